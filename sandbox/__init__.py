@@ -1,0 +1,1 @@
+"""Run a submission in an isolated browser and return evidence."""

@@ -1,0 +1,126 @@
+"""What a trial's sandbox returns: the only input of checks.
+
+Nothing here may vary between two runs of one submission with one seed in one environment,
+because all of it is sealed under the trial id.
+"""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Breach = Literal["stall", "cpu", "memory", "hang", "crash", "requests", "navigation"]
+Outcome = Literal["served", "not-found", "unlisted", "no-such-version", "refused"]
+
+
+class Model(BaseModel):
+    """Immutable data that refuses unknown keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Limits(Model):
+    """What one cold run may use. CPU seconds are those of the reference machine."""
+
+    stall_cpu_s: float = Field(default=40, gt=0, le=3600)
+    run_cpu_s: float = Field(default=400, gt=0, le=36000)
+    idle_s: float = Field(default=20, ge=1, le=600)
+    memory_mb: int = Field(default=3072, ge=512, le=65536)
+    processes: int = Field(default=512, ge=256, le=8192)
+    tmp_mb: int = Field(default=512, ge=64, le=8192)
+    requests: int = Field(default=2000, ge=1, le=100_000)
+
+
+class Environment(Model):
+    """Everything outside the verifier that can change a pixel, libraries aside."""
+
+    browser: str
+    rasteriser: str
+    renderer: str
+    driver: str
+    fonts: str
+    architecture: str
+
+
+class ScriptError(Model):
+    """An uncaught error. `line` counts from 1 in `file`; it came at or before `time_s`."""
+
+    message: str
+    file: str | None = None
+    line: int | None = None
+    time_s: float
+
+
+class Request(Model):
+    """A URL that the page asked for, and the answer it got."""
+
+    url: str
+    script: bool
+    outcome: Outcome
+    package: str | None = None
+    blake3: str | None = None
+
+
+class Box(Model):
+    """The part of a frame that one of the scene's canvases covers, in pixels."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+    opacity: float = 1
+
+
+class Frame(Model):
+    """One instant. The picture fields name PNG files in `Evidence.pictures`.
+
+    `scene` shows the canvases alone, `visitor` the whole page, and `hud` the page without its
+    scene. `rerun` is `scene` as the other cold run drew it. `follows` names the frame, at most a
+    second earlier, with which this one makes a pair.
+    """
+
+    name: str
+    time_s: float
+    tags: tuple[str, ...]
+    canvases: tuple[Box, ...]
+    scene: str
+    visitor: str | None = None
+    hud: str | None = None
+    rerun: str | None = None
+    follows: str | None = None
+    camera_held: bool = False
+    season: str | None = None
+    sun_height: float | None = None
+
+
+class Sample(Model):
+    """The scout's notes on one instant. They propose shots and decide nothing."""
+
+    time_s: float
+    light: float | None = None
+    sun_height: float | None = None
+    season: str | None = None
+    activity: int = 0
+
+
+class Evidence(Model):
+    """All that was observed. After a breach only the breach is kept: the rest would vary."""
+
+    limits: Limits
+    breach: Breach | None = None
+    errors: tuple[ScriptError, ...] = ()
+    failed_modules: tuple[str, ...] = ()
+    requests: tuple[Request, ...] = ()
+    console: tuple[str, ...] = ()
+    drew: bool = False
+    lead_in_steps: int = 0
+    samples: tuple[Sample, ...] = ()
+    frames: tuple[Frame, ...] = ()
+    pictures: dict[str, bytes] = Field(default_factory=dict, exclude=True, repr=False)
+
+    def tagged(self, tag: str | None) -> list[Frame]:
+        """The frames with this tag or name, in order of time; all of them for None."""
+        return [f for f in self.frames if tag is None or tag in f.tags or tag == f.name]
+
+    def frame(self, name: str) -> Frame:
+        """The frame of this name."""
+        return {frame.name: frame for frame in self.frames}[name]

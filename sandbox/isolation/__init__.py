@@ -1,0 +1,32 @@
+"""The sandboxes, and the choice between them."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from worldseal.sandbox.errors import Unavailable
+from worldseal.sandbox.isolation import image
+from worldseal.sandbox.isolation.base import Cell, Sandbox
+from worldseal.sandbox.isolation.bubblewrap import Bubblewrap
+from worldseal.sandbox.isolation.container import Docker
+from worldseal.sandbox.isolation.unconfined import Unconfined
+
+__all__ = ["Bubblewrap", "Cell", "Docker", "Kind", "Sandbox", "Unconfined", "choose", "image"]
+
+Kind = Literal["auto", "docker", "bubblewrap", "none"]
+
+
+def choose(kind: Kind, say: Callable[[str], None] = lambda _: None) -> Sandbox:
+    """The sandbox of that kind. `auto` is Docker, else bubblewrap, and never `none`."""
+    if kind == "none":
+        return Unconfined()
+    if kind == "bubblewrap":
+        return Bubblewrap()
+    try:
+        return Docker(say)
+    except Unavailable as no_docker:
+        if kind == "docker":
+            raise
+        try:
+            return Bubblewrap()
+        except Unavailable as no_bubblewrap:
+            raise Unavailable(f"no sandbox: {no_docker}. Or: {no_bubblewrap}") from None

@@ -1,0 +1,91 @@
+"""The embedded sandbox: this machine's Chromium in new namespaces, seeing only what it needs."""
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from worldseal.sandbox import chromium
+from worldseal.sandbox.errors import Unavailable
+from worldseal.sandbox.evidence import Limits
+from worldseal.sandbox.isolation.base import Cell
+from worldseal.sandbox.isolation.cgroup import Cgroup
+from worldseal.sandbox.isolation.process import ProcessCell
+
+_SYSTEM = (
+    "/usr/lib",
+    "/usr/lib64",
+    "/lib",
+    "/lib64",
+    "/etc/ld.so.cache",
+    "/etc/fonts",
+    "/usr/share/fontconfig",
+    "/usr/share/glvnd",
+    "/usr/share/drirc.d",
+)
+# The fonts of the Docker image. Others on the machine would change pixels and slow each start.
+_FONTS = ("/usr/share/fonts/truetype/dejavu", "/usr/share/fonts/truetype/liberation")
+_ISOLATION = (
+    *("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"),
+    *("--uid", "65534", "--gid", "65534", "--cap-drop", "ALL", "--hostname", "sandbox"),
+)
+
+
+class Bubblewrap:
+    """No network, no home, a read-only system, and Chromium's own sandbox on inside."""
+
+    name = "bubblewrap"
+
+    def __init__(self, *, use_cgroup: bool = True) -> None:
+        program = shutil.which("bwrap")
+        if program is None:
+            raise Unavailable("bubblewrap is not installed; run `apt-get install bubblewrap`")
+        self._program = program
+        self._browser = chromium.find()
+        self._check_namespaces()
+        self._use_cgroup = use_cgroup and _cgroup_works()
+
+    def describe(self) -> dict[str, str]:
+        return {"sandbox": self.name, "caps": "cgroup" if self._use_cgroup else "watchdog"}
+
+    def start(self, flags: Sequence[str], limits: Limits) -> Cell:
+        browser = [str(self._browser), *flags, "--user-data-dir=/tmp/profile"]
+        return ProcessCell(
+            [*self._confine(limits), *browser],
+            chromium.environment("/tmp"),
+            limits,
+            use_cgroup=self._use_cgroup,
+        )
+
+    def _confine(self, limits: Limits) -> list[str]:
+        fonts = [folder for folder in _FONTS if Path(folder).is_dir()] or ["/usr/share/fonts"]
+        command = [self._program, *_ISOLATION, "--proc", "/proc", "--dev", "/dev"]
+        command += ["--size", str(limits.tmp_mb << 20), "--tmpfs", "/tmp"]
+        for path in (*_SYSTEM, *fonts, str(self._browser.parent)):
+            command += ["--ro-bind-try", path, path]
+        return [*command, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"]
+
+    def _check_namespaces(self) -> None:
+        command = [*self._confine(Limits()), str(self._browser), "--version"]
+        done = subprocess.run(command, capture_output=True, text=True, env={}, check=False)
+        if done.returncode != 0:
+            raise Unavailable(
+                f"bubblewrap cannot start the browser here ({' '.join(done.stderr.split())}); it "
+                "needs version 0.7 or later and unprivileged user namespaces, or else use Docker"
+            )
+
+
+def _cgroup_works() -> bool:
+    """Whether we may make a cgroup and move a child of ours into it."""
+    try:
+        cgroup = Cgroup(Limits())
+    except OSError:
+        return False
+    try:
+        with subprocess.Popen(["/bin/sh", "-c", "read -r _"], stdin=subprocess.PIPE) as child:
+            cgroup.adopt(child.pid)
+    except OSError:
+        return False
+    finally:
+        cgroup.remove()
+    return True

@@ -1,0 +1,54 @@
+"""Holds a running browser to its limits, in CPU time so that a busy machine changes nothing."""
+
+import threading
+import time
+
+from worldseal.sandbox.errors import Cancelled, InfrastructureError, PageStopped
+from worldseal.sandbox.evidence import Limits
+from worldseal.sandbox.isolation import Cell
+
+POLL_S = 0.2
+_IDLE_CPU_SHARE = 0.005
+_STARVED_AFTER_S = 3600
+
+
+class Watchdog:
+    """`scale` is how much slower than the reference machine the canary found this one."""
+
+    def __init__(self, cell: Cell, limits: Limits, scale: float, stop: threading.Event) -> None:
+        self._cell = cell
+        self._limits = limits
+        self._scale = scale
+        self._stop = stop
+        self._polled_at = time.monotonic()
+        self._cpu_s = 0.0
+        self.progress()
+
+    def progress(self) -> None:
+        """The page got further, so it is neither looping nor hanging."""
+        self._progress_cpu_s = self._idle_cpu_s = self._cpu_s
+        self._polls = self._idle_polls = 0
+
+    def poll(self) -> None:
+        """Raise if a limit is broken. Cheap to call often."""
+        if self._stop.is_set():
+            raise Cancelled
+        if time.monotonic() - self._polled_at < POLL_S:
+            return
+        self._cpu_s = self._cell.cpu_s()
+        self._polled_at = time.monotonic()
+        if self._cell.over_memory(thorough=False):
+            raise PageStopped("memory")
+        if self._cpu_s - self._progress_cpu_s > self._limits.stall_cpu_s * self._scale:
+            raise PageStopped("stall")
+        if self._cpu_s > self._limits.run_cpu_s * self._scale:
+            raise PageStopped("cpu")
+        # Waiting is counted in polls, not on the clock, so a suspended machine adds nothing.
+        self._polls += 1
+        self._idle_polls += 1
+        if self._cpu_s - self._idle_cpu_s > self._limits.idle_s * _IDLE_CPU_SHARE:
+            self._idle_cpu_s, self._idle_polls = self._cpu_s, 0
+        if self._idle_polls * POLL_S > self._limits.idle_s:
+            raise PageStopped("hang")
+        if self._polls * POLL_S > _STARVED_AFTER_S:
+            raise InfrastructureError("the sandbox got too little CPU time to go on for an hour")
