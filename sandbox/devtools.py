@@ -62,10 +62,13 @@ class DevTools:
         result: Json = reply["result"]
         return result
 
-    def wait(self, done: Callable[[], object]) -> None:
-        """Handle events until `done()` is true."""
+    def wait(self, done: Callable[[], object], patience_s: float | None = None) -> None:
+        """Handle events until `done()` is true, or the browser has been idle for `patience_s`."""
+        self.watchdog.not_idle()
         while not done():
             self.watchdog.poll()
+            if patience_s is not None and self.watchdog.idle_s() > patience_s:
+                return
             if self._inbox:
                 self._dispatch(self._inbox.popleft())
             else:

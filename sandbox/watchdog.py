@@ -8,7 +8,7 @@ from worldseal.sandbox.evidence import Limits
 from worldseal.sandbox.isolation import Cell
 
 POLL_S = 0.2
-_IDLE_CPU_SHARE = 0.005
+_IDLE_CPU_S = 0.1
 _STARVED_AFTER_S = 3600
 
 
@@ -26,8 +26,17 @@ class Watchdog:
 
     def progress(self) -> None:
         """The page got further, so it is neither looping nor hanging."""
-        self._progress_cpu_s = self._idle_cpu_s = self._cpu_s
-        self._polls = self._idle_polls = 0
+        self._progress_cpu_s = self._cpu_s
+        self._polls = 0
+        self.not_idle()
+
+    def not_idle(self) -> None:
+        """Start counting idle time anew."""
+        self._idle_cpu_s, self._idle_polls = self._cpu_s, 0
+
+    def idle_s(self) -> float:
+        """For how long the browser has used next to no CPU."""
+        return self._idle_polls * POLL_S
 
     def poll(self) -> None:
         """Raise if a limit is broken. Cheap to call often."""
@@ -46,9 +55,9 @@ class Watchdog:
         # Waiting is counted in polls, not on the clock, so a suspended machine adds nothing.
         self._polls += 1
         self._idle_polls += 1
-        if self._cpu_s - self._idle_cpu_s > self._limits.idle_s * _IDLE_CPU_SHARE:
-            self._idle_cpu_s, self._idle_polls = self._cpu_s, 0
-        if self._idle_polls * POLL_S > self._limits.idle_s:
+        if self._cpu_s - self._idle_cpu_s > _IDLE_CPU_S:
+            self.not_idle()
+        if self.idle_s() > self._limits.idle_s:
             raise PageStopped("hang")
         if self._polls * POLL_S > _STARVED_AFTER_S:
             raise InfrastructureError("the sandbox got too little CPU time to go on for an hour")

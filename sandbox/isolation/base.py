@@ -39,6 +39,10 @@ class Sandbox(Protocol):
     def name(self) -> str:
         """`docker`, `bubblewrap` or `none`."""
 
+    @property
+    def architecture(self) -> str:
+        """The kind of processor that the browser runs on."""
+
     def describe(self) -> dict[str, str]:
         """How it confines the browser, for the record."""
 

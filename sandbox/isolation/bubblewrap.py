@@ -1,5 +1,6 @@
 """The embedded sandbox: this machine's Chromium in new namespaces, seeing only what it needs."""
 
+import platform
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -35,6 +36,7 @@ class Bubblewrap:
     """No network, no home, a read-only system, and Chromium's own sandbox on inside."""
 
     name = "bubblewrap"
+    architecture = platform.machine()
 
     def __init__(self, *, use_cgroup: bool = True) -> None:
         program = shutil.which("bwrap")

@@ -36,7 +36,9 @@ class Docker:
             say("building the sandbox image (once; about a minute)")
         self._image = found or image.build(self._client, lambda _: None)
         try:
-            self._cpus = min(_MAX_CPUS, self._client.info()["NCPU"])
+            engine = self._client.info()
+            self._cpus = min(_MAX_CPUS, engine["NCPU"])
+            self.architecture: str = engine["Architecture"]
             self._sweep()
         except image.ENGINE_ERRORS as error:
             raise InfrastructureError(f"the Docker engine failed: {error}") from error

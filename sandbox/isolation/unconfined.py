@@ -1,6 +1,7 @@
 """No sandbox: for pages that you trust, and only when asked for by name."""
 
 import os
+import platform
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ class Unconfined:
     """This machine's Chromium with a throw-away profile. The limits hold; isolation does not."""
 
     name = "none"
+    architecture = platform.machine()
 
     def __init__(self) -> None:
         self._browser = chromium.find()

@@ -1,0 +1,126 @@
+"""Scout, then shoot: the cold runs of one trial, and the evidence made from them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from worldseal.sandbox.canary import draw_canary
+from worldseal.sandbox.errors import PageStopped
+from worldseal.sandbox.evidence import Evidence, Frame, Limits
+from worldseal.sandbox.run import Run, Runner
+from worldseal.sandbox.shots import Shot, Shots, choose, early_shots, samples
+from worldseal.sandbox.site import Site
+from worldseal.sandbox.tab import Rig
+
+_MAX_RUNS = 4
+_MAX_CONSOLE_LINES = 40
+# A page that draws only every few steps gets that many drawn before each shot.
+_MAX_LAG_STEPS = 4
+# A page whose frames build on earlier ones gets this many.
+_LEAD_IN_STEPS = 30
+
+
+def capture(rig: Rig, source: bytes, seed: str, settings: Shots, limits: Limits) -> Evidence:
+    """Run a page and return what it showed. Raises InfrastructureError when the fault is ours."""
+    suspect = False
+    while True:
+        site = Site(source, rig.mirror, limits.requests)
+        try:
+            return _scout_and_shoot(Runner(rig, limits, settings, site, seed))
+        except PageStopped as stopped:
+            # A crash or a hang is the page's only if it comes again while the canary passes.
+            if stopped.breach in ("crash", "hang"):
+                draw_canary(rig)
+                if not suspect:
+                    suspect = True
+                    continue
+            return Evidence(limits=limits, breach=stopped.breach)
+
+
+def _scout_and_shoot(runner: Runner) -> Evidence:
+    settings = runner.settings
+    early = early_shots(settings)
+    draw: set[int] = set()
+    scout = _until_complete(runner, [replace(s, as_visitor=False) for s in early], draw, True)
+    later = choose(settings, scout.notes) if scout.drew else []
+
+    lags = {shot.step - step for shot in early for step in draw}
+    if lag := max((lag for lag in lags if 0 < lag <= _MAX_LAG_STEPS), default=0):
+        draw |= _lead_in(later, lag)
+    if scout.skipped_off_screen:
+        # Drawing more than the scout did shows whether frames build on those that it skipped.
+        draw |= _lead_in(early[:1], _MAX_LAG_STEPS + 1)
+    shoot = _until_complete(runner, early + later, draw, False)
+
+    rerun, lead_in = scout, 0
+    if not _agree(scout, shoot, early):
+        every = set(range(early[-1].step + 1))
+        first, second = (runner.run(early, every) for _ in range(2))
+        if _agree(first, second, early):  # so our skipping was at fault
+            rerun, lead_in = first, _LEAD_IN_STEPS
+            draw |= every | _lead_in(later, lead_in)
+            shoot = _until_complete(runner, early + later, draw, False)
+    return _evidence(runner, scout, rerun, shoot, lead_in)
+
+
+def _until_complete(runner: Runner, shots: Sequence[Shot], draw: set[int], scout: bool) -> Run:
+    """Run again, adding to `draw`, while a skipped draw turns out to have been needed."""
+    for _ in range(_MAX_RUNS - 1):
+        run = runner.run(shots, draw, scout=scout)
+        if not run.missed:
+            return run
+        draw |= run.missed
+    draw |= set(range(max(shot.step for shot in shots) + 1))
+    return runner.run(shots, draw, scout=scout)
+
+
+def _lead_in(shots: Sequence[Shot], steps: int) -> set[int]:
+    return {step for shot in shots for step in range(max(0, shot.step - steps), shot.step)}
+
+
+def _agree(one: Run, other: Run, shots: Sequence[Shot]) -> bool:
+    return all(
+        one.taken[shot.name].pictures["scene"] == other.taken[shot.name].pictures["scene"]
+        for shot in shots
+    )
+
+
+def _evidence(runner: Runner, scout: Run, rerun: Run, shoot: Run, lead_in: int) -> Evidence:
+    names: dict[bytes, str] = {}  # equal pictures are kept once
+    frames = []
+    for name, taken in shoot.taken.items():
+        views = {"scene": taken.pictures["scene"], **taken.pictures}
+        if name in rerun.taken:
+            views["rerun"] = rerun.taken[name].pictures["scene"]
+        files = {
+            view: names.setdefault(png, f"{name}.png" if view == "scene" else f"{name}.{view}.png")
+            for view, png in views.items()
+        }
+        shot = taken.shot
+        frames.append(
+            Frame(
+                name=name,
+                time_s=runner.settings.time_at(shot.step),
+                tags=shot.tags,
+                canvases=taken.canvases,
+                follows=shot.follows,
+                camera_held=taken.camera_held,
+                season=shot.season,
+                sun_height=shot.sun_height,
+                scene=files["scene"],
+                visitor=files.get("visitor"),
+                hud=files.get("hud"),
+                rerun=files.get("rerun"),
+            )
+        )
+    return Evidence(
+        limits=runner.limits,
+        errors=tuple(scout.errors or shoot.errors),
+        failed_modules=tuple(scout.failed_modules),
+        requests=runner.site.requests(),
+        console=tuple(dict.fromkeys(scout.console + shoot.console))[:_MAX_CONSOLE_LINES],
+        drew=scout.drew,
+        lead_in_steps=lead_in,
+        samples=samples(runner.settings, scout.notes),
+        frames=tuple(frames),
+        pictures={name: png for png, name in names.items()},
+    )

@@ -1,0 +1,87 @@
+// CSS transitions, CSS animations and Web Animations. The grader freezes the browser's timeline;
+// here they are moved by the pinned clock, and their events are sent at the pinned instants.
+
+/** @param {Realm} realm @param {World} world */
+function driveAnimations(realm, world) {
+  const { g, listen, dispatch, wrap } = realm;
+  const { clock } = world;
+  /** @type {Map<any, {at: number, iteration: number | null}>} */
+  let running = new Map();
+  let stirred = true;
+
+  const kinds = ["start", "end", "iteration", "cancel", "run"];
+  for (const type of kinds.flatMap((kind) => [`animation${kind}`, `transition${kind}`])) {
+    listen(g, type, (event) => event.isTrusted && event.stopImmediatePropagation());
+  }
+  new g.MutationObserver(() => (stirred = true)).observe(g.document, {
+    subtree: true,
+    attributes: true,
+  });
+  for (const [owner, name] of [
+    [g.Element.prototype, "animate"],
+    [g.Animation.prototype, "play"],
+  ]) {
+    wrap(owner, name, (original, self, args) => {
+      stirred = true;
+      return Reflect.apply(original, self, args);
+    });
+  }
+
+  /** @param {any} animation @param {string} kind */
+  function announce(animation, kind) {
+    const { animationName, transitionProperty: propertyName, effect } = animation;
+    if (!effect?.target || !(animationName || propertyName)) return;
+    const elapsedTime = kind === "start" ? 0 : effect.getComputedTiming().duration / 1000;
+    const details = { bubbles: true, elapsedTime, pseudoElement: effect.pseudoElement ?? "" };
+    const event = animationName
+      ? new g.AnimationEvent(`animation${kind}`, { ...details, animationName })
+      : new g.TransitionEvent(`transition${kind}`, { ...details, propertyName });
+    dispatch(effect.target, event);
+  }
+
+  async function advance() {
+    const now = clock.timeOf(clock.step);
+    const before = running;
+    /** @type {[any, string][]} */
+    const events = [];
+    let scriptedEnded = false;
+    running = new Map();
+    stirred = false;
+    for (const [root, owner] of world.roots) {
+      if (owner !== realm) continue;
+      for (const animation of /** @type {any[]} */ (root.getAnimations())) {
+        if (animation.playState !== "running") continue;
+        if (!(animation.timeline instanceof g.DocumentTimeline)) continue;
+        const last = before.get(animation);
+        const time = animation.currentTime + (now - (last?.at ?? now)) * animation.playbackRate;
+        const end = animation.effect.getComputedTiming().endTime;
+        if (animation.playbackRate > 0 ? time >= end - 1e-6 : time <= 0 && last) {
+          animation.finish();
+          events.push([animation, "end"]);
+          scriptedEnded ||= !(animation.animationName || animation.transitionProperty);
+          continue;
+        }
+        animation.currentTime = time;
+        const iteration = animation.effect.getComputedTiming().currentIteration;
+        if (iteration !== null && iteration !== last?.iteration) {
+          events.push([animation, typeof last?.iteration === "number" ? "iteration" : "start"]);
+        }
+        running.set(animation, { at: now, iteration });
+      }
+    }
+    for (const [animation, kind] of events) announce(animation, kind);
+    if (scriptedEnded) await realm.realFrame(); // which is when `finish` events are sent
+    else if (events.length) await realm.nextTask();
+  }
+
+  world.afterStep.push((full) => {
+    if (!realm.alive()) return undefined;
+    if (full) {
+      for (const drawing of g.document.querySelectorAll("svg:has(animate, animateTransform)")) {
+        drawing.pauseAnimations();
+        drawing.setCurrentTime(clock.timeOf(clock.step) / 1000);
+      }
+    }
+    return full || stirred || running.size ? advance() : undefined;
+  });
+}

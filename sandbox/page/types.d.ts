@@ -1,0 +1,69 @@
+// What the page scripts share. They are joined into one function, so they see each other's names.
+
+/** Chosen by the grader for one cold run. */
+interface Settings {
+  seed: string;
+  stepsPerSecond: number;
+  epochMs: number;
+  drawWhileLoading: boolean;
+  /** Marks our own messages and events. Random, and never shown to the page. */
+  token: string;
+  /** The global through which we call the grader; removed before the page runs. */
+  binding: string;
+}
+
+type Realm = ReturnType<typeof createRealm>;
+type Clock = ReturnType<typeof createClock>;
+type Pending = ReturnType<typeof createPending>;
+type Draws = ReturnType<typeof createDraws>;
+type Followers = ReturnType<typeof createFollowers>;
+type Chance = ReturnType<typeof createChance>;
+
+/** The state that frames of one origin share. A worker or a foreign frame has its own. */
+interface World {
+  settings: Settings;
+  chance: Chance;
+  clock: Clock;
+  pending: Pending;
+  draws: Draws;
+  followers: Followers;
+  /** The documents and shadow roots, each with the realm that owns it. */
+  roots: Map<Document | ShadowRoot, Realm>;
+  /** Run after every step; `full` is true at the steps where loads may finish. */
+  afterStep: ((full: boolean) => void | Promise<unknown>)[];
+  /** The largest three.js scene drawn lately, with its camera and renderer. */
+  live: Live | null;
+  stage: ReturnType<typeof createStage>;
+  console: Set<string>;
+  failedModules: Set<string>;
+}
+
+interface Live {
+  scene: any;
+  camera: any;
+  renderer: any;
+  census: Census;
+  step: number;
+}
+
+interface Census {
+  step: number;
+  nodes: number;
+  lights: any[];
+  hooked: any[];
+}
+
+/** Something that is drawn to: a canvas, a framebuffer or a three.js render target. */
+interface Surface {
+  onScreen: boolean;
+  steps: number;
+  step: number;
+  skipping: boolean;
+}
+
+/** How to draw a shot: from this camera, with this sun, and with the light of an earlier one. */
+interface Staging {
+  camera?: { world: number[]; projection: number[] } | null;
+  sun?: { index: number; offset: number[] } | null;
+  light?: "remember" | "recall" | null;
+}

@@ -1,0 +1,48 @@
+// The visitor whom every page meets: the same machine, who answers no dialog and never leaves.
+
+/** @param {Realm} realm @param {World} world */
+function playVisitor({ g, wrap, pin, listen, isWindow }, world) {
+  const MAX_CONSOLE_LINES = 40;
+  const MAX_LINE_LENGTH = 500;
+
+  const navigator = Object.getPrototypeOf(g.navigator);
+  pin(navigator, "hardwareConcurrency", () => 4);
+  pin(navigator, "deviceMemory", () => 8);
+  pin(navigator, "onLine", () => true);
+  pin(g.Performance.prototype, "memory", () => ({
+    usedJSHeapSize: 2 ** 26,
+    totalJSHeapSize: 2 ** 27,
+    jsHeapSizeLimit: 2 ** 31,
+  }));
+  delete navigator.connection;
+  delete navigator.serviceWorker;
+
+  /** @param {unknown} value */
+  const text = (value) =>
+    Object(value) !== value || value instanceof Error ? String(value) : "[object]";
+  for (const level of Object.keys(g.console)) {
+    if (level === "createTask" || level === "context") continue;
+    wrap(g.console, level, (_, __, args) => {
+      if ((level !== "error" && level !== "warn") || world.console.size >= MAX_CONSOLE_LINES) return;
+      world.console.add(`${level}: ${args.map(text).join(" ").slice(0, MAX_LINE_LENGTH)}`);
+    });
+  }
+
+  if (!isWindow) return;
+  wrap(g, "alert", () => undefined);
+  wrap(g, "print", () => undefined);
+  wrap(g, "close", () => undefined);
+  wrap(g, "stop", () => undefined);
+  wrap(g, "confirm", () => true);
+  wrap(g, "prompt", (_, __, [, suggestion]) => String(suggestion ?? ""));
+  wrap(g, "open", () => null);
+  // These need a click or a sound file, and a page is not at fault for having neither.
+  wrap(g.Element.prototype, "requestPointerLock", () => Promise.resolve());
+  wrap(g.Element.prototype, "requestFullscreen", () => Promise.resolve());
+  wrap(g.HTMLMediaElement.prototype, "play", () => Promise.resolve());
+  if (g === g.top && g.navigation) {
+    listen(g.navigation, "navigate", (event) => {
+      if (!event.destination.sameDocument) event.preventDefault();
+    });
+  }
+}

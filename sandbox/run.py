@@ -1,0 +1,119 @@
+"""One cold run: load the page, step its clock, and take the shots on the way."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from worldseal.sandbox.evidence import Box, Limits, ScriptError
+from worldseal.sandbox.shots import Notes, Shot, Shots
+from worldseal.sandbox.site import Site, steady
+from worldseal.sandbox.tab import Rig, Tab, open_tab
+
+
+@dataclass(frozen=True)
+class Taken:
+    """A shot's pictures, by view."""
+
+    shot: Shot
+    pictures: dict[str, bytes]
+    canvases: tuple[Box, ...]
+    camera_held: bool
+
+
+@dataclass
+class Run:
+    """What a run brought back. `missed` are steps that had to be drawn for a shot and were not."""
+
+    taken: dict[str, Taken] = field(default_factory=dict)
+    notes: list[Notes] = field(default_factory=list)
+    missed: set[int] = field(default_factory=set)
+    errors: list[ScriptError] = field(default_factory=list)
+    failed_modules: list[str] = field(default_factory=list)
+    console: list[str] = field(default_factory=list)
+    drew: bool = False
+    skipped_off_screen: bool = False
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Makes the cold runs of one trial."""
+
+    rig: Rig
+    limits: Limits
+    settings: Shots
+    site: Site
+    seed: str
+
+    def run(self, shots: Sequence[Shot], draw: Collection[int], *, scout: bool = False) -> Run:
+        """Take the shots, drawing their steps and those in `draw`.
+
+        A scout goes on to the horizon and takes notes, unless a shot shows that it must be redone.
+        """
+        with open_tab(self.rig, self.limits, self.settings, self.site) as tab:
+            result = Run()
+            steps = _Stepper(tab, self.settings, {*draw, *(shot.step for shot in shots)}, scout)
+            tab.load(self.seed, draw=0 in draw)
+            tab.uncaught.stamp(0)
+            for shot in sorted(shots, key=lambda shot: shot.step):
+                steps.go_to(shot.step, shot.staging)
+                result.taken[shot.name] = self._take(tab, shot, result)
+            result.missed -= set(draw)
+            if scout and not result.missed:
+                steps.go_to(self.settings.step_at(self.settings.horizon_s), {})
+            report = tab.control("report")
+        result.notes = steps.notes
+        result.errors = tab.uncaught.errors()
+        result.failed_modules = [steady(str(url)) for url in report["failedModules"]]
+        result.console = [steady(str(line)) for line in report["console"]]
+        result.drew = bool(report["drew"])
+        result.skipped_off_screen = bool(report["skippedOffScreen"])
+        return result
+
+    def _take(self, tab: Tab, shot: Shot, result: Run) -> Taken:
+        state = tab.control("present")
+        result.missed.update(int(step) for step in state["missed"])
+        three_only = self.settings.scene == "three"
+        pictures = {}
+        for view in ("visitor", "hud", "scene") if shot.as_visitor else ("scene",):
+            boxes = tab.control("show", view, three_only)
+            pictures[view] = tab.screenshot()
+        tab.control("show", "visitor", three_only)
+        tab.devtools.watchdog.progress()
+        canvases = tuple(Box(**box) for box in boxes)
+        return Taken(shot, pictures, canvases, bool(state["cameraHeld"]))
+
+
+class _Stepper:
+    """Moves the clock. Loads finish at the same steps in every run, wherever its shots fall."""
+
+    def __init__(self, tab: Tab, settings: Shots, draw: set[int], take_notes: bool) -> None:
+        self._tab = tab
+        self._rate = settings.steps_per_second
+        self._draw = sorted(draw)
+        self._notes_every = self._rate // 2 if take_notes else 0
+        self._step = 0
+        self.notes: list[Notes] = []
+
+    def go_to(self, target: int, staging: dict[str, object]) -> None:
+        while self._step < target:
+            stop = self._next_stop()
+            to = min(target, stop)
+            order = {
+                "to": to,
+                "full": to == stop,
+                "draw": [step for step in self._draw if self._step < step <= to],
+                "notesEvery": self._notes_every,
+                "staging": staging,
+            }
+            reply = self._tab.control("advance", order)
+            self._step = max(self._step + 1, int(reply["step"]))
+            self.notes += filter(None, map(Notes.read, reply["notes"]))
+            if reply["busy"] or self._step == stop:
+                self._tab.finish_loads(busy=reply["busy"])
+            self._tab.uncaught.stamp(round(stop / self._rate, 3))
+            self._tab.devtools.watchdog.progress()
+
+    def _next_stop(self) -> int:
+        """Ten times a second while a page starts, then less often: each stop costs a round trip."""
+        seconds = self._step / self._rate
+        every = self._rate // (10 if seconds < 2 else 2 if seconds < 30 else 1)
+        return (self._step // every + 1) * every

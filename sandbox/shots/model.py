@@ -1,0 +1,102 @@
+"""A task's shot settings, the scout's notes, and the shots that are chosen from them."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from worldseal.sandbox.evidence import Model
+
+Vector = tuple[float, float, float]
+Matrix = Annotated[list[float], Field(min_length=16, max_length=16)]
+ShotName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,39}$")]
+
+_OUR_NAMES = ("early", "pair", "day", "night", "season", "spread", "held", "fixed")
+
+
+class Shots(Model):
+    """How a page is run, and which instants are drawn."""
+
+    choose: Literal["pairs", "daylight"] = "pairs"
+    scene: Literal["canvases", "three"] = "canvases"
+    width: int = Field(default=960, ge=64, le=1920)
+    height: int = Field(default=540, ge=64, le=1200)
+    steps_per_second: int = Field(default=60, ge=20, le=120)
+    horizon_s: float = Field(default=30, ge=2, le=3600)
+    pairs: int = Field(default=3, ge=0, le=16)
+    at_s: dict[ShotName, float] = Field(default_factory=dict, max_length=32)
+
+    @model_validator(mode="after")
+    def _check_instants(self) -> Self:
+        for name, time_s in self.at_s.items():
+            if not 0 < time_s <= self.horizon_s:
+                raise ValueError(f"the shot {name} at {time_s:g} s is not within the horizon")
+            if name.partition("-")[0] in _OUR_NAMES:
+                raise ValueError(f"the shot name {name} is reserved: {', '.join(_OUR_NAMES)}")
+        return self
+
+    def step_at(self, time_s: float) -> int:
+        """The step nearest to an instant."""
+        return max(1, round(time_s * self.steps_per_second))
+
+    def time_at(self, step: int) -> float:
+        """The instant of a step, to the millisecond."""
+        return round(step / self.steps_per_second, 3)
+
+    def selectors(self) -> set[str]:
+        """The tags and fixed names by which a check can pick this task's frames."""
+        chosen = ("pair",) if self.choose == "pairs" else ("held", "day", "night", "season")
+        return {"early", *chosen, *self.at_s, *(("fixed",) if self.at_s else ())}
+
+
+@dataclass(frozen=True)
+class Shot:
+    """An instant to draw. `staging` is the `Staging` of `page/types.d.ts`."""
+
+    name: str
+    step: int
+    tags: tuple[str, ...]
+    as_visitor: bool = False
+    follows: str | None = None
+    season: str | None = None
+    sun_height: float | None = None
+    staging: dict[str, object] = field(default_factory=dict)
+
+
+class Light(Model):
+    """A three.js light. `offset` leads from what it aims at to where it is."""
+
+    kind: Literal["ambient", "directional", "lamp"]
+    offset: Vector
+    intensity: float
+    colour: Vector
+
+
+class Pose(Model):
+    """A camera's two matrices."""
+
+    world: Matrix
+    projection: Matrix
+
+
+class Notes(Model):
+    """What `page/notes.js` says of one instant."""
+
+    step: int
+    words: tuple[Literal["spring", "summer", "autumn", "winter"], ...]
+    activity: int = 0
+    paint: Vector = (0, 0, 0)
+    lights: tuple[Light, ...] = ()
+    exposure: float = 1
+    camera: Pose | None = None
+
+    @classmethod
+    def read(cls, raw: object) -> "Notes | None":
+        """The notes less any part that the page filled with nonsense, such as a NaN."""
+        try:
+            return cls.model_validate(raw)
+        except ValidationError as error:
+            bad = {problem["loc"][0] for problem in error.errors() if problem["loc"]}
+            if not isinstance(raw, dict) or bad & {"step", "words"}:
+                return None
+            return cls.model_validate({key: raw[key] for key in raw if key not in bad})

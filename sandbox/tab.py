@@ -1,0 +1,215 @@
+"""One page in one fresh sandbox, with our scripts in it and its clock in our hands."""
+
+import base64
+import json
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from worldseal.sandbox import chromium, page
+from worldseal.sandbox.devtools import DevTools, Json, ProtocolError
+from worldseal.sandbox.errors import InfrastructureError, PageStopped
+from worldseal.sandbox.evidence import Limits
+from worldseal.sandbox.isolation import Cell, Sandbox
+from worldseal.sandbox.mirror import Mirror
+from worldseal.sandbox.shots import Shots
+from worldseal.sandbox.site import PAGE_URL, Site
+from worldseal.sandbox.traffic import PATIENCE_S, Traffic
+from worldseal.sandbox.uncaught import Uncaught
+from worldseal.sandbox.watchdog import Watchdog
+
+EPOCH_MS = 1_750_507_200_000  # 2025-06-21 12:00 UTC: what the page's `Date` starts at
+_MAX_LOADS_AT_ONCE = 5000
+
+
+@dataclass(frozen=True)
+class Rig:
+    """What all the trials of one grading share. `scale` stretches their CPU budgets."""
+
+    sandbox: Sandbox
+    rasteriser: chromium.Rasteriser = "llvmpipe"
+    mirror: Mirror = field(default_factory=Mirror)
+    scale: float = 1.0
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+@contextmanager
+def open_tab(rig: Rig, limits: Limits, shots: Shots, site: Site) -> Iterator["Tab"]:
+    """An empty tab. Until the page is loaded, every failure is ours."""
+    cell = rig.sandbox.start(chromium.flags(rig.rasteriser), limits)
+    try:
+        try:
+            tab = Tab(cell, Watchdog(cell, limits, rig.scale, rig.stop), shots, site)
+        except PageStopped as error:
+            raise InfrastructureError(f"the browser did not start ({error})") from error
+        try:
+            yield tab
+            tab.check_rasteriser()
+        except (PageStopped, ProtocolError) as error:
+            # A process killed for its memory looks at first like any other crash.
+            unexplained = not isinstance(error, PageStopped) or error.breach in ("crash", "hang")
+            if cell.over_memory(thorough=unexplained):
+                raise PageStopped("memory") from error
+            raise
+    finally:
+        cell.close()
+
+
+class Tab:
+    """The protocol-level moves from which a run is made."""
+
+    def __init__(self, cell: Cell, watchdog: Watchdog, shots: Shots, site: Site) -> None:
+        self.cell = cell
+        self.devtools = tools = DevTools(cell, watchdog)
+        self.uncaught = Uncaught()
+        self._shots = shots
+        self._controls, self._binding = (f"_{secrets.token_hex(16)}" for _ in range(2))
+        self._script = ""
+        self._ready = False
+        self._documents = 0
+
+        self._frame = tools.call("Target.createTarget", url="about:blank")["targetId"]
+        attached = tools.call("Target.attachToTarget", targetId=self._frame, flatten=True)
+        self._session = attached["sessionId"]
+        self._traffic = Traffic(tools, self._session, self._frame, site)
+        tools.on("Runtime.exceptionThrown", self.uncaught.thrown)
+        tools.on("Runtime.exceptionRevoked", self.uncaught.revoked)
+        tools.on("Runtime.bindingCalled", self._on_news)
+        tools.on("Target.attachedToTarget", self._on_worker)
+        tools.on("Page.frameNavigated", self._on_navigated)
+        tools.on("Page.javascriptDialogOpening", self._on_dialog)
+        tools.on("Inspector.targetCrashed", self._on_crash)
+        self._configure()
+        self._rasteriser_process = self._gpu_process()
+
+    def load(self, seed: str, *, draw: bool) -> None:
+        """Open the page and let it load, with the clock at zero."""
+        settings = {
+            "seed": seed,
+            "stepsPerSecond": self._shots.steps_per_second,
+            "epochMs": EPOCH_MS,
+            "drawWhileLoading": draw,
+            "token": secrets.token_hex(16),
+            "binding": self._binding,
+        }
+        self._script = page.bundle(self._controls, settings)
+        self._call("Page.addScriptToEvaluateOnNewDocument", source=self._script)
+        self.devtools.watchdog.progress()
+        if failure := self._call("Page.navigate", url=PAGE_URL).get("errorText"):
+            raise InfrastructureError(f"the browser did not open the page: {failure}")
+        self.devtools.wait(lambda: self._documents)
+        self.finish_loads()
+
+    def control(self, name: str, *arguments: object) -> Any:
+        """Call one of the controls that `install.js` returns."""
+        listed = ", ".join(json.dumps(argument) for argument in arguments)
+        expression = f"{self._controls}.{name}({listed})"
+        reply = self._call(
+            "Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True
+        )
+        if failure := reply.get("exceptionDetails"):
+            cause = failure.get("exception", {}).get("description", failure["text"])
+            raise ProtocolError(f"our page script failed in {name}: {str(cause)[:500]}")
+        return reply["result"].get("value")
+
+    def finish_loads(self, *, busy: bool = True) -> None:
+        """With the clock stopped, finish the page's requests and then its other slow work."""
+        traffic = self._traffic
+        traffic.begin_round()
+        if not (busy or traffic.waiting()):
+            return
+        for _ in range(_MAX_LOADS_AT_ONCE):
+            self._ready = False
+            state = self.control("settle")
+            if traffic.due():
+                traffic.answer_next()
+            elif not state["busy"]:
+                return
+            elif state["ready"] or traffic.waiting():
+                self.control("release")
+            else:
+                self.devtools.wait(lambda: self._ready or traffic.due(), PATIENCE_S)
+                if not (self._ready or traffic.due()):
+                    self.control("release")  # it is waiting for the clock
+
+    def screenshot(self) -> bytes:
+        """What the compositor shows now, as a PNG."""
+        reply = self._call("Page.captureScreenshot", format="png", optimizeForSpeed=True)
+        return base64.b64decode(reply["data"])
+
+    def check_rasteriser(self) -> None:
+        """The browser replaces a crashed rasteriser without a word, and the frames go blank."""
+        if self._gpu_process() != self._rasteriser_process:
+            raise PageStopped("crash", "the rasteriser's process ended")
+
+    def _gpu_process(self) -> list[int]:
+        self.devtools.call("SystemInfo.getInfo")  # answered once that process is up
+        processes = self.devtools.call("SystemInfo.getProcessInfo")["processInfo"]
+        return [process["id"] for process in processes if process["type"] == "GPU"]
+
+    def _call(self, method: str, /, **params: Any) -> Json:
+        return self.devtools.call(method, self._session, **params)
+
+    def _configure(self) -> None:
+        width, height = self._shots.width, self._shots.height
+        self.devtools.call("Browser.setDownloadBehavior", behavior="deny")
+        self.devtools.call("Fetch.enable")
+        for domain in ("Page", "Runtime", "Inspector"):
+            self._call(f"{domain}.enable")
+        self._follow_workers(self._session)
+        self._call("Runtime.addBinding", name=self._binding)
+        self._call("Animation.setPlaybackRate", playbackRate=0)
+        self._call("Emulation.setTimezoneOverride", timezoneId="UTC")
+        self._call("Emulation.setLocaleOverride", locale="en-US")
+        self._call("Emulation.setFocusEmulationEnabled", enabled=True)
+        self._call(
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=height,
+            screenWidth=width,
+            screenHeight=height,
+            deviceScaleFactor=1,
+            mobile=False,
+        )
+
+    def _follow_workers(self, session: str) -> None:
+        post = self.devtools.post
+        post("Network.enable", session, maxTotalBufferSize=0, maxResourceBufferSize=0)
+        post(
+            "Target.setAutoAttach",
+            session,
+            autoAttach=True,
+            waitForDebuggerOnStart=True,
+            flatten=True,
+        )
+
+    def _on_worker(self, event: Json, _: str | None) -> None:
+        session = event["sessionId"]
+        if event["targetInfo"]["type"] == "worker":
+            self.devtools.post("Runtime.enable", session)
+            self._follow_workers(session)
+            self.devtools.post("Runtime.evaluate", session, expression=self._script)
+        self.devtools.post("Runtime.runIfWaitingForDebugger", session)
+
+    def _on_news(self, event: Json, _: str | None) -> None:
+        kind, _, url = event["payload"].partition(" ")
+        if kind == "blocking":
+            self._traffic.expect_blocking(url)
+        else:
+            self._ready = True
+
+    def _on_navigated(self, event: Json, _: str | None) -> None:
+        if event["frame"]["id"] == self._frame and self._script:
+            self._documents += 1
+            if self._documents > 1:
+                raise PageStopped("navigation")
+
+    def _on_dialog(self, _: Json, session: str | None) -> None:
+        self.devtools.post("Page.handleJavaScriptDialog", session, accept=False)
+
+    def _on_crash(self, _: Json, session: str | None) -> None:
+        if session == self._session:
+            raise PageStopped("crash", "the page's process ended")
