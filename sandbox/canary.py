@@ -15,7 +15,7 @@ from worldseal.sandbox.site import Site
 from worldseal.sandbox.tab import Rig, open_tab
 
 # What the canary costs on the reference machine (docs/figures.md), with llvmpipe.
-REFERENCE_CPU_S = 1.0
+REFERENCE_CPU_S = 0.4
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,11 @@ def draw_canary(rig: Rig) -> Canary:
         with open_tab(rig, limits, Shots(), Site(source, rig.mirror, limits.requests)) as tab:
             tab.load("canary", draw=True)
             order = {"to": 1, "full": True, "draw": [1], "notesEvery": 0, "staging": {}}
+            loaded_cpu_s = tab.cell.cpu_s()
             tab.control("advance", order)
             picture = cv2.imdecode(np.frombuffer(tab.screenshot(), np.uint8), cv2.IMREAD_COLOR)
             console = tab.control("report")["console"]
-            cpu_s = tab.cell.cpu_s()
+            cpu_s = tab.cell.cpu_s() - loaded_cpu_s
             browser = tab.devtools.call("Browser.getVersion")["product"]
             device = tab.devtools.call("SystemInfo.getInfo")["gpu"]["devices"][0]
     except PageStopped as error:

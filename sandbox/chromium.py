@@ -51,6 +51,7 @@ _FLAGS = (
     "--headless",
     "--remote-debugging-pipe",
     "--ignore-gpu-blocklist",
+    "--webgl-antialiasing-mode=none",  # multisampling doubles a frame's cost
     "--disable-site-isolation-trials",
     f"--disable-features={','.join(_DISABLED_FEATURES)}",
     # Nothing of the browser's own goes out or pops up.

@@ -4,11 +4,13 @@ import base64
 import re
 from urllib.parse import urlsplit
 
+from blake3 import blake3
+
 from worldseal.sandbox.devtools import Json
+from worldseal.sandbox.encoding import charset
 from worldseal.sandbox.errors import PageStopped
 from worldseal.sandbox.evidence import Request
 from worldseal.sandbox.mirror import Answer, Mirror
-from blake3 import blake3
 
 # A name under `localhost` is a secure context that may still load `http:` libraries.
 ORIGIN = "http://submission.localhost"
@@ -23,21 +25,6 @@ def steady(text: str) -> str:
     """Text from a page as it may be sealed: bounded, valid Unicode, and the same in every run."""
     text = _BLOB_URL.sub("blob:", text[: 4 * _MAX_TEXT]).replace(f"{ORIGIN}/", "")
     return text[:_MAX_TEXT].encode(errors="replace").decode()
-
-
-def charset(source: bytes) -> str | None:
-    """The encoding that the bytes themselves prove; None leaves it to the page's own tag."""
-    if source.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "utf-16"
-    head = source[:200]
-    for name, high_bytes in (("utf-16le", head[1::2]), ("utf-16be", head[0::2])):
-        if head.strip(b"\0") and high_bytes.count(0) > 0.8 * len(high_bytes):
-            return name
-    try:
-        source.decode()
-    except UnicodeDecodeError:
-        return None
-    return "utf-8"
 
 
 class Site:

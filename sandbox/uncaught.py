@@ -35,7 +35,9 @@ class Uncaught:
         for key in self._fresh.values():
             if key not in self._errors and len(self._errors) < MAX_ERRORS:
                 message, file, line = key
-                self._errors[key] = ScriptError(message=message, file=file, line=line, time_s=time_s)
+                self._errors[key] = ScriptError(
+                    message=message, file=file, line=line, time_s=time_s
+                )
 
     def errors(self) -> list[ScriptError]:
         """The errors so far, in the order in which they came."""

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Any
 
 import docker
+from docker.types import LogConfig
 
 from worldseal.sandbox import chromium
 from worldseal.sandbox.errors import InfrastructureError
@@ -74,7 +75,7 @@ class Docker:
                     pids_limit=limits.processes,
                     nano_cpus=self._cpus * 10**9,
                     tmpfs={"/tmp": f"size={limits.tmp_mb}m,mode=1777"},
-                    log_config={"type": "none"},  # the pipe carries submissions and frames
+                    log_config=LogConfig(type="none"),  # the pipe carries submissions and frames
                 ),
             )
             return _Container(api, container["Id"])

@@ -1,9 +1,9 @@
 """The content-addressed cache of npm packages.
 
-    blobs/<hash>                      one file of some package, named by its BLAKE3
-    packages/<name>/<version>.json    the hash of each of its paths
-    packages/<name>/versions.json     what the registry listed
-    packages/<name>/specs/<hash>      what a range or a tag resolved to, the first time
+blobs/<hash>                      one file of some package, named by its BLAKE3
+packages/<name>/<version>.json    the hash of each of its paths
+packages/<name>/versions.json     what the registry listed
+packages/<name>/specs/<hash>      what a range or a tag resolved to, the first time
 """
 
 import io

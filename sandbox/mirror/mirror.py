@@ -70,7 +70,9 @@ class Mirror:
             answer = self.answer(url)
             if answer.package:
                 # An import map's prefix names no file, but its package is there now.
-                found[answer.package] = "served" if answer.outcome == "not-found" else answer.outcome
+                found[answer.package] = (
+                    "served" if answer.outcome == "not-found" else answer.outcome
+                )
             if modules.HOME.encode() in answer.body:
                 inner = _URL_IN_TEXT.findall(answer.body.decode(errors="replace"))
                 seen += {u: None for u in inner if u.startswith(modules.HOME) and u not in seen}
@@ -83,7 +85,9 @@ class Mirror:
     def _locate(self, package: Package, address: urls.Address) -> str | None:
         path = address.path
         if not path:
-            fields = ("unpkg", "main") if address.style == "unpkg" else ("jsdelivr", "browser", "main")
+            fields = (
+                ("unpkg", "main") if address.style == "unpkg" else ("jsdelivr", "browser", "main")
+            )
             named = (self._manifest(package).get(field) for field in fields)
             path = next((n for n in named if isinstance(n, str)), "index.js").removeprefix("./")
         candidates = [path]
@@ -96,7 +100,7 @@ class Mirror:
     def _module(self, package: Package, address: urls.Address) -> Answer:
         manifest = self._manifest(package)
         own = address.path.startswith(modules.OWN_FILE)
-        # The options of the first URL are a folder of the later ones, so relative imports keep them.
+        # The first URL's options are a folder in the later ones, so relative imports keep them.
         options, _, path = address.path.removeprefix(modules.OWN_FILE).partition("/")
         if not own:
             path = address.path
@@ -115,7 +119,9 @@ class Mirror:
             pins = options.replace("|", "/").split(",")[1:]
             text = modules.rewrite(source, lambda bare: _import_url(bare, package, manifest, pins))
         else:
-            text = modules.stub(f"{modules.HOME}{package}/{modules.OWN_FILE}{options}/{file}", source)
+            text = modules.stub(
+                f"{modules.HOME}{package}/{modules.OWN_FILE}{options}/{file}", source
+            )
         return Answer("served", str(package), text.encode(), _JAVASCRIPT)
 
 

@@ -52,7 +52,9 @@ def rewrite(source: str, locate: Callable[[str], str]) -> str:
     if not _EXPORTS.search(source):
         opening = "const module = { exports: {} }, exports = module.exports; (function () {"
         return f"{opening}{source}\n}}).call(exports);\nexport default module.exports;\n"
-    return _BARE_IMPORT.sub(lambda m: m["lead"] + m["quote"] + locate(m["name"]) + m["quote"], source)
+    return _BARE_IMPORT.sub(
+        lambda m: m["lead"] + m["quote"] + locate(m["name"]) + m["quote"], source
+    )
 
 
 def _exported(exports: Any, path: str) -> str | None:

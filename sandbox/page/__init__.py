@@ -27,5 +27,5 @@ def bundle(controls: str, settings: dict[str, object]) -> str:
     guess the name, which is random.
     """
     opening = f'"use strict"; const {{{_BUILT_INS}}} = globalThis;'
-    body = f'{opening}\n{_sources()}\nreturn install({json.dumps(settings)});'
+    body = f"{opening}\n{_sources()}\nreturn install({json.dumps(settings)});"
     return f"const {controls} = (() => {{{body}}})();\n//# sourceURL={SOURCE_URL}"

@@ -6,17 +6,18 @@
  */
 function randomWords(key) {
   const { imul } = Math;
-  let [a, b, c, count] = [0x9e3779b9, 0x243f6a88, 0xb7e15162, 1];
+  const state = new Int32Array([0x9e3779b9, 0x243f6a88, 0xb7e15162, 1]);
   const next = () => {
-    const word = (((a + b) | 0) + count) | 0;
-    count = (count + 1) | 0;
-    a = b ^ (b >>> 9);
-    b = (c + (c << 3)) | 0;
-    c = (((c << 21) | (c >>> 11)) + word) | 0;
-    return word >>> 0;
+    const b = state[1];
+    const c = state[2];
+    const word = (state[0] + b + state[3]++) | 0;
+    state[0] = b ^ (b >>> 9);
+    state[1] = c + (c << 3);
+    state[2] = ((c << 21) | (c >>> 11)) + word;
+    return word;
   };
   for (let i = 0; i < key.length; i++) {
-    c = imul(c ^ key.charCodeAt(i), 0x01000193);
+    state[2] = imul(state[2] ^ key.charCodeAt(i), 0x01000193);
     next();
   }
   for (let i = 0; i < 16; i++) next();

@@ -12,7 +12,7 @@ from worldseal.sandbox.shots.sky import Sky, read_sky
 # By now an opening flight has landed.
 _CAMERA_AT_S = 10
 _PAIR_GAP_S = 0.75
-_SPREAD_SHOTS = 20
+_SPREAD_SHOTS = 16
 _DAY, _NIGHT = 0.7, 0.05
 _GOLDEN = 0.6180339887498949
 

@@ -39,8 +39,9 @@ def match_seasons(sky: Sky) -> list[Crossing]:
                 continue
             control = _control(sky, picks, crossings) if named else []
             central = np.mean([min(0.25, 0.5 - abs(one.phase - 0.5)) for one in picks])
-            merit = len(picks) + 1.2 * (rising is not None) + 0.5 * len(control)
-            merit += float(0.6 * height + 2 * central)
+            merit = 1.5 * len(picks) + 1.2 * (rising is not None) + 0.5 * len(control)
+            late = max(one.step for one in picks + control) / sky.steps[-1]  # stepping costs time
+            merit += float(0.6 * height + 2 * central - 0.3 * late)
             if merit > best[0]:
                 best = (merit, picks + control)
     return best[1]

@@ -107,13 +107,13 @@ def _find_sun(
 
 def _seasons(notes: Sequence[Notes]) -> list[str | None]:
     """The season named on screen. Words that always stand there, as in a legend, say nothing."""
-    spoken = [Counter(note.words) for note in notes if note.words]
+    spoken = [Counter[str](note.words) for note in notes if note.words]
     always = spoken[0].copy() if spoken else Counter[str]()
     for words in spoken:
         always &= words
     names: list[str | None] = []
     for note in notes:
-        extra = Counter(note.words) - always
+        extra = Counter[str](note.words) - always
         names.append(next((word for word in note.words if word in extra), None))
     return names
 

@@ -1,0 +1,39 @@
+"""The checks that a pack can name: ours, and those of other installed packages."""
+
+from importlib.metadata import entry_points
+
+from worldseal.checks.base import Check
+from worldseal.checks.chromaticity import Chromaticity
+from worldseal.checks.frame_difference import FrameDifference
+from worldseal.checks.loads import Loads
+from worldseal.checks.luminance import Luminance
+from worldseal.checks.not_blank import NotBlank
+from worldseal.checks.repeatable import Repeatable
+
+ENTRY_POINTS = "worldseal.checks"
+
+_BUILT_IN: dict[str, type[Check]] = {
+    "loads": Loads,
+    "not-blank": NotBlank,
+    "repeatable": Repeatable,
+    "frame-difference": FrameDifference,
+    "luminance": Luminance,
+    "chromaticity": Chromaticity,
+}
+
+
+def find_check(name: str) -> type[Check]:
+    """The check of this name. Raises LookupError, naming those there are."""
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]
+    plugins = entry_points(group=ENTRY_POINTS)
+    if name not in plugins.names:
+        known = ", ".join([*_BUILT_IN, *sorted(plugins.names)])
+        raise LookupError(f"there is no check named {name!r}; the checks are {known}")
+    try:
+        check = plugins[name].load()
+    except (ImportError, AttributeError) as error:
+        raise LookupError(f"the check {name!r} does not import: {error}") from error
+    if not (isinstance(check, type) and issubclass(check, Check)):
+        raise LookupError(f"the entry point {name!r} is not a subclass of Check")
+    return check

@@ -1,0 +1,86 @@
+"""The commands `grade`, `show` and `verify`."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from worldseal import grader
+from worldseal.grader.cli import options
+from worldseal.grader.cli.tables import show_grading
+from worldseal.grader.cli.terminal import say, styled, write, write_json
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--pack", default="basic", show_default=True, metavar="NAME|DIR", help="The pack.")
+@click.option("--task", metavar="ID", help="The task, in a pack that has several.")
+@click.option("--seed", default=1, show_default=True, help="The seed of the page's randomness.")
+@click.option(
+    "--trials", default=1, show_default=True, help="How many seeds, counting from --seed."
+)
+@click.option(
+    "--jobs", type=int, help="Trials to run side by side.  [default: one a core, up to 4]"
+)
+@options.sandbox
+@options.rasteriser
+@options.store
+@options.as_json
+def grade(paths: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+    """Grade pages, or folders of them, and seal a snapshot."""
+    grading = grader.grade(paths, progress=say, **settings)
+    _print(grading, as_json)
+    sys.exit(grading.exit_code)
+
+
+@click.command()
+@click.argument("snapshot")
+@options.store
+@options.as_json
+def show(snapshot: str, store: Path | None, as_json: bool) -> None:
+    """Print the results in SNAPSHOT, a folder or the start of an id."""
+    _print(grader.open_snapshot(snapshot, store=store), as_json)
+
+
+@click.command()
+@click.argument("snapshot")
+@click.option("--expect", metavar="ID", help="The id that it must have.")
+@options.store
+@options.as_json
+def verify(snapshot: str, expect: str | None, store: Path | None, as_json: bool) -> None:
+    """Check every hash in SNAPSHOT, a folder or the start of an id."""
+    result = grader.verify(snapshot, expect=expect, store=store)
+    if as_json:
+        write_json(
+            {
+                "snapshot": result.id,
+                "path": str(result.path.absolute()),
+                "verified": result.ok,
+                "files": len(result.hashes),
+                "problems": [asdict(problem) for problem in result.problems],
+                "withheld": result.withheld,
+            }
+        )
+    elif result.ok:
+        write(
+            styled("verified in part" if result.withheld else "verified", "green"), f" {result.id}"
+        )
+        write(f"{len(result.hashes)} files are as they were sealed under this id.")
+        if result.withheld:
+            write(f"withheld, and so not verified: {', '.join(result.withheld)}", style="yellow")
+        if expect is None:
+            write("Anyone can seal a snapshot: compare the id with one that you trust (--expect).")
+    else:
+        for problem in result.problems:
+            write(styled(problem.kind, "red"), f" {problem.path}: {problem.detail}")
+        write(styled("not verified", "bold red"), f" {result.path}")
+    sys.exit(0 if result.ok else 1)
+
+
+def _print(grading: grader.Grading, as_json: bool) -> None:
+    if as_json:
+        write_json(grading.model_dump(mode="json"))
+    else:
+        show_grading(grading)

@@ -1,0 +1,106 @@
+"""A pack as `pack.toml` states it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+
+from pydantic import Field, PrivateAttr, ValidationError, model_validator
+
+from worldseal.checks import Check, find_check
+from worldseal.sandbox.evidence import Limits, Model
+from worldseal.sandbox.shots import Shots
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
+
+
+def explain(error: ValidationError) -> str:
+    """Every problem on one line, each with the place where it is."""
+    return "; ".join(
+        ": ".join(filter(None, [".".join(map(str, one["loc"])), one["msg"]]))
+        for one in error.errors()
+    ).replace("Value error, ", "")
+
+
+class CheckUse(Model):
+    """A check in a task: `use` names it (by default `id` does), and `with` sets its parameters."""
+
+    id: Name
+    use: str | None = None
+    required: bool = True
+    parameters: dict[str, Any] = Field(default_factory=dict, alias="with")
+    _check: Check = PrivateAttr()
+
+    @model_validator(mode="after")
+    def _build(self) -> Self:
+        try:
+            self._check = find_check(self.use or self.id).model_validate(self.parameters)
+        except ValidationError as error:
+            raise ValueError(f"in the parameters of {self.id}, {explain(error)}") from error
+        except LookupError as error:
+            raise ValueError(str(error)) from error
+        return self
+
+    @property
+    def check(self) -> Check:
+        """The check, with its parameters."""
+        return self._check
+
+
+class NearMiss(Model):
+    """The solution with some text replaced, so that the check `fails` must reject it."""
+
+    name: Name
+    fails: str
+    edits: tuple[tuple[str, str], ...] = Field(min_length=1)
+
+
+class Task(Model):
+    """`prompt` and `solution` are files of the pack."""
+
+    id: Name
+    prompt: str
+    solution: str | None = None
+    shots: Shots = Shots()
+    checks: tuple[CheckUse, ...]
+    near_misses: tuple[NearMiss, ...] = ()
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        required = {use.id for use in self.checks if use.required}
+        if not required:
+            raise ValueError(
+                f"the task {self.id} has no required check, so it would accept anything"
+            )
+        _refuse_twins("checks", (use.id for use in self.checks))
+        _refuse_twins("near misses", (miss.name for miss in self.near_misses))
+        for use in self.checks:
+            if unknown := use.check.selectors() - self.shots.selectors():
+                raise ValueError(
+                    f"the check {use.id} needs the frames {', '.join(sorted(unknown))}, and the "
+                    f"shots give only {', '.join(sorted(self.shots.selectors()))}"
+                )
+        for miss in self.near_misses:
+            if miss.fails not in required or self.solution is None:
+                raise ValueError(f"the near miss {miss.name} needs a solution and a required check")
+        return self
+
+
+class Manifest(Model):
+    """The whole of `pack.toml`."""
+
+    name: Name
+    version: Name
+    description: str = ""
+    limits: Limits = Limits()
+    tasks: tuple[Task, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _check_ids(self) -> Self:
+        _refuse_twins("tasks", (task.id for task in self.tasks))
+        return self
+
+
+def _refuse_twins(what: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{count} {what} are called {name}")

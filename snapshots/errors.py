@@ -1,0 +1,13 @@
+"""What can go wrong with a snapshot or a store."""
+
+
+class SnapshotError(Exception):
+    """A snapshot cannot be opened as what it claims to be."""
+
+
+class NotFound(SnapshotError):
+    """No snapshot, or more than one, answers to that name."""
+
+
+class StoreError(Exception):
+    """The store could not be written. It still holds whole snapshots only."""

@@ -1,0 +1,33 @@
+"""A store is a folder of snapshots, each named by its id."""
+
+import os
+import re
+from pathlib import Path
+
+import platformdirs
+
+from worldseal.snapshots import manifest
+from worldseal.snapshots.errors import NotFound
+
+
+def default_store() -> Path:
+    """WORLDSEAL_STORE, or `snapshots` in the user's data folder."""
+    chosen = os.environ.get("WORLDSEAL_STORE")
+    return Path(chosen) if chosen else platformdirs.user_data_path("worldseal") / "snapshots"
+
+
+def locate(name: str | Path, store: Path) -> Path:
+    """The folder that `name` means: itself, or the snapshot in the store whose id it begins."""
+    if name and Path(name).is_dir():
+        return Path(name)
+    prefix = str(name).lower()
+    if not re.fullmatch(r"[0-9a-f]{1,64}", prefix):
+        what = "is not a folder" if Path(name).is_file() else "does not exist"
+        raise NotFound(f"{name} {what}; give a snapshot's folder or the start of its id")
+    found = sorted(path for path in store.glob(f"{prefix}*") if manifest.HASH.fullmatch(path.name))
+    if not found:
+        raise NotFound(f"no snapshot in {store} has an id that begins with {prefix}")
+    if len(found) > 1:
+        ids = ", ".join(path.name[: len(prefix) + 8] for path in found[:5])
+        raise NotFound(f"{len(found)} snapshots begin with {prefix} ({ids}); give more of the id")
+    return found[0]
