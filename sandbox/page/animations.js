@@ -70,7 +70,8 @@ function driveAnimations(realm, world) {
       }
     }
     for (const [animation, kind] of events) announce(animation, kind);
-    if (scriptedEnded) await realm.realFrame(); // which is when `finish` events are sent
+    if (scriptedEnded)
+      await realm.realFrame(); // which is when `finish` events are sent
     else if (events.length) await realm.nextTask();
   }
 

@@ -15,7 +15,13 @@ function pinDates({ g, wrap, wrapClass, pin }, { clock, settings }) {
 
   const formats = g.Intl.DateTimeFormat.prototype;
   const format = /** @type {Function} */ (Object.getOwnPropertyDescriptor(formats, "format")?.get);
-  pin(formats, "format", (self) => (date = today()) => apply(format, self, [])(date));
+  pin(
+    formats,
+    "format",
+    (self) =>
+      (date = today()) =>
+        apply(format, self, [])(date),
+  );
   wrap(formats, "formatToParts", (original, self, [date = today()]) =>
     apply(original, self, [date]),
   );

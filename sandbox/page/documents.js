@@ -39,6 +39,7 @@ function followDocument(realm, world) {
       known.set(frame, sourceOf(frame));
       waiting.set(frame, pending.begin());
     }
+    return undefined;
   });
 
   // These observers fire in real frames, which come at any moment. Their news is kept until a

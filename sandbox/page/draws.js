@@ -37,8 +37,8 @@ function createDraws(clock) {
      * @param {boolean} clears whether this draw begins by wiping it
      */
     skips(key, onScreen, keeps, clears) {
-      let surface = surfaces.get(key);
-      if (!surface) surfaces.set(key, (surface = { onScreen, steps: 0, step: -1, skipping: false }));
+      const surface = surfaces.get(key) ?? { onScreen, steps: 0, step: -1, skipping: false };
+      surfaces.set(key, surface);
       if (surface.step === clock.step) return surface.skipping;
       const accumulates = keeps && !clears;
       if (accumulates && surface.skipping) draws.missed.add(surface.step);

@@ -158,6 +158,8 @@ function followLeader(realm, world) {
     port1.start();
     g.parent.postMessage(token, "*", [port2]);
   } else {
-    wrap(g, "close", () => void (closing = true));
+    wrap(g, "close", () => {
+      closing = true;
+    });
   }
 }

@@ -21,7 +21,9 @@ function createNotes(world) {
     const everywhere = light.isAmbientLight || light.isHemisphereLight || light.isLightProbe;
     return {
       kind: everywhere ? "ambient" : light.isDirectionalLight ? "directional" : "lamp",
-      offset: at.map((/** @type {number} */ part, /** @type {number} */ i) => part - (aim?.[i] ?? 0)),
+      offset: at.map(
+        (/** @type {number} */ part, /** @type {number} */ i) => part - (aim?.[i] ?? 0),
+      ),
       intensity: shown(light) ? light.intensity : 0,
       colour: [light.color.r, light.color.g, light.color.b],
     };
@@ -34,11 +36,13 @@ function createNotes(world) {
     scene.traverseVisible((/** @type {any} */ node) => {
       if (!node.geometry) return;
       const m = node.matrixWorld.elements;
-      const versions = (node.geometry.attributes?.position?.version ?? 0) + (node.instanceMatrix?.version ?? 0);
+      const versions =
+        (node.geometry.attributes?.position?.version ?? 0) + (node.instanceMatrix?.version ?? 0);
       const state = m[0] + 3 * m[2] + 5 * m[5] + 7 * m[12] + 11 * m[13] + 13 * m[14] + versions;
       if (states.has(node) && states.get(node) !== state) activity++;
       states.set(node, state);
-      if (node.material?.color?.isColor && materials.size < MAX_MATERIALS) materials.add(node.material);
+      if (node.material?.color?.isColor && materials.size < MAX_MATERIALS)
+        materials.add(node.material);
     });
     const mean = (/** @type {string} */ channel) =>
       [...materials].reduce((sum, { color }) => sum + color[channel], 0) / (materials.size || 1);

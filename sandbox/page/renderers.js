@@ -40,7 +40,9 @@ function interceptThree({ g, listen }, world) {
     /** Whether the page has asked for a shadow map that nothing will redraw by itself. */
     function shadowsByHand(/** @type {Census} */ census, /** @type {() => boolean} */ skipped) {
       const { enabled, autoUpdate, needsUpdate } = renderer.shadowMap;
-      const shadows = census.lights.filter((light) => light.castShadow).map((light) => light.shadow);
+      const shadows = census.lights
+        .filter((light) => light.castShadow)
+        .map((light) => light.shadow);
       if (!enabled || !shadows.length) return false;
       const manual = shadows.filter((shadow) => shadow?.autoUpdate === false);
       if (autoUpdate && !manual.length) {
@@ -77,7 +79,11 @@ function interceptThree({ g, listen }, world) {
       const rival = world.live;
       const outdated = !rival || clock.step - rival.step > CENSUS_STEPS;
       if (outdated || census.nodes > rival.census.nodes) world.live = live;
-      else if (scene === rival.scene && rival.step < clock.step && camera.parent?.type !== "CubeCamera") {
+      else if (
+        scene === rival.scene &&
+        rival.step < clock.step &&
+        camera.parent?.type !== "CubeCamera"
+      ) {
         world.live = live;
       }
 
@@ -113,8 +119,13 @@ function interceptThree({ g, listen }, world) {
 
   const tools = new EventTarget();
   listen(tools, "observe", ({ detail }) => {
-    const isWebGL = detail?.render && detail.shadowMap && detail.getRenderTarget && detail.getContext;
+    const isWebGL =
+      detail?.render && detail.shadowMap && detail.getRenderTarget && detail.getContext;
     if (isWebGL && !detail.isRenderer) adopt(detail);
   });
-  Object.defineProperty(g, "__THREE_DEVTOOLS__", { value: tools, writable: true, configurable: true });
+  Object.defineProperty(g, "__THREE_DEVTOOLS__", {
+    value: tools,
+    writable: true,
+    configurable: true,
+  });
 }

@@ -41,7 +41,8 @@ function createStage() {
         if (owner?.[name] !== undefined) values.push([owner, name, owner[name]]);
       }
     };
-    const keepColour = (/** @type {any} */ colour) => colour?.isColor && keep(colour, "r", "g", "b");
+    const keepColour = (/** @type {any} */ colour) =>
+      colour?.isColor && keep(colour, "r", "g", "b");
     for (const node of [...census.lights, ...skyOf(live)]) {
       for (const { matrixWorld } of node.target?.isObject3D ? [node, node.target] : [node]) {
         values.push([matrixWorld, "elements", [...matrixWorld.elements]]);
@@ -73,7 +74,7 @@ function createStage() {
       /** @param {any} owner @param {string} name @param {unknown} value */
       const set = (owner, name, value) => {
         const [own, old] = [Object.hasOwn(owner, name), owner[name]];
-        undo.unshift(() => (own ? (owner[name] = old) : delete owner[name]));
+        undo.unshift(() => (own ? Reflect.set(owner, name, old) : delete owner[name]));
         owner[name] = value;
       };
       scene.updateMatrixWorld();
@@ -87,7 +88,8 @@ function createStage() {
             const inverse = camera[name].clone();
             if (inverse.invert) inverse.invert();
             else inverse.getInverse(camera[name]);
-            if (camera[`${name}Inverse`]) set(camera[`${name}Inverse`], "elements", inverse.elements);
+            if (camera[`${name}Inverse`])
+              set(camera[`${name}Inverse`], "elements", inverse.elements);
           }
         }
         // The sky is found before the sun is moved away from it.

@@ -30,7 +30,7 @@ interface World {
   /** The documents and shadow roots, each with the realm that owns it. */
   roots: Map<Document | ShadowRoot, Realm>;
   /** Run after every step; `full` is true at the steps where loads may finish. */
-  afterStep: ((full: boolean) => void | Promise<unknown>)[];
+  afterStep: ((full: boolean) => Promise<unknown> | undefined)[];
   /** The largest three.js scene drawn lately, with its camera and renderer. */
   live: Live | null;
   stage: ReturnType<typeof createStage>;

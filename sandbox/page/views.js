@@ -12,7 +12,7 @@ function createViews(world) {
     box-shadow: none !important; border-color: transparent !important; border-radius: 0 !important;
   } }`;
   /** @type {(() => void)[]} */
-  let undo = [];
+  const undo = [];
   /** @type {string | null} */
   let backdrop = null;
 
@@ -48,6 +48,10 @@ function createViews(world) {
     return { x, y, width: Math.max(0, width), height: Math.max(0, height) };
   }
 
+  /** @param {any} element @returns {boolean} */
+  const visible = (element) =>
+    styleOf(element).visibility === "visible" && (!frameOf(element) || visible(frameOf(element)));
+
   /** @param {boolean} threeOnly @returns {Canvas[]} */
   function sceneCanvases(threeOnly) {
     const { contexts } = world.draws;
@@ -67,9 +71,9 @@ function createViews(world) {
       .filter((one) => !area(one) && contexts.get(one.element)?.includes("webgl"))
       .map(({ element }) => Math.min(element.width * element.height, innerWidth * innerHeight));
     const largest = Math.max(...hidden, ...all.map(area));
-    const visible = (/** @type {any} */ element) =>
-      element && (styleOf(element).visibility !== "visible" ? false : (visible(frameOf(element)) ?? true));
-    return all.filter((one) => area(one) && area(one) >= SCENE_SHARE * largest && visible(one.element));
+    return all.filter(
+      (one) => area(one) && area(one) >= SCENE_SHARE * largest && visible(one.element),
+    );
   }
 
   /** The colour behind a transparent canvas. @param {any} element */
@@ -104,6 +108,13 @@ function createViews(world) {
     }
   }
 
+  /** @param {any[]} elements */
+  function hide(elements) {
+    atOnce(() => {
+      for (const element of elements) force(element, "visibility", "hidden");
+    });
+  }
+
   /** @param {Canvas[]} canvases */
   function isolate(canvases) {
     const keep = new Set(canvases.flatMap(({ element }) => lineage(element)));
@@ -126,8 +137,10 @@ function createViews(world) {
         force(element, "background-color", "transparent");
       }
     });
-    const stubborn = select("*").filter((one) => !shows(one) && styleOf(one).visibility === "visible");
-    atOnce(() => stubborn.forEach((element) => force(element, "visibility", "hidden")));
+    const stubborn = select("*").filter(
+      (one) => !shows(one) && styleOf(one).visibility === "visible",
+    );
+    hide(stubborn);
   }
 
   /**
@@ -135,17 +148,16 @@ function createViews(world) {
    * @param {"scene" | "hud" | "visitor"} view @param {boolean} threeOnly
    */
   return (view, threeOnly) => {
-    if (undo.length) atOnce(() => undo.forEach((step) => step()));
-    undo = [];
+    atOnce(() => {
+      for (const step of undo.splice(0)) step();
+    });
     const canvases = sceneCanvases(threeOnly);
     const boxes = canvases.map(({ element, box }) => ({
       ...box,
       opacity: lineage(element).reduce((all, one) => all * Number(styleOf(one).opacity), 1),
     }));
     if (view === "scene") isolate(canvases);
-    if (view === "hud") {
-      atOnce(() => canvases.forEach(({ element }) => force(element, "visibility", "hidden")));
-    }
+    if (view === "hud") hide(canvases.map(({ element }) => element));
     return boxes;
   };
 }

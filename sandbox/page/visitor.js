@@ -23,7 +23,8 @@ function playVisitor({ g, wrap, pin, listen, isWindow }, world) {
   for (const level of Object.keys(g.console)) {
     if (level === "createTask" || level === "context") continue;
     wrap(g.console, level, (_, __, args) => {
-      if ((level !== "error" && level !== "warn") || world.console.size >= MAX_CONSOLE_LINES) return;
+      if ((level !== "error" && level !== "warn") || world.console.size >= MAX_CONSOLE_LINES)
+        return;
       world.console.add(`${level}: ${args.map(text).join(" ").slice(0, MAX_LINE_LENGTH)}`);
     });
   }

@@ -14,7 +14,8 @@ function interceptWebGL(realm, { draws, pending }) {
     let state = states.get(gl);
     if (!state) {
       const keeps = Boolean(gl.getContextAttributes()?.preserveDrawingBuffer);
-      states.set(gl, (state = { draw: null, read: null, keeps, counting: 0 }));
+      state = { draw: null, read: null, keeps, counting: 0 };
+      states.set(gl, state);
     }
     return state;
   }
@@ -24,7 +25,9 @@ function interceptWebGL(realm, { draws, pending }) {
     if (draws.decided) return draws.decided === "skip";
     const { draw, keeps, counting } = stateOf(gl);
     if (counting) return false;
-    return draw ? draws.skips(draw, false, false, true) : draws.skips(gl.canvas, true, keeps, clears);
+    return draw
+      ? draws.skips(draw, false, false, true)
+      : draws.skips(gl.canvas, true, keeps, clears);
   }
 
   /** @param {any} owner @param {string} name @param {(self: any, args: any[]) => void} note */
@@ -89,7 +92,11 @@ function interceptWebGL(realm, { draws, pending }) {
       patched.add(extension);
       for (const name in extension) {
         if (!/^(multiD|d)raw(Arrays|Elements)/.test(name)) continue;
-        wrap(extension, name, (draw, self, rest) => void (skips(gl, false) || apply(draw, self, rest)));
+        wrap(
+          extension,
+          name,
+          (draw, self, rest) => void (skips(gl, false) || apply(draw, self, rest)),
+        );
       }
       return extension;
     });
@@ -102,7 +109,9 @@ function interceptWebGL(realm, { draws, pending }) {
       if (context && !String(args[0]).includes("webgl")) draws.drew = true;
       return context;
     });
-    before(owner, "transferControlToOffscreen", (canvas) => draws.contexts.set(canvas, "offscreen"));
+    before(owner, "transferControlToOffscreen", (canvas) =>
+      draws.contexts.set(canvas, "offscreen"),
+    );
     for (const name of ["toDataURL", "toBlob", "convertToBlob", "transferToImageBitmap"]) {
       before(owner, name, (canvas) => noteCopies([canvas]));
     }

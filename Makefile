@@ -1,0 +1,44 @@
+# `make demo` and `make test` do all their own set-up on Debian.
+PYTHON ?= python3
+BIN := .venv/bin
+JS := .tools/node_modules/.bin
+PYTEST := $(BIN)/python -m pytest
+
+.PHONY: demo test lint sweep benchmark install install-dev
+
+demo: install
+	@$(BIN)/worldseal doctor || $(BIN)/worldseal image build
+	@echo; echo 'Grading two examples: one should be accepted and one rejected.'
+	@rm -rf build/demo
+	$(BIN)/worldseal grade examples --store build/demo; test $$? -eq 1
+	$(BIN)/worldseal verify build/demo/*
+
+test: lint
+	$(PYTEST) --numprocesses 2 --dist loadgroup
+
+lint: install-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(JS)/biome ci --config-path .biome.json --error-on-warnings sandbox/page
+	$(JS)/tsc --project .ci/tsconfig.json
+
+# Every corpus page and every twin of every world: over an hour on two cores.
+sweep: install-dev
+	$(PYTEST) -m sweep --numprocesses 2
+
+benchmark: install-dev
+	$(BIN)/python benchmarks/speed.py ../shared/corpus/worlds
+
+install:
+	@sh .ci/packages run
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+
+install-dev:
+	@sh .ci/packages test
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@mkdir -p .tools && cp .ci/package.json .tools/
+	npm install --prefix .tools --no-package-lock --no-audit --no-fund --ignore-scripts --loglevel error

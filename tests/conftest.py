@@ -1,0 +1,36 @@
+import itertools
+
+import pytest
+
+from tests import docker_engine
+from worldseal.grader import grade
+
+
+@pytest.fixture(autouse=True)
+def own_store(tmp_path, monkeypatch):
+    """No test writes to the user's store."""
+    monkeypatch.setenv("WORLDSEAL_STORE", str(tmp_path / "default-store"))
+
+
+@pytest.fixture(scope="session")
+def docker_host(tmp_path_factory):
+    """A Docker engine with the sandbox image. Tests that use it belong to the group `docker`."""
+    with docker_engine.running(tmp_path_factory.mktemp("docker")) as environment:
+        yield environment
+
+
+@pytest.fixture
+def grade_page(tmp_path):
+    """Grade one page's text or bytes, and return its first trial."""
+    numbers = itertools.count()
+
+    def run(page, **options):
+        file = tmp_path / f"page-{next(numbers)}.html"
+        file.write_bytes(page if isinstance(page, bytes) else page.encode())
+        grading = grade(file, **{"sandbox": "bubblewrap", **options})
+        trial = grading.results[0].trials[0]
+        assert trial.fault != "infrastructure", trial.cause
+        run.folder = grading.path / trial.folder
+        return trial
+
+    return run

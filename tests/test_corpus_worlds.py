@@ -1,0 +1,48 @@
+"""The real worlds and their twins. CI takes one world; `make sweep` takes all seven."""
+
+import pytest
+
+from tests import twins
+from tests.support import CORPUS, check, failed, needs_corpus
+
+pytestmark = needs_corpus
+
+IN_CI = "gemini-3-1-pro"
+WORLDS = [
+    name if name == IN_CI else pytest.param(name, marks=pytest.mark.sweep) for name in twins.TINTS
+]
+
+
+def source(name):
+    return (CORPUS / "worlds" / name / "world.html").read_text(encoding="utf-8")
+
+
+def note(record_property, trial):
+    """Put the measurements in the JUnit report: the thresholds' margins are read from there."""
+    for one in trial.checks:
+        record_property(one.id, one.measured)
+
+
+@pytest.mark.parametrize("name", WORLDS)
+def test_real_world_is_accepted(name, grade_page, record_property):
+    trial = grade_page(source(name), pack="island")
+    note(record_property, trial)
+    assert trial.status == "accepted", failed(trial)
+
+
+@pytest.mark.parametrize("name", WORLDS)
+def test_harmless_twin_is_accepted(name, grade_page, record_property):
+    trial = grade_page(twins.harmless(source(name)), pack="island")
+    note(record_property, trial)
+    assert trial.status == "accepted", failed(trial)
+
+
+@pytest.mark.parametrize("name", WORLDS)
+@pytest.mark.parametrize("fault", twins.BROKEN)
+def test_broken_twin_is_rejected_by_the_right_check(name, fault, grade_page, record_property):
+    make, culprit, consequences = twins.BROKEN[fault]
+    trial = grade_page(make(source(name), name), pack="island")
+    note(record_property, trial)
+    assert (trial.status, trial.fault) == ("rejected", "submission")
+    assert check(trial, culprit).passed is False, check(trial, culprit).actual
+    assert failed(trial) <= {culprit, *consequences}, [c.actual for c in trial.checks]
