@@ -1,10 +1,14 @@
 """`not-blank`: there is a scene, and a visitor sees it."""
 
+import cv2
+import numpy as np
 from pydantic import Field
 
 from worldseal.checks import pixels
 from worldseal.checks.base import Check, Result, no_frames, unmeasured
 from worldseal.sandbox.evidence import Evidence, Frame
+
+_AROUND = np.ones((3, 3), np.uint8)
 
 
 class NotBlank(Check):
@@ -40,13 +44,16 @@ class NotBlank(Check):
         )
 
     def _visible(self, evidence: Evidence, frame: Frame) -> float | None:
-        """The share of the scene's detail that taking the scene away changes for a visitor."""
+        """The share of the scene's edges at which taking it away changes what a visitor sees.
+
+        Of an edge's two sides at least one differs from the page behind, whatever its colour.
+        """
         scene = pixels.decode(evidence, frame.scene)
-        if not pixels.contrast(frame, scene):
+        canvas = cv2.erode(pixels.canvas_mask(frame, scene).view(np.uint8), _AROUND) > 0
+        strength = pixels.distance(cv2.dilate(scene, _AROUND), cv2.erode(scene, _AROUND))
+        edges = canvas & (strength > 0)
+        if not pixels.contrast(frame, scene) or not edges.any():
             return None
-        canvas = pixels.canvas_mask(frame, scene)
-        detail = pixels.distance(scene, pixels.commonest(scene, canvas))[canvas]
         visitor, hud = (pixels.decode(evidence, str(name)) for name in (frame.visitor, frame.hud))
-        seen = pixels.distance(visitor, hud)[canvas]
-        shows = (seen > 0) & (seen >= self.min_transparency * detail)
-        return float(shows[detail > 0].mean())
+        seen = cv2.dilate(pixels.distance(visitor, hud), _AROUND)[edges]
+        return float((seen >= np.maximum(1, self.min_transparency * strength[edges])).mean())

@@ -32,15 +32,19 @@ class DevTools:
         self._partial = bytearray()
         self._inbox: deque[bytes] = deque()
         self._last_id = 0
-        self._replies: dict[int, Json | None] = {}
+        self._replies: dict[int, Callable[[Json], None]] = {}
         self._handlers: dict[str, list[Handler]] = {}
 
     def on(self, event: str, handler: Handler) -> None:
         """Call `handler` with each such event's parameters and session. It must not wait."""
         self._handlers.setdefault(event, []).append(handler)
 
+    def on_reply(self, number: int, handler: Callable[[Json], None]) -> None:
+        """Call `handler` with the reply to the command that `post` gave this number."""
+        self._replies[number] = handler
+
     def post(self, method: str, session: str | None = None, /, **params: Any) -> int:
-        """Send a command and ignore its reply."""
+        """Send a command without waiting, and return its number."""
         self._last_id += 1
         message = {"id": self._last_id, "method": method, "params": params}
         if session:
@@ -53,10 +57,9 @@ class DevTools:
 
     def call(self, method: str, session: str | None = None, /, **params: Any) -> Json:
         """Send a command and wait for its result."""
-        number = self.post(method, session, **params)
-        self._replies[number] = None
-        self.wait(lambda: self._replies[number] is not None)
-        reply = self._replies.pop(number) or {}
+        reply: Json = {}
+        self.on_reply(self.post(method, session, **params), reply.update)
+        self.wait(lambda: reply)
         if "error" in reply:
             raise ProtocolError(f"{method}: {reply['error'].get('message')}")
         result: Json = reply["result"]
@@ -80,7 +83,7 @@ class DevTools:
         except (ValueError, RecursionError) as error:
             raise PageStopped("crash", "the browser sent a malformed message") from error
         if message.get("id") in self._replies:
-            self._replies[message["id"]] = message
+            self._replies.pop(message["id"])(message)
         for handler in self._handlers.get(message.get("method"), ()):
             handler(message.get("params", {}), message.get("sessionId"))
 

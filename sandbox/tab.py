@@ -70,6 +70,7 @@ class Tab:
         self._script = ""
         self._ready = False
         self._documents = 0
+        self._unpinned: set[str] = set()
 
         self._frame = tools.call("Target.createTarget", url="about:blank")["targetId"]
         attached = tools.call("Target.attachToTarget", targetId=self._frame, flatten=True)
@@ -79,6 +80,7 @@ class Tab:
         tools.on("Runtime.exceptionRevoked", self.uncaught.revoked)
         tools.on("Runtime.bindingCalled", self._on_news)
         tools.on("Target.attachedToTarget", self._on_worker)
+        tools.on("Debugger.paused", self._on_worker_ready)
         tools.on("Page.frameNavigated", self._on_navigated)
         tools.on("Page.javascriptDialogOpening", self._on_dialog)
         tools.on("Inspector.targetCrashed", self._on_crash)
@@ -107,13 +109,8 @@ class Tab:
         """Call one of the controls that `install.js` returns."""
         listed = ", ".join(json.dumps(argument) for argument in arguments)
         expression = f"{self._controls}.{name}({listed})"
-        reply = self._call(
-            "Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True
-        )
-        if failure := reply.get("exceptionDetails"):
-            cause = failure.get("exception", {}).get("description", failure["text"])
-            raise ProtocolError(f"our page script failed in {name}: {str(cause)[:500]}")
-        return reply["result"].get("value")
+        options = {"awaitPromise": True, "returnByValue": True}
+        return _value(self._call("Runtime.evaluate", expression=expression, **options))
 
     def finish_loads(self, *, busy: bool = True) -> None:
         """With the clock stopped, finish the page's requests and then its other slow work."""
@@ -191,8 +188,23 @@ class Tab:
         if event["targetInfo"]["type"] == "worker":
             self.devtools.post("Runtime.enable", session)
             self._follow_workers(session)
-            self.devtools.post("Runtime.evaluate", session, expression=self._script)
+            # A new worker lacks half its globals until just before its first script runs.
+            self.devtools.post("Debugger.enable", session)
+            self.devtools.post(
+                "Debugger.setInstrumentationBreakpoint",
+                session,
+                instrumentation="beforeScriptExecution",
+            )
+            self._unpinned.add(session)
         self.devtools.post("Runtime.runIfWaitingForDebugger", session)
+
+    def _on_worker_ready(self, _: Json, session: str | None) -> None:
+        if session in self._unpinned:
+            self._unpinned.remove(session)
+            post = self.devtools.post
+            sent = post("Runtime.evaluate", session, expression=self._script, disableBreaks=True)
+            self.devtools.on_reply(sent, lambda reply: _value(reply.get("result", {})))
+            post("Debugger.disable", session)
 
     def _on_news(self, event: Json, _: str | None) -> None:
         kind, _, url = event["payload"].partition(" ")
@@ -213,3 +225,11 @@ class Tab:
     def _on_crash(self, _: Json, session: str | None) -> None:
         if session == self._session:
             raise PageStopped("crash", "the page's process ended")
+
+
+def _value(evaluated: Json) -> Any:
+    """What one of our own scripts returned. If it threw, that is not the page's fault."""
+    if failure := evaluated.get("exceptionDetails"):
+        cause = failure.get("exception", {}).get("description", failure["text"])
+        raise ProtocolError(f"our page script failed: {str(cause)[:500]}")
+    return evaluated.get("result", {}).get("value")

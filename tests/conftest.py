@@ -3,6 +3,7 @@ import itertools
 import pytest
 
 from tests import docker_engine
+from tests.support import QUICK
 from worldseal.grader import grade
 
 
@@ -27,7 +28,7 @@ def grade_page(tmp_path):
     def run(page, **options):
         file = tmp_path / f"page-{next(numbers)}.html"
         file.write_bytes(page if isinstance(page, bytes) else page.encode())
-        grading = grade(file, **{"sandbox": "bubblewrap", **options})
+        grading = grade(file, **{"sandbox": "bubblewrap", "pack": QUICK, **options})
         trial = grading.results[0].trials[0]
         assert trial.fault != "infrastructure", trial.cause
         run.folder = grading.path / trial.folder

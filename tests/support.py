@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 CORPUS = ROOT.parent / "shared" / "corpus"
+QUICK = ROOT / "tests" / "quick"
 WORLDSEAL = str(Path(sys.executable).with_name("worldseal"))
 
 needs_corpus = pytest.mark.skipif(

@@ -118,7 +118,11 @@ BROKEN = {
         set(),
     ),
     "no-night": (lambda html, _: inject(html, NO_NIGHT, HOOK), "day-night", set()),
-    "seasons-as-a-label": (lambda html, name: inject(replace(html, *TINTS[name])), "seasons", set()),
+    "seasons-as-a-label": (
+        lambda html, name: inject(replace(html, *TINTS[name])),
+        "seasons",
+        set(),
+    ),
     "only-the-sun-moves": (lambda html, _: inject(html, ONLY_THE_SUN, HOOK), "moves", set()),
 }
 

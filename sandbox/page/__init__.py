@@ -9,7 +9,8 @@ SOURCE_URL = "worldseal://page-scripts"
 # Taken before the page runs, which may well declare a `Map` or a `URL` of its own.
 _BUILT_INS = (
     "AbortController, Boolean, DOMException, Error, ErrorEvent, Event, EventTarget, JSON, Map, "
-    "Math, NodeFilter, Number, Object, Promise, Reflect, Set, String, URL, WeakMap, WeakSet"
+    "Math, MessageEvent, NodeFilter, Number, Object, Promise, Reflect, Set, String, URL, "
+    "WeakMap, WeakSet"
 )
 
 

@@ -15,6 +15,11 @@
  * @property {unknown} [window]
  */
 
+/** A held message, fit to be sent on: Chromium keeps a stopped event stopped. @param {any} held */
+function again({ data, ports }) {
+  return new MessageEvent("message", { data, ports: [...ports] });
+}
+
 /** @param {Realm} home @param {Clock} clock @param {Draws} draws */
 function createFollowers(home, clock, draws) {
   /** @type {Set<Follower>} */
@@ -73,16 +78,20 @@ function leadFollowers({ g, wrap, wrapClass, listen, dispatch, isWindow }, world
       (tick) => apply(postToWorker, worker, [{ [token]: tick }]),
       () => ended.has(worker),
     );
+    let answered = false;
     workers.set(worker, follower);
     listen(worker, "message", (event) => {
       if (!event.isTrusted) return;
       event.stopImmediatePropagation();
-      if (event.data?.[token] === undefined) follower.held.push(() => dispatch(worker, event));
+      if (event.data?.[token] === undefined)
+        follower.held.push(() => dispatch(worker, again(event)));
       else follower.answer(event.data[token]);
+      answered = true;
     });
     listen(worker, "error", (event) => {
-      if (event instanceof ErrorEvent) return;
-      ended.add(worker); // its script did not load
+      if (event instanceof ErrorEvent && (answered || !event.message.includes("SyntaxError")))
+        return;
+      ended.add(worker); // its script did not load, or did not compile
       follower.answer(null);
     });
     return worker;
@@ -126,7 +135,7 @@ function followLeader(realm, world) {
   const { port1, port2 } = new MessageChannel();
   const channel = isWindow ? port1 : g;
   const post = channel.postMessage.bind(channel);
-  /** @type {Event[]} */
+  /** @type {MessageEvent[]} */
   const held = [];
   let closing = false;
 
@@ -135,7 +144,7 @@ function followLeader(realm, world) {
     draws.drawing = drawing;
     if (step > clock.step) await takeStep(realm, world, step, false);
     for (const event of held.splice(0)) {
-      dispatch(g, event);
+      dispatch(g, again(event));
       await realm.nextTask();
     }
     // A frame's loads are held by the grader, which is waiting for this step to end.

@@ -12,7 +12,7 @@ from worldseal.sandbox.shots.sky import Sky, read_sky
 # By now an opening flight has landed.
 _CAMERA_AT_S = 10
 _PAIR_GAP_S = 0.75
-_SPREAD_SHOTS = 16
+_SPREAD_SHOTS = 20
 _DAY, _NIGHT = 0.7, 0.05
 _GOLDEN = 0.6180339887498949
 
@@ -101,7 +101,7 @@ def _spread(sky: Sky, settings: Shots) -> list[Shot]:
     """With nothing to go by: even shots, each a little off, so that no day fits their rhythm."""
     shots = []
     for number in range(_SPREAD_SHOTS):
-        share = (number + (number * _GOLDEN + 0.3) % 1) / _SPREAD_SHOTS
+        share = (number + (number**2 * _GOLDEN + 0.3) % 1) / _SPREAD_SHOTS
         index = sky.index(share * settings.step_at(settings.horizon_s - 1))
         tags = ("day", "night", "season")
         name = f"spread-{number + 1:02}"

@@ -20,7 +20,11 @@ def pair_shots(settings: Shots, notes: Sequence[Notes]) -> list[Shot]:
     last = settings.horizon_s - 1
     starts = [last ** ((index + 1) / settings.pairs) for index in range(settings.pairs)]
     active = [settings.time_at(note.step) for note in notes if note.activity]
-    if active and not any(0 < time_s - start <= 0.5 for start in starts for time_s in active):
+    if (
+        starts
+        and active
+        and not any(0 < time_s - start <= 0.5 for start in starts for time_s in active)
+    ):
         busiest = max(notes, key=lambda note: note.activity)
         starts.append(min(last, max(0.1, settings.time_at(busiest.step) - 0.5)))
     shots = []

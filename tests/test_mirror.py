@@ -1,0 +1,127 @@
+"""CDN URLs, answered from real npm packages."""
+
+import os
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import MOVING, QUICK, canvas_page, results, worldseal
+from worldseal.sandbox.errors import InfrastructureError
+from worldseal.sandbox.mirror import Mirror, npm, urls
+
+CDNJS = "https://cdnjs.cloudflare.com/ajax/libs"
+NOISE = "https://unpkg.com/simplex-noise@2.4.0/simplex-noise.js"
+
+
+@pytest.mark.parametrize(
+    ("url", "outcome", "package"),
+    [
+        ("https://unpkg.com/three@0.160.0/build/three.module.js", "served", "three@0.160.0"),
+        ("http://cdn.jsdelivr.net/npm/three@0.128.0/build/three.js?v=2", "served", "three@0.128.0"),
+        ("https://cdn.jsdelivr.net/npm/three@0.128", "served", "three@0.128.0"),
+        ("https://ga.jspm.io/npm:three@0.160.0/build/three.module.js", "served", "three@0.160.0"),
+        (f"{CDNJS}/three.js/r128/three.min.js", "served", "three@0.128.0"),
+        (f"{CDNJS}/three.js/0.160.0/three.module.js", "served", "three@0.160.0"),
+        (f"{CDNJS}/dat-gui/0.7.9/dat.gui.min.js", "served", "dat.gui@0.7.9"),
+        (f"{CDNJS}/cannon.js/0.6.2/cannon.min.js", "served", "cannon@0.6.2"),
+        (f"{CDNJS}/tween.js/18.6.4/tween.umd.js", "served", "@tweenjs/tween.js@18.6.4"),
+        (
+            f"{CDNJS}/three.js/r128/examples/js/controls/OrbitControls.js",
+            "not-found",
+            "three@0.128.0",
+        ),
+        ("https://cdn.jsdelivr.net/npm/three@0.160.0/src/Three.min.js", "served", "three@0.160.0"),
+        ("https://unpkg.com/three@0.160.0/src/Three.min.js", "not-found", "three@0.160.0"),
+        ("https://unpkg.com/three@0.160.0/%2e%2e/%2e%2e/etc/passwd", "not-found", "three@0.160.0"),
+        ("https://unpkg.com/three@0.9999.0/build/three.js", "no-such-version", "three@0.9999.0"),
+        ("https://unpkg.com/left-pad@1.3.0", "unlisted", "left-pad"),
+        ("https://unpkg.com.example.invalid/three@0.160.0/build/three.js", "refused", None),
+        ("https://fonts.googleapis.com/css2?family=Inter", "refused", None),
+    ],
+)
+def test_url(url, outcome, package):
+    answer = Mirror().answer(url)
+    assert (answer.outcome, answer.package) == (outcome, package)
+    assert bool(answer.body) == (outcome == "served")
+
+
+@settings(derandomize=True, database=None)
+@given(
+    st.sampled_from(["https://unpkg.com/", f"{CDNJS}/", "https://esm.sh/", "https://"]), st.text()
+)
+def test_any_text_parses_or_is_refused(start, rest):
+    address = urls.parse(start + rest)
+    assert address is None or address.name
+
+
+@pytest.mark.parametrize(
+    ("home", "suffix"),
+    [("esm.sh", ""), ("cdn.skypack.dev", ""), ("cdn.jsdelivr.net/npm", "/+esm")],
+)
+def test_module_cdns_give_one_copy_of_a_library(home, suffix, grade_page):
+    page = (
+        canvas_page()
+        + f"""<script type="module">
+        import * as THREE from "https://{home}/three@0.160.0{suffix}";
+        import {{ OrbitControls }} from "https://{home}/three@0.160.0/examples/jsm/controls/OrbitControls.js{suffix}";
+        import Noise from "https://{home}/simplex-noise@2.4.0{suffix}";
+        import "https://unpkg.com/simplex-noise@2";
+        new Noise().noise2D(0, 0);
+        if (new OrbitControls(new THREE.Camera(), document.body).target instanceof THREE.Vector3) animate();
+        </script>"""
+    )
+    trial = grade_page(page)
+    assert trial.status == "accepted", trial.checks[0].actual
+
+
+def test_no_word_of_a_page_reaches_the_registry(tmp_path, monkeypatch):
+    calls = []
+    run = npm._run
+    monkeypatch.setattr(
+        npm, "_run", lambda words, folder: calls.append(words) or run(words, folder)
+    )
+    for url in ("https://unpkg.com/seed-4711", "https://unpkg.com/simplex-noise@0.4711.0/4711.js"):
+        assert Mirror(tmp_path).answer(url).outcome != "served"
+    assert calls
+    assert "4711" not in str(calls)
+
+
+def test_a_damaged_file_is_fetched_again_and_never_served(tmp_path, monkeypatch):
+    whole = Mirror(tmp_path).answer(NOISE).body
+
+    def damage():
+        for blob in (tmp_path / "blobs").iterdir():
+            blob.write_bytes(b"damaged")
+
+    damage()
+    assert Mirror(tmp_path).answer(NOISE).body == whole
+    damage()
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(InfrastructureError):
+        Mirror(tmp_path).answer(NOISE)
+
+
+def test_offline_a_cold_cache_is_our_fault_and_a_warm_one_works(tmp_path, monkeypatch):
+    pages = tmp_path / "pages"
+    pages.mkdir()
+    (pages / "good.html").write_text(f'<script src="{NOISE}"></script>{MOVING}')
+    (pages / "bad.html").write_text(
+        f'<script src="{NOISE.replace("2.4", "99.0")}"></script>{MOVING}'
+    )
+    monkeypatch.setenv("WORLDSEAL_CACHE", str(tmp_path / "cache"))
+
+    def grade_offline():
+        with monkeypatch.context() as offline:
+            offline.setenv("npm_config_registry", "http://127.0.0.1:9")
+            offline.setenv("npm_config_cache", str(tmp_path / "npm"))
+            done = worldseal("grade", pages, "--pack", QUICK, "--sandbox", "bubblewrap", "--json")
+        rows = results(done).items()
+        return done.returncode, {name: (r["status"], r["trials"][0]["fault"]) for name, r in rows}
+
+    blocked = ("blocked", "infrastructure")
+    assert grade_offline() == (3, {"good": blocked, "bad": blocked})
+    assert "simplex-noise@2.4.0: cached" in worldseal("mirror", pages).stdout
+    for listing in tmp_path.rglob("versions.json"):
+        os.utime(listing, (0, 0))
+    assert grade_offline() == (1, {"good": ("accepted", None), "bad": ("rejected", "submission")})

@@ -1,0 +1,247 @@
+"""Sealing and verifying: a frozen snapshot is damaged one way at a time."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.support import ROOT, WORLDSEAL, worldseal
+from worldseal.grader import SnapshotError, open_snapshot, verify
+from worldseal.snapshots import Draft, canonical, manifest
+
+REFERENCES = sorted((ROOT / "snapshots" / "reference").glob("format-*/*"))
+
+
+@pytest.fixture
+def copy(tmp_path):
+    original = REFERENCES[-1]
+    return shutil.copytree(original, tmp_path / original.name, copy_function=shutil.copyfile)
+
+
+def frames(folder):
+    return sorted(folder.glob("entries/0/trials/*/early-?.png"))
+
+
+def problems(folder, **options):
+    return {(one.kind, folder / one.path) for one in verify(folder, **options).problems}
+
+
+def shell_verifies(folder, snapshot_id):
+    """Run the lines that docs/snapshots.md gives to auditors."""
+    lines = re.search(r"```sh\n(.*?b3sum.*?)```", (ROOT / "docs/snapshots.md").read_text(), re.S)[1]
+    environment = {**os.environ, "SNAPSHOT": str(folder), "ID": snapshot_id}
+    done = subprocess.run(["sh", "-c", lines], env=environment, capture_output=True, text=True)
+    assert (done.returncode == 0) == ("verified" in done.stdout)
+    return done.returncode == 0
+
+
+def test_every_released_format_opens_and_verifies():
+    assert [folder.parent.name for folder in REFERENCES] == [
+        f"format-{version}" for version in range(1, manifest.FORMAT + 1)
+    ]
+    for folder in REFERENCES:
+        assert verify(folder, expect=folder.name).ok
+        assert shell_verifies(folder, folder.name)
+        assert [row.status for row in open_snapshot(folder).results] == ["accepted", "rejected"]
+
+
+def test_sealed_json_is_canonical(copy):
+    files = list(copy.rglob("*.json"))
+    assert files
+    assert all(file.read_bytes() == canonical(json.loads(file.read_bytes())) for file in files)
+
+
+def change(folder):
+    frame = frames(folder)[0]
+    frame.write_bytes(frame.read_bytes() + b"\0")
+    return {("changed", frame)}
+
+
+def remove(folder):
+    frame = frames(folder)[0]
+    frame.unlink()
+    return {("missing", frame)}
+
+
+def add(folder):
+    extra = frames(folder)[0].with_name(".extra")
+    extra.touch()
+    return {("extra", extra)}
+
+
+def add_a_list(folder):
+    (folder / "notes").mkdir()
+    (folder / "notes/a").touch()
+    (folder / "notes/B3SUMS").write_bytes(manifest.render({"a": manifest.digest(b"")}))
+    return {("extra", folder / name) for name in ("notes", "notes/a", "notes/B3SUMS")}
+
+
+def swap(folder):
+    one, other = frames(folder)
+    first, second = one.read_bytes(), other.read_bytes()
+    one.write_bytes(second)
+    other.write_bytes(first)
+    return {("swapped", one), ("swapped", other)}
+
+
+def link_out(folder):
+    frame = frames(folder)[0]
+    frame.symlink_to(frame.rename(folder.parent / "outside.png"))
+    return {("missing", frame)}
+
+
+def remove_a_trial(folder):
+    trial = frames(folder)[0].parent
+    shutil.rmtree(trial)
+    return {("missing", trial / "B3SUMS")}
+
+
+def rehash_a_trial(folder):
+    frame = frames(folder)[0]
+    old = manifest.digest_file(frame)
+    frame.write_bytes(b"forged")
+    listing = frame.with_name("B3SUMS")
+    listing.write_text(listing.read_text().replace(old, manifest.digest(b"forged")))
+    return {("changed", listing)}
+
+
+def lead_a_list_out(folder):
+    (folder / "board/B3SUMS").write_text(f"{'0' * 64}  ../../outside\n")
+    return {("malformed", folder / "board/B3SUMS")}
+
+
+DAMAGE = [
+    change,
+    remove,
+    add,
+    add_a_list,
+    swap,
+    link_out,
+    remove_a_trial,
+    rehash_a_trial,
+    lead_a_list_out,
+]
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damage_is_named_and_the_shell_lines_catch_it(damage, copy):
+    expected = damage(copy)
+    assert problems(copy) == expected
+    assert not shell_verifies(copy, copy.name)
+    with pytest.raises(SnapshotError):
+        open_snapshot(copy)
+
+
+def test_the_command_names_the_file(copy):
+    assert worldseal("verify", copy.name[:8], "--store", copy.parent).returncode == 0
+    ((_, frame),) = change(copy)
+    done = worldseal("verify", copy)
+    assert (done.returncode, str(frame.relative_to(copy)) in done.stdout) == (1, True)
+    assert json.loads(worldseal("verify", copy, "--json").stdout)["verified"] is False
+    assert worldseal("show", copy).returncode == 1
+    assert worldseal("verify", "ffff0000").returncode == 2
+
+
+@settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@given(data=st.data())
+def test_any_changed_byte_is_caught(copy, data):
+    file = data.draw(
+        st.sampled_from(sorted(p.relative_to(copy) for p in copy.rglob("*") if p.is_file()))
+    )
+    original = (copy / file).read_bytes()
+    changed = bytearray(original)
+    changed[data.draw(st.integers(0, len(original) - 1))] ^= data.draw(st.integers(1, 255))
+    (copy / file).write_bytes(changed)
+    try:
+        assert copy / file in {path for _, path in problems(copy)}
+    finally:
+        (copy / file).write_bytes(original)
+
+
+def test_another_id_is_refused(copy):
+    assert problems(copy, expect="0" * 64) == {("wrong-id", copy / "B3SUMS")}
+    assert not shell_verifies(copy, "0" * 64)
+    assert not verify(copy.rename(copy.with_name("0" * 64))).ok
+
+
+def test_a_withheld_part_is_listed_and_the_rest_verifies(copy):
+    shutil.rmtree(copy / "entries/0")
+    shutil.rmtree(copy / "operator")
+    result = verify(copy)
+    assert (result.ok, result.withheld) == (True, ("entries/0", "operator"))
+    assert [row.status for row in open_snapshot(copy).results] == ["rejected"]
+    assert "verified in part" in worldseal("verify", copy).stdout
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path, monkeypatch):
+    with monkeypatch.context() as future, Draft(tmp_path / "store") as draft:
+        future.setattr(manifest, "FORMAT", 99)
+        folder = draft.seal({}, {}, {})
+    (problem,) = verify(folder).problems
+    assert (problem.kind, "99" in problem.detail) == ("unsupported", True)
+
+
+# Seals a snapshot, but dies before its nth use of the file system.
+SEAL_AND_DIE = """
+import os, sys, pathlib
+from worldseal.snapshots import Draft
+store, left = pathlib.Path(sys.argv[1]), int(sys.argv[2])
+def count(event, _):
+    global left
+    if event in ("open", "os.mkdir", "os.rename", "os.chmod", "os.rmdir", "os.remove"):
+        left -= 1
+        if left < 0: os._exit(9)
+sys.addaudithook(count)
+with Draft(store) as draft:
+    draft.add_trial(0, {"frame.png": b"frame"})
+    draft.add_entry(0, {"entry.json": b"{}"})
+    draft.seal({}, {"board.json": b"{}"}, {})
+"""
+
+
+def test_a_kill_at_any_moment_leaves_whole_snapshots_only(tmp_path):
+    store = tmp_path / "store"
+    store.mkdir()
+    for moment in range(1000):
+        done = subprocess.run([sys.executable, "-c", SEAL_AND_DIE, store, str(moment)], check=False)
+        assert done.returncode in (0, 9)
+        assert all(verify(folder, expect=folder.name).ok for folder in store.iterdir())
+        if done.returncode == 0:
+            break
+        for draft in tmp_path.glob(".worldseal-draft-*"):
+            shutil.rmtree(draft)
+    assert (done.returncode, moment > 30) == (0, True)
+
+
+def test_an_abandoned_draft_is_swept_and_a_live_one_is_not(tmp_path):
+    store = tmp_path / "store"
+    subprocess.run([sys.executable, "-c", SEAL_AND_DIE, store, "25"], check=False)
+    (abandoned,) = tmp_path.glob(".worldseal-draft-*")
+    with Draft(store) as first, Draft(store) as second:
+        assert not abandoned.exists()
+        assert all(verify(draft.seal({}, {}, {})).ok for draft in (first, second))
+
+
+@pytest.mark.parametrize("pages_free", [1, 4, 9, 14, 64])
+def test_a_full_disk_leaves_whole_snapshots_only(pages_free, tmp_path):
+    """The store is a real file system of a few pages, mounted by bubblewrap."""
+    (tmp_path / "empty.html").touch()
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    mount = ["bwrap", "--dev-bind", "/", "/", "--size", str(4096 * pages_free), "--tmpfs", disk]
+    script = '"$0" grade empty.html --store disk >/dev/null; echo $?; ls -A disk'
+    command = [*mount, "sh", "-c", script, WORLDSEAL]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    code, *kept = done.stdout.split()
+    if pages_free == 64:
+        assert (code, [len(name) for name in kept]) == ("1", [64])
+    else:
+        assert (code, kept) == ("3", [])
+        assert "No space left on device" in done.stderr
+        assert "Traceback" not in done.stderr
