@@ -212,8 +212,10 @@ def test_nothing_is_left_running(kind, stop, tmp_path):
     (tmp_path / "b.html").write_text(LOOP)
     store = tmp_path / "out" / "store"
     command = [WORLDSEAL, "grade", tmp_path, "--sandbox", kind, "--store", store, "--jobs", "1"]
-    with psutil.Popen([*command, "--json"], stdout=subprocess.PIPE) as grader:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with psutil.Popen([*command, "--json"], **pipes) as grader:
         try:
+            assert any(line.startswith("[1/2]") for line in grader.stderr)
             processes = wait_for(lambda: spinning(kind, grader), 120)
         finally:
             grader.send_signal(stop)
