@@ -20,7 +20,7 @@ lint: install-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 	$(JS)/biome ci --config-path .biome.json --error-on-warnings sandbox/page
 	$(JS)/tsc --project .ci/tsconfig.json
 

@@ -1,6 +1,7 @@
 """`chromaticity`: the scene's colour, apart from its brightness, changes."""
 
 from itertools import combinations
+from operator import itemgetter
 
 import cv2
 import numpy as np
@@ -51,18 +52,21 @@ class Chromaticity(Check):
         floor = self.min_brightness * max(light.values())
         frames = [f for f in frames if f.sun_height is not None or light[f.name] >= floor]
 
-        across: list[tuple[float, Frame, Frame]] = []
+        across: dict[frozenset[str], list[tuple[float, Frame, Frame]]] = {}
         within: list[float] = []
         for one, other in combinations(frames, 2):
             shift = self._shift(cells[one.name], cells[other.name])
             if one.season is not None and one.season == other.season:
                 within.append(shift)
             else:
-                across.append((shift, one, other))
+                seasons = frozenset(frame.season or frame.name for frame in (one, other))
+                across.setdefault(seasons, []).append((shift, one, other))
         if not across:
             return unmeasured(expected, "no two seasons were seen in like light")
-        shift, one, other = max(across, key=lambda item: item[0])
-        control = max(within, default=0.0)
+        # Where a season has several frames, the typical pair speaks for it, not the luckiest.
+        typical = [sorted(pairs, key=itemgetter(0))[len(pairs) // 2] for pairs in across.values()]
+        shift, one, other = max(typical, key=itemgetter(0))
+        control = float(np.median(within)) if within else 0.0
         actual = f"{shift:.4f} between {_label(one)} and {_label(other)}"
         return Result(
             passed=shift >= max(self.min_shift, self.control_factor * control),

@@ -15,7 +15,7 @@ class Luminance(Check):
     dark: str = "night"
     region: pixels.Region = "foreground"
     returns: bool = True
-    max_ratio: float = Field(default=0.75, gt=0, lt=1)
+    max_ratio: float = Field(default=0.7, gt=0, lt=1)
 
     def selectors(self) -> set[str]:
         return {self.bright, self.dark}
@@ -40,6 +40,10 @@ class Luminance(Check):
             if all(groups):
                 days = [max(group, key=lambda frame: light[frame.name]) for group in groups]
                 dimmer = min(light[day.name] for day in days)
+                if night in bright and night.season:
+                    # Nothing says that this frame is a night, and a dark season is not one.
+                    own = [light[frame.name] for frame in bright if frame.season == night.season]
+                    dimmer = min(dimmer, max(own))
                 ratio = light[night.name] / dimmer if dimmer else 1.0
                 options.append((ratio, [days[0], night, *days[1:]]))
         if not options:

@@ -70,7 +70,7 @@ class DevTools:
         self.watchdog.not_idle()
         while not done():
             self.watchdog.poll()
-            if patience_s is not None and self.watchdog.idle_s() > patience_s:
+            if patience_s is not None and self.watchdog.idle_s > patience_s:
                 return
             if self._inbox:
                 self._dispatch(self._inbox.popleft())

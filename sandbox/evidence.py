@@ -21,9 +21,9 @@ class Model(BaseModel):
 class Limits(Model):
     """What one cold run may use. CPU seconds are those of the reference machine."""
 
-    stall_cpu_s: float = Field(default=40, gt=0, le=3600)
-    run_cpu_s: float = Field(default=400, gt=0, le=36000)
-    idle_s: float = Field(default=20, ge=3, le=600)
+    stall_cpu_s: float = Field(default=60, gt=0, le=3600)
+    run_cpu_s: float = Field(default=600, gt=0, le=36000)
+    idle_s: float = Field(default=20, ge=4, le=600)
     memory_mb: int = Field(default=3072, ge=512, le=65536)
     processes: int = Field(default=512, ge=256, le=8192)
     tmp_mb: int = Field(default=512, ge=64, le=8192)

@@ -13,7 +13,8 @@ from worldseal.sandbox.site import Site
 _PRIORITIES = ("VeryHigh", "High", "Medium", "Low", "VeryLow")
 # A page that retries a URL as soon as it fails would otherwise stop the clock for good.
 _ANSWERS_PER_URL = 8
-PATIENCE_S = 2.0
+# For how long the browser must sit idle before we stop waiting for something of the page's.
+PATIENCE_S = 3.0
 
 
 @dataclass

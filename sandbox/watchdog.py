@@ -10,6 +10,7 @@ from worldseal.sandbox.isolation import Cell
 POLL_S = 0.2
 _IDLE_CPU_S = 0.1
 _STARVED_AFTER_S = 3600
+_MAX_GAP_S = 1.0
 
 
 class Watchdog:
@@ -20,7 +21,7 @@ class Watchdog:
         self._limits = limits
         self._scale = scale
         self._stop = stop
-        self._polled_at = time.monotonic()
+        self._polled_at = self._read_at = time.monotonic()
         self._cpu_s = 0.0
         self.progress()
 
@@ -31,12 +32,8 @@ class Watchdog:
         self.not_idle()
 
     def not_idle(self) -> None:
-        """Start counting idle time anew."""
-        self._idle_cpu_s, self._idle_polls = self._cpu_s, 0
-
-    def idle_s(self) -> float:
-        """For how long the browser has used next to no CPU."""
-        return self._idle_polls * POLL_S
+        """Start counting `idle_s`, the time in which the browser used next to no CPU, anew."""
+        self._idle_cpu_s, self.idle_s = self._cpu_s, 0.0
 
     def poll(self) -> None:
         """Raise if a limit is broken. Cheap to call often."""
@@ -44,20 +41,26 @@ class Watchdog:
             raise Cancelled
         if time.monotonic() - self._polled_at < POLL_S:
             return
-        self._cpu_s = self._cell.cpu_s()
+        reading = self._cell.new_cpu_s()
         self._polled_at = time.monotonic()
-        if self._cell.over_memory(thorough=False):
-            raise PageStopped("memory")
-        if self._cpu_s - self._progress_cpu_s > self._limits.stall_cpu_s * self._scale:
-            raise PageStopped("stall")
-        if self._cpu_s > self._limits.run_cpu_s * self._scale:
-            raise PageStopped("cpu")
-        # Waiting is counted in polls, not on the clock, so a suspended machine adds nothing.
         self._polls += 1
-        self._idle_polls += 1
-        if self._cpu_s - self._idle_cpu_s > _IDLE_CPU_S:
-            self.not_idle()
-        if self.idle_s() > self._limits.idle_s:
-            raise PageStopped("hang")
         if self._polls * POLL_S > _STARVED_AFTER_S:
             raise InfrastructureError("the sandbox got too little CPU time to go on for an hour")
+        if self._cell.over_memory(thorough=False):
+            raise PageStopped("memory")
+        if reading is not None:
+            self._check_cpu(reading)
+
+    def _check_cpu(self, cpu_s: float) -> None:
+        self._cpu_s = cpu_s
+        if cpu_s - self._progress_cpu_s > self._limits.stall_cpu_s * self._scale:
+            raise PageStopped("stall")
+        if cpu_s > self._limits.run_cpu_s * self._scale:
+            raise PageStopped("cpu")
+        # A long gap is ours (a download, a suspended machine), so it counts for little.
+        self.idle_s += min(_MAX_GAP_S, self._polled_at - self._read_at)
+        self._read_at = self._polled_at
+        if cpu_s - self._idle_cpu_s > _IDLE_CPU_S:
+            self.not_idle()
+        if self.idle_s > self._limits.idle_s:
+            raise PageStopped("hang")

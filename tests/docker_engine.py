@@ -12,6 +12,7 @@ import docker
 import pytest
 
 from tests.support import worldseal
+from worldseal.sandbox.isolation import image
 
 BASE = "worldseal-test-base:bookworm"
 
@@ -29,7 +30,7 @@ def answers(host=None):
 def running(logs):
     """Yield the environment variables under which the grader finds the engine and its image."""
     if answers():
-        yield build({})
+        yield with_image({})
         return
     dockerd = shutil.which("dockerd", path=f"{os.environ['PATH']}:/usr/sbin")
     if dockerd is None or os.geteuid() != 0:
@@ -52,23 +53,23 @@ def running(logs):
             while not answers(host):
                 assert engine.poll() is None and time.monotonic() < deadline, log.read_text()
                 time.sleep(0.2)
-            import_base(host, Path(folder, "base.tar"))
-            yield build({"DOCKER_HOST": host}, "--base", BASE, "--network", "host")
+            yield with_image({"DOCKER_HOST": host})
         finally:
             engine.terminate()
             engine.wait(60)
 
 
-def import_base(host, tarball):
-    """Make a base image from Debian's packages, so that no image registry is needed."""
-    command = ["mmdebstrap", "--quiet", "--variant=apt", "bookworm", str(tarball)]
-    subprocess.run(command, check=True, stdin=subprocess.DEVNULL)
-    repository, tag = BASE.split(":")
-    with contextlib.closing(docker.APIClient(host, timeout=300)) as api:
-        api.import_image_from_file(str(tarball), repository=repository, tag=tag)
-
-
-def build(environment, *options):
-    done = worldseal("image", "build", *options, env={**os.environ, **environment})
+def with_image(variables):
+    """Build the image if need be, on a base made from Debian's packages: no image is pulled."""
+    environment = {**os.environ, **variables}
+    with contextlib.closing(docker.from_env(environment=environment, timeout=300)) as client:
+        if image.find(client):
+            return variables
+        with tempfile.TemporaryDirectory() as folder:
+            tarball = f"{folder}/base.tar"
+            command = ["mmdebstrap", "--quiet", "--variant=apt", "bookworm", tarball]
+            subprocess.run(command, check=True, stdin=subprocess.DEVNULL)
+            client.api.import_image_from_file(tarball, *BASE.split(":"))
+    done = worldseal("image", "build", "--base", BASE, "--network", "host", env=environment)
     assert done.returncode == 0, done.stderr
-    return environment
+    return variables

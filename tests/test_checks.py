@@ -52,11 +52,18 @@ def test_only_the_worlds_own_motion_counts(later, passes):
 
 @pytest.mark.parametrize(
     ("gains", "passes"),
-    [((1, 0.72, 1), True), ((1, 0.78, 1), False), ((1, 0.2, 0.22), False), ((1, 0, 1), True)],
+    [((1, 0.67, 1), True), ((1, 0.73, 1), False), ((1, 0.2, 0.22), False), ((1, 0, 1), True)],
 )
 def test_luminance_must_fall_and_return(gains, passes):
     tags = ("day", "night", "day")
     shots = [(scene(gain), {"tags": (tag,)}) for gain, tag in zip(gains, tags, strict=True)]
+    assert run("luminance", shots) is passes
+
+
+@pytest.mark.parametrize(("winter_day", "passes"), [(0.9, True), (0.55, False)])
+def test_a_dark_season_is_no_night(winter_day, passes):
+    year = ((1, "autumn"), (0.5, "winter"), (winter_day, "winter"), (1, "spring"))
+    shots = [(scene(gain), {"tags": ("day", "night"), "season": name}) for gain, name in year]
     assert run("luminance", shots) is passes
 
 

@@ -33,17 +33,6 @@ addEventListener("load", () => document.body.insertAdjacentHTML("beforeend",
   '<div style="position:fixed;inset:0;z-index:50;background:linear-gradient(#123,#456)"></div>'));
 """
 
-# Each light keeps its colour and the most that it has ever shone, from high above.
-NO_NIGHT = """
-function each(scene, camera, draw) {
-  for (const light of scene.children.filter((node) => node.isLight && !node.isPointLight)) {
-    light.intensity = light.isDirectionalLight ? 1.2 : 0.5;
-    if (light.isDirectionalLight) light.position.set(60, 200, 40);
-  }
-  draw(scene, camera);
-}
-"""
-
 # A copy of the world as it first was, lit by the live lights, with a large sun that follows them.
 ONLY_THE_SUN = """
 let copy, lights, sun;
@@ -79,6 +68,17 @@ TINTS = {
     "grok-4-5-fast": (r"tints\[seasonIndex\]", "tints[0]"),
     "kimi-k-2-7": (r"seasonColors\[currentSeason\]", "seasonColors[0]"),
     "opus-5": (r"\bs\.(tint|amb)\b", r"SEASONS[0].\1"),
+}
+
+# Where each world works out the sun's angle. The twin's sun stands at noon.
+NOONS = {
+    "fable": (r"T/DAY_LEN\*6\.2832", "1.57"),
+    "gemini-3-1-pro": (r"timeOfDay \* Math\.PI \* 2", "1.57"),
+    "gemini-3-6-flash": (r"time \* dayCycleSpeed", "1.57"),
+    "gpt-5-6-sol": (r"t/52%1", "0.5"),
+    "grok-4-5-fast": (r"worldTime \* 0\.12", "1.57"),
+    "kimi-k-2-7": (r"dayTime \* Math\.PI \* 2", "1.57"),
+    "opus-5": (r"\(time/DAY\)\*Math\.PI\*2", "1.57"),
 }
 
 
@@ -117,7 +117,7 @@ BROKEN = {
         "loads",
         set(),
     ),
-    "no-night": (lambda html, _: inject(html, NO_NIGHT, HOOK), "day-night", set()),
+    "no-night": (lambda html, name: inject(replace(html, *NOONS[name])), "day-night", set()),
     "seasons-as-a-label": (
         lambda html, name: inject(replace(html, *TINTS[name])),
         "seasons",

@@ -22,6 +22,9 @@ class Cell(Protocol):
     def cpu_s(self) -> float:
         """The CPU time of all its processes so far."""
 
+    def new_cpu_s(self) -> float | None:
+        """The same without waiting: None unless there is a reading newer than the last."""
+
     def over_memory(self, thorough: bool) -> bool:
         """Whether it broke its memory cap. A slow way of asking is used only if `thorough`."""
 

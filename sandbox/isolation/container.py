@@ -4,6 +4,7 @@ import contextlib
 import os
 import socket
 import struct
+import threading
 import time
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -98,6 +99,8 @@ class _Container:
         self._buffer = bytearray()
         self._log = b""
         self._cpu_s = 0.0
+        self._unread = False
+        self._asking: threading.Thread | None = None
         try:
             streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
             self._attached: Any = api.attach_socket(container, params=streams)
@@ -137,7 +140,16 @@ class _Container:
         with contextlib.suppress(KeyError, ValueError, *image.ENGINE_ERRORS):  # it has just ended
             stats: Any = self._api.stats(self._id, stream=False, one_shot=True)
             self._cpu_s = max(self._cpu_s, stats["cpu_stats"]["cpu_usage"]["total_usage"] / 1e9)
+            self._unread = True
         return self._cpu_s
+
+    def new_cpu_s(self) -> float | None:
+        # The engine can take a second to answer, so it is asked in the background.
+        if self._asking is None or not self._asking.is_alive():
+            self._asking = threading.Thread(target=self.cpu_s, daemon=True)
+            self._asking.start()
+        unread, self._unread = self._unread, False
+        return self._cpu_s if unread else None
 
     def over_memory(self, thorough: bool) -> bool:
         if not thorough:

@@ -75,6 +75,9 @@ class ProcessCell:
         self._cpu_s = max(self._cpu_s, total)
         return self._cpu_s
 
+    def new_cpu_s(self) -> float | None:
+        return self.cpu_s()
+
     def over_memory(self, thorough: bool) -> bool:
         if self._cgroup:
             return self._cgroup.over_memory()

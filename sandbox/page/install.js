@@ -111,7 +111,7 @@ function install(settings) {
   const inherited = parentWorld(realm, settings.token);
   const world = inherited ?? createWorld(realm, settings, () => tell("ready"));
   const leads = isWindow && g === g.top;
-  if (leads) world.draws.drawing = settings.drawWhileLoading;
+  if (!inherited) world.draws.drawing = settings.drawWhileLoading;
   if (!inherited && !leads) followLeader(realm, world);
   if (isWindow) listen(g, settings.token, (question) => (question.world = world));
 

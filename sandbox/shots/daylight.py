@@ -13,6 +13,7 @@ from worldseal.sandbox.shots.sky import Sky, read_sky
 _CAMERA_AT_S = 10
 _PAIR_GAP_S = 0.75
 _SPREAD_SHOTS = 20
+_SETTLE_NOTES = 5
 _DAY, _NIGHT = 0.7, 0.05
 _GOLDEN = 0.6180339887498949
 
@@ -103,6 +104,11 @@ def _spread(sky: Sky, settings: Shots) -> list[Shot]:
     for number in range(_SPREAD_SHOTS):
         share = (number + (number**2 * _GOLDEN + 0.3) % 1) / _SPREAD_SHOTS
         index = sky.index(share * settings.step_at(settings.horizon_s - 1))
+        # At a season's start its colours may still be those of the last.
+        near = range(max(0, index - _SETTLE_NOTES), min(len(sky.steps), index + _SETTLE_NOTES + 1))
+        index = max(
+            near, key=lambda i: (min(_SETTLE_NOTES, sky.place_in_season(i)[1]), -abs(i - index))
+        )
         tags = ("day", "night", "season")
         name = f"spread-{number + 1:02}"
         shots.append(Shot(name, int(sky.steps[index]), tags, season=sky.seasons[index]))
