@@ -6,10 +6,13 @@ from worldseal.checks import pixels
 from worldseal.checks.base import Check, Result, no_frames, unmeasured
 from worldseal.sandbox.evidence import Evidence, Frame
 
+_HIGH_SUN = 0.7
+
 
 class Luminance(Check):
     """Over one mask, a `dark` frame is clearly darker than a `bright` one before it and, if the
-    light `returns`, than one after it."""
+    light `returns`, than one after it. Where seasons are named, it is also darker than its own
+    season's day."""
 
     bright: str = "day"
     dark: str = "night"
@@ -40,12 +43,15 @@ class Luminance(Check):
             if all(groups):
                 days = [max(group, key=lambda frame: light[frame.name]) for group in groups]
                 dimmer = min(light[day.name] for day in days)
-                if night in bright and night.season:
-                    # Nothing says that this frame is a night, and a dark season is not one.
-                    own = [light[frame.name] for frame in bright if frame.season == night.season]
-                    dimmer = min(dimmer, max(own))
+                # A dark season is no night: its own day, if it has one, must be brighter too.
+                own = [day for day in bright if night.season and day.season == night.season]
+                if own := [day for day in own if (day.sun_height or 1) >= _HIGH_SUN]:
+                    fellow = max(own, key=lambda frame: light[frame.name])
+                    if light[fellow.name] < dimmer:
+                        dimmer = light[fellow.name]
+                        days.append(fellow)
                 ratio = light[night.name] / dimmer if dimmer else 1.0
-                options.append((ratio, [days[0], night, *days[1:]]))
+                options.append((ratio, sorted([*days, night], key=lambda frame: frame.time_s)))
         if not options:
             actual = f"no {self.dark} has a {self.bright} {sides} within the horizon"
             return Result(passed=False, expected=expected, actual=actual, frames=(dark[0].scene,))

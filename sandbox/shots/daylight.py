@@ -78,11 +78,14 @@ def _day_and_night(sky: Sky, have: Sequence[Shot]) -> list[Shot]:
     def cost(index: int) -> tuple[bool, int, float]:
         between_days = min(brightest_before[index], brightest_after[index]) >= _DAY
         new = (not any(day < index for day in days)) + (not any(day > index for day in days))
+        new += all(sky.seasons[day] != sky.seasons[index] for day in days)
         return not between_days, new, round(float(brightness[index]), 3)
 
     night = min(map(int, np.flatnonzero(brightness <= _NIGHT)), key=cost)
     dawn = night
     while dawn < last and brightness[dawn + 1] <= brightness[night] + 0.002:
+        if sky.seasons[dawn + 1] != sky.seasons[night]:
+            break
         dawn += 1
     night = (night + dawn) // 2
 
@@ -95,6 +98,16 @@ def _day_and_night(sky: Sky, have: Sequence[Shot]) -> list[Shot]:
         shots.append(shot("day-before", int(rounded[:night].argmax()), "day"))
     if night < last and not any(day > night for day in days):
         shots.append(shot("day-after", night + 1 + int(rounded[night + 1 :].argmax()), "day"))
+
+    # The day of the night's own season shows whether that season is simply a dark one.
+    own = [i for i in range(last + 1) if sky.seasons[i] and sky.seasons[i] == sky.seasons[night]]
+    if own and (sky.sun is None or sky.height[own].max() >= _DAY):
+        best = max(
+            own, key=lambda index: (sky.place_in_season(index)[1] >= _SETTLE_NOTES, rounded[index])
+        )
+        taken = [sky.index(one.step) for one in (*have, *shots) if "day" in one.tags]
+        if not any(index in own and sky.level[index] >= 0.85 * sky.level[best] for index in taken):
+            shots.append(shot("day-of-that-season", best, "day"))
     return shots
 
 
