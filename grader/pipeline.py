@@ -62,6 +62,8 @@ def grade(
 
     seeds = [str(seed + number) for number in range(trials)]
     jobs = jobs or _default_jobs(loaded)
+    count = len(work) * trials
+    progress(f"trials: {count} under {loaded.manifest.name}, {min(jobs, count)} at a time")
     bench = Bench(sandbox, rasteriser, progress)
     settings = {"seeds": seeds, "jobs": jobs, "sandbox": sandbox, "rasteriser": rasteriser}
     with Draft(default_store() if store is None else Path(store)) as draft:

@@ -30,7 +30,9 @@ def list_packs(as_json: bool) -> None:
         write_json({"packs": summaries})
     else:
         columns = ["name", "version", "description"]
-        write_table(columns, [[styled(one[key]) for key in columns] for one in summaries])
+        write_table(
+            columns, [[styled(one[key]) for key in columns] for one in summaries], ["description"]
+        )
 
 
 @pack.command()
@@ -89,7 +91,7 @@ def check(name: str, sandbox: Kind, rasteriser: Rasteriser, as_json: bool) -> No
         rows = [
             [*map(styled, (f.task, f.case, f.expected, f.actual)), marks[f.ok]] for f in findings
         ]
-        write_table(["task", "case", "expected", "actual", "result"], rows)
+        write_table(["task", "case", "expected", "actual", "result"], rows, ["expected", "actual"])
     sys.exit(3 if any(finding.ok is None for finding in findings) else 0 if passed else 1)
 
 

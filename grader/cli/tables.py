@@ -26,6 +26,7 @@ def show_grading(grading: Grading) -> None:
             ]
             for row in rows
         ],
+        long=["submission"],
     )
     for row in rows:
         for trial in row.trials:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import unicodedata
+from collections.abc import Collection
 from typing import Any
 
 import click
@@ -42,11 +43,11 @@ def write_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def write_table(headings: list[str], rows: list[list[Text]]) -> None:
-    """A table. On a narrow terminal the first and the last column wrap; nothing is cut off."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+def write_table(headings: list[str], rows: list[list[Text]], long: Collection[str]) -> None:
+    """A table. On a narrow terminal the `long` columns wrap."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
     for heading in headings:
-        table.add_column(styled(heading), overflow="fold")
+        table.add_column(styled(heading), overflow="fold", no_wrap=heading not in long)
     for row in rows:
         table.add_row(*row)
     console = Console()
