@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 _WIDTH_OF_A_PIPE = 200
+_WIDE = 100
 
 
 def plain(text: object) -> str:
@@ -45,10 +46,11 @@ def write_json(value: Any) -> None:
 
 def write_table(headings: list[str], rows: list[list[Text]], long: Collection[str]) -> None:
     """A table. On a narrow terminal the `long` columns wrap."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
+    console = Console() if Console().is_terminal else Console(width=_WIDTH_OF_A_PIPE)
+    gap = int(console.width >= _WIDE)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, gap, 0, 0))
     for heading in headings:
         table.add_column(styled(heading), overflow="fold", no_wrap=heading not in long)
     for row in rows:
         table.add_row(*row)
-    console = Console()
-    (console if console.is_terminal else Console(width=_WIDTH_OF_A_PIPE)).print(table)
+    console.print(table)

@@ -91,9 +91,10 @@ function createViews(world) {
   function force(element, name, value) {
     const old = element.getAttribute("style");
     element.style?.setProperty(name, value, "important");
-    undo.unshift(() =>
-      old === null ? element.removeAttribute("style") : element.setAttribute("style", old),
-    );
+    undo.unshift(() => {
+      if (element.style) element.style.cssText = old ?? ""; // a page's policy may forbid setAttribute
+      if (old === null) element.removeAttribute("style");
+    });
   }
 
   /** Makes a change take effect at once, ending the transitions that it starts and no others. */
