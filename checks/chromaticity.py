@@ -1,7 +1,7 @@
 """`chromaticity`: the scene's colour, apart from its brightness, changes."""
 
+from dataclasses import dataclass
 from itertools import combinations
-from operator import itemgetter
 
 import cv2
 import numpy as np
@@ -19,19 +19,34 @@ _MIN_UNCLIPPED = 0.1
 _DIRECTIONS = [(np.cos(angle), np.sin(angle)) for angle in np.arange(16) * np.pi / 8]
 
 
-class Chromaticity(Check):
-    """Between two of the `frames`, at least `share` of the region shifts one way in colour.
+@dataclass(frozen=True)
+class _Reading:
+    share: float
+    shift: float
+    control: float | None
+    pair: tuple[Frame, Frame]
 
-    The shift is a distance in the plane of red and blue shares. Frames of one named season are
-    controls, and what they differ by must be clearly exceeded. Frames that were not matched by the
-    sun's height count only if they are nearly as bright as the brightest.
+    def over(self, min_shift: float, control_factor: float) -> float:
+        """The shift over what it has to reach."""
+        return self.shift / max(min_shift, control_factor * (self.control or 0))
+
+
+class Chromaticity(Check):
+    """Between two of the `frames`, much of the region shifts one way in colour.
+
+    The shift is a distance in the plane of red and blue shares. A tint moves half of the region
+    (`share`). A change of foliage moves less of it (`local_share`), as weather does too, and so has
+    to be stronger. Frames of one named season are controls, whose shift must be clearly exceeded.
+    Frames not matched by the sun's height count only if nearly as bright as the brightest.
     """
 
     frames: str = "season"
     region: pixels.Region = "foreground"
-    share: float = Field(default=0.3, gt=0, le=1)
-    min_shift: float = Field(default=0.015, gt=0, lt=1)
+    share: float = Field(default=0.5, gt=0, le=1)
+    min_shift: float = Field(default=0.012, gt=0, lt=1)
     control_factor: float = Field(default=2, ge=0)
+    local_share: float = Field(default=0.3, gt=0, le=1)
+    local_factor: float = Field(default=2.5, ge=1)
     min_brightness: float = Field(default=0.8, ge=0, le=1)
 
     def selectors(self) -> set[str]:
@@ -39,8 +54,10 @@ class Chromaticity(Check):
 
     def run(self, evidence: Evidence) -> Result:
         expected = (
-            f"a colour shift of at least {self.min_shift:g} between {self.frames} frames in like "
-            f"light, and {self.control_factor:g} times that within one season"
+            f"between {self.frames} frames in like light, {self.share:.0%} of the {self.region} "
+            f"shifts in colour by {self.min_shift:g} and by {self.control_factor:g} times the "
+            f"shift within one season, or {self.local_share:.0%} of it by "
+            f"{self.local_factor:g} times as much"
         )
         frames = evidence.tagged(self.frames)
         mask = pixels.region(evidence, frames, self.region)
@@ -52,41 +69,61 @@ class Chromaticity(Check):
         floor = self.min_brightness * max(light.values())
         frames = [f for f in frames if f.sun_height is not None or light[f.name] >= floor]
 
-        across: dict[frozenset[str], list[tuple[float, Frame, Frame]]] = {}
-        within: list[float] = []
-        for one, other in combinations(frames, 2):
-            shift = self._shift(cells[one.name], cells[other.name])
-            if one.season is not None and one.season == other.season:
-                within.append(shift)
-            else:
-                seasons = frozenset(frame.season or frame.name for frame in (one, other))
-                across.setdefault(seasons, []).append((shift, one, other))
-        if not across:
+        broad, local = (_read(frames, cells, share) for share in (self.share, self.local_share))
+        if broad is None or local is None:
             return unmeasured(expected, "no two seasons were seen in like light")
-        # Where a season has several frames, the typical pair speaks for it, not the luckiest.
-        typical = [sorted(pairs, key=itemgetter(0))[len(pairs) // 2] for pairs in across.values()]
-        shift, one, other = max(typical, key=itemgetter(0))
-        control = float(np.median(within)) if within else 0.0
-        actual = f"{shift:.4f} between {_label(one)} and {_label(other)}"
+        broad_margin = broad.over(self.min_shift, self.control_factor)
+        local_margin = local.over(self.min_shift, self.control_factor) / self.local_factor
+        best = local if broad_margin < 1 <= local_margin else broad
+        one, other = best.pair
+        actual = (
+            f"{best.share:.0%} shifts by {best.shift:.4f} from {_label(one)} to {_label(other)}"
+        )
+        if best.control is not None:
+            actual += f", and by {best.control:.4f} within one season"
         return Result(
-            passed=shift >= max(self.min_shift, self.control_factor * control),
+            passed=max(broad_margin, local_margin) >= 1,
             expected=expected,
-            actual=actual + (f"; {control:.4f} within one season" if within else ""),
+            actual=actual,
             frames=tuple(dict.fromkeys([one.scene, other.scene])),
-            measured={"shift": round(shift, 5), "control": round(control, 5)},
+            measured={
+                "shift": round(broad.shift, 5),
+                "control": round(broad.control or 0, 5),
+                "local_shift": round(local.shift, 5),
+                "local_control": round(local.control or 0, 5),
+            },
         )
 
-    def _shift(self, one: pixels.Picture, other: pixels.Picture) -> float:
-        """The largest shift, in any one direction, that `share` of the lit cells reach."""
-        lit = (one.sum(axis=1) >= _MIN_SUM) & (other.sum(axis=1) >= _MIN_SUM)
-        # Where a channel is at its limit, more light alone changes the colour.
-        unclipped = lit & (np.maximum(one, other).max(axis=1) < _CLIPPED)
-        lit = unclipped if unclipped.sum() >= _MIN_UNCLIPPED * lit.sum() else lit
-        if lit.sum() < _MIN_CELLS:
-            return 0.0
-        before, after = (c[lit][:, ::2] / c[lit].sum(axis=1, keepdims=True) for c in (one, other))
-        along = (after - before) @ np.array(_DIRECTIONS).T
-        return max(0.0, float(np.quantile(along, 1 - self.share, axis=0).max()))
+
+def _read(frames: list[Frame], cells: dict[str, pixels.Picture], share: float) -> _Reading | None:
+    """The two most unlike seasons, each two judged by their typical pair, not their luckiest."""
+    across: dict[frozenset[str], list[tuple[float, tuple[Frame, Frame]]]] = {}
+    within = []
+    for one, other in combinations(frames, 2):
+        shift = _shift(cells[one.name], cells[other.name], share)
+        seasons = frozenset(frame.season or frame.name for frame in (one, other))
+        if len(seasons) == 1:
+            within.append(shift)
+        else:
+            across.setdefault(seasons, []).append((shift, (one, other)))
+    if not across:
+        return None
+    typical = [sorted(pairs, key=lambda p: p[0])[len(pairs) // 2] for pairs in across.values()]
+    shift, pair = max(typical, key=lambda p: p[0])
+    return _Reading(share, shift, float(np.median(within)) if within else None, pair)
+
+
+def _shift(one: pixels.Picture, other: pixels.Picture, share: float) -> float:
+    """The largest shift, in any one direction, that this share of the lit cells reach."""
+    lit = (one.sum(axis=1) >= _MIN_SUM) & (other.sum(axis=1) >= _MIN_SUM)
+    # Where a channel is at its limit, more light alone changes the colour.
+    unclipped = lit & (np.maximum(one, other).max(axis=1) < _CLIPPED)
+    lit = unclipped if unclipped.sum() >= _MIN_UNCLIPPED * lit.sum() else lit
+    if lit.sum() < _MIN_CELLS:
+        return 0.0
+    before, after = (c[lit][:, ::2] / c[lit].sum(axis=1, keepdims=True) for c in (one, other))
+    along = (after - before) @ np.array(_DIRECTIONS).T
+    return max(0.0, float(np.quantile(along, 1 - share, axis=0).max()))
 
 
 def _shrink(picture: pixels.Picture) -> pixels.Picture:

@@ -85,6 +85,14 @@ def test_chromaticity_must_shift_and_beat_its_control(other_season, same_season,
     assert run("chromaticity", shots) is passes
 
 
+@pytest.mark.parametrize(("tint", "passes"), [((1.15, 1, 0.85), True), ((1.05, 1, 0.95), False)])
+def test_a_shift_of_only_part_of_the_land_must_be_strong(tint, passes):
+    autumn = scene()
+    autumn[:, :108] *= tint
+    shots = [(picture, {"tags": ("season",), "sun_height": 0.9}) for picture in (scene(), autumn)]
+    assert run("chromaticity", shots) is passes
+
+
 @pytest.mark.parametrize(
     "name", ["not-blank", "repeatable", "frame-difference", "luminance", "chromaticity"]
 )
