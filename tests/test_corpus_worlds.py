@@ -1,4 +1,4 @@
-"""The real worlds and their twins. CI takes one world; `make sweep` takes all seven."""
+"""The real worlds and their twins. CI takes a sample; `make sweep` takes the rest."""
 
 import pytest
 
@@ -10,6 +10,12 @@ pytestmark = needs_corpus
 IN_CI = "gemini-3-1-pro"
 WORLDS = [
     name if name == IN_CI else pytest.param(name, marks=pytest.mark.sweep) for name in twins.TINTS
+]
+# The packs' near misses already show the other faults in CI.
+FAULTS_IN_CI = ("animation-stopped", "throws-at-start", "seasons-as-a-label", "only-the-sun-moves")
+FAULTS = [
+    fault if fault in FAULTS_IN_CI else pytest.param(fault, marks=pytest.mark.sweep)
+    for fault in twins.BROKEN
 ]
 
 
@@ -38,7 +44,7 @@ def test_harmless_twin_is_accepted(name, grade_page, record_property):
 
 
 @pytest.mark.parametrize("name", WORLDS)
-@pytest.mark.parametrize("fault", twins.BROKEN)
+@pytest.mark.parametrize("fault", FAULTS)
 def test_broken_twin_is_rejected_by_the_right_check(name, fault, grade_page, record_property):
     make, culprit, consequences = twins.BROKEN[fault]
     trial = grade_page(make(source(name), name), pack="island")

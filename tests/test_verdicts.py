@@ -149,11 +149,12 @@ def island(*edits):
 
 
 NO_TINT = ("SEASONS[season].tint", "SEASONS[0].tint")
+IN_THE_SWEEP = [pytest.param(*pair, marks=pytest.mark.sweep) for pair in ((120, 60), (90, 360))]
 NO_LABEL = ("SEASONS[season].name", '""')
 
 
 @pytest.mark.parametrize("tinted", [True, False])
-@pytest.mark.parametrize(("day_s", "year_s"), [(60, 60), (150, 60), (120, 60), (90, 360)])
+@pytest.mark.parametrize(("day_s", "year_s"), [(60, 60), (150, 60), *IN_THE_SWEEP])
 def test_seasons_whatever_the_lengths_of_day_and_year(day_s, year_s, tinted, grade_page):
     lengths = ("DAY_S = 40", f"DAY_S = {day_s}"), ("YEAR_S = 200", f"YEAR_S = {year_s}")
     trial = grade_page(island(*lengths, *([] if tinted else [NO_TINT])), pack="island")

@@ -54,5 +54,7 @@ def cli() -> None:
 
 def main() -> None:
     """Run the command line. SIGTERM stops a run as tidily as Ctrl-C does."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # SIGINT too: a shell starts a background job with it ignored, and `kill -INT` should work.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     cli(prog_name="worldseal")
