@@ -68,9 +68,10 @@ class Cache:
         """A file's bytes, checked against its hash. A damaged file is fetched again."""
         blob = self._folder / "blobs" / package.files[path]
         try:
-            if not blob.is_file() or blake3(blob.read_bytes()).hexdigest() != blob.name:
-                with self._lock:
-                    self._fetch(package.name, package.version)
+            if blob.is_file() and blake3(data := blob.read_bytes()).hexdigest() == blob.name:
+                return data
+            with self._lock:
+                self._fetch(package.name, package.version)
             return blob.read_bytes()
         except (OSError, tarfile.TarError) as error:
             raise InfrastructureError(f"the library cache failed: {error}") from error

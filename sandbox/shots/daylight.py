@@ -23,8 +23,9 @@ def daylight_shots(settings: Shots, notes: Sequence[Notes]) -> list[Shot]:
     if not notes:
         return []
     sky = read_sky(notes)
-    shots = _season_shots(sky) if sky.has_night else []
+    shots: list[Shot] = []
     if sky.has_night:
+        shots = _season_shots(sky)
         shots += _day_and_night(sky, shots)
     if not any("season" in shot.tags for shot in shots):
         shots += _spread(sky, settings)
