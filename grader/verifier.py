@@ -1,22 +1,66 @@
-"""The verifier's identity: a version, and a digest over all that can change a verdict."""
+"""The verifier's identity: a version, and a digest over all that can change a verdict or score.
 
+A new file is covered unless it is left out here by name, so none can be forgotten.
+"""
+
+from collections.abc import Iterator
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import entry_points, version
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-from worldseal import checks, sandbox
+import cv2
+import numpy as np
+
+from worldseal import checks, grader, packs, sandbox
 from worldseal.snapshots import canonical, digest
 
-_SUFFIXES = (".py", ".js", ".html")
+# These print, or read what is already sealed.
+_NOT_DECIDING = ("grader/audit/", "grader/cli/", "grader/doctor.py", "grader/pack_check.py")
+# Never run, or left behind by tools: an installed copy and a checkout must agree.
+_INERT = (".pyc", ".d.ts", "py.typed", ".md", ".orig", ".rej", ".bak", "~", "#")
 
 
 @cache
 def identity() -> dict[str, str]:
     """The installed verifier's `version` and `digest`."""
-    files = {"grader/verdict.py": Path(__file__).with_name("verdict.py")}
-    for package in (checks, sandbox):
+    return {"version": version("worldseal"), "digest": digest(canonical(covered()))}
+
+
+def describe() -> dict[str, Any]:
+    """Its identity, a digest of the part that collects evidence, and what it computes with."""
+    capture = {name: hash_ for name, hash_ in covered().items() if name.startswith("sandbox/")}
+    libraries = {"numpy": np.__version__, "opencv": cv2.__version__}
+    return {**identity(), "capture": digest(canonical(capture)), "libraries": libraries}
+
+
+@cache
+def covered() -> dict[str, str]:
+    """The hash of each file under the digest."""
+    files = dict(_plugins())
+    for package in (checks, grader, packs, sandbox):
         folder = Path(str(package.__file__)).parent
-        found = (path for path in folder.rglob("*") if path.suffix in _SUFFIXES)
-        files |= {path.relative_to(folder.parent).as_posix(): path for path in found}
-    hashes = {name: digest(path.read_bytes()) for name, path in files.items()}
-    return {"version": version("worldseal"), "digest": digest(canonical(hashes))}
+        for path in folder.rglob("*"):
+            name = path.relative_to(folder.parent).as_posix()
+            inert = name.endswith(_INERT) or "/." in name or "/__pycache__/" in name
+            # A pack's own files are under the pack's digest.
+            data = package is packs and path.suffix != ".py"
+            if path.is_file() and not (inert or data or name.startswith(_NOT_DECIDING)):
+                files[name] = path
+    return {name: digest(path.read_bytes()) for name, path in files.items()}
+
+
+def _plugins() -> Iterator[tuple[str, Path]]:
+    """The source of every installed package that adds a check or a generator."""
+    points = entry_points()
+    groups = (group for group in points.groups if group.startswith("worldseal."))
+    tops = {point.module.partition(".")[0] for g in groups for point in points.select(group=g)}
+    for top in tops - {"worldseal"}:
+        if (spec := find_spec(top)) is None:
+            continue
+        if spec.submodule_search_locations is None:
+            yield f"plugins/{top}", Path(str(spec.origin))
+        for folder in map(Path, spec.submodule_search_locations or ()):
+            for path in folder.rglob("*.py"):
+                yield f"plugins/{top}/{path.relative_to(folder).as_posix()}", path

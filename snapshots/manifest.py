@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
 from blake3 import blake3
 
@@ -18,15 +17,6 @@ _PATH = re.compile(rf"(?!{NAME}$){_SEGMENT}|(?:{_SEGMENT}/){{1,2}}{NAME}")
 def digest(data: bytes) -> str:
     """The BLAKE3 of some bytes."""
     return blake3(data).hexdigest()
-
-
-def digest_file(path: Path) -> str:
-    """The BLAKE3 of a file of any size."""
-    hasher = blake3()
-    with path.open("rb", buffering=0) as file:
-        while block := file.read(1 << 20):
-            hasher.update(block)
-    return hasher.hexdigest()
 
 
 def render(hashes: Mapping[str, str]) -> bytes:

@@ -2,37 +2,39 @@
 
 import json
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from worldseal.snapshots import manifest
 from worldseal.snapshots.errors import SnapshotError
-from worldseal.snapshots.verification import verify_folder
+from worldseal.snapshots.verification import HEADER, Verification, verify_folder
 
 _MAX_FILE_BYTES = 256 << 20
 _ENTRY = re.compile(rf"entries/(\d+)/{manifest.NAME}")
 
 
 class Snapshot:
-    """A verified folder. Raises SnapshotError, naming a file, if it does not verify."""
+    """A verified folder or archive. Raises SnapshotError, naming a file, if it does not verify."""
 
-    def __init__(self, folder: Path) -> None:
-        verification = verify_folder(folder)
+    def __init__(self, folder: Path | Verification) -> None:
+        verification = folder if isinstance(folder, Verification) else verify_folder(folder)
         if not verification.ok or verification.id is None:
             first = verification.problems[0]
             raise SnapshotError(
-                f"{folder} does not verify: {first.kind} {first.path} ({first.detail}); "
-                "`worldseal verify` lists every problem"
+                f"{verification.path} does not verify: {first.kind} {first.path} "
+                f"({first.detail}); `worldseal verify` lists every problem"
             )
         self.id: str = verification.id
-        self.path = folder
+        self.path = verification.path
         self.withheld = verification.withheld
         self._hashes = verification.hashes
+        self._tree = verification.tree
 
     @property
     def header(self) -> dict[str, Any]:
         """The public part: format, kind, parent, verifier and packs."""
-        return dict(self.json("header.json"))
+        return dict(self.json(HEADER))
 
     @property
     def entries(self) -> list[str]:
@@ -40,17 +42,30 @@ class Snapshot:
         numbers = [match[1] for path in self._hashes if (match := _ENTRY.fullmatch(path))]
         return [f"entries/{number}" for number in sorted(numbers, key=int)]
 
+    @property
+    def paths(self) -> list[str]:
+        """Every file that is not withheld, the lists among them, sorted."""
+        return sorted(self._hashes)
+
+    def names(self, folder: str) -> list[str]:
+        """The files in one folder, less its list; none if it is withheld."""
+        return self._folders.get(folder, [])
+
+    def read_folder(self, folder: str) -> dict[str, bytes]:
+        """The bytes of each of `names(folder)`."""
+        return {name: self.read(f"{folder}/{name}") for name in self.names(folder)}
+
     def read(self, path: str) -> bytes:
         """A sealed file, checked once more against its hash."""
         if path not in self._hashes:
             raise SnapshotError(f"the snapshot has no file {path}")
         try:
-            with (self.path / path).open("rb") as file:
-                data = file.read(_MAX_FILE_BYTES)
-        except OSError as error:
-            raise SnapshotError(f"cannot read {path}: {error.strerror}") from error
+            data = self._tree.read(path, _MAX_FILE_BYTES)
+        except (OSError, ValueError) as error:
+            why = getattr(error, "strerror", error)
+            raise SnapshotError(f"cannot read {path}: {why}") from error
         if manifest.digest(data) != self._hashes[path]:
-            raise SnapshotError(f"{path} is too large, or has changed since it was verified")
+            raise SnapshotError(f"{path} has changed since it was verified")
         return data
 
     def json(self, path: str) -> Any:
@@ -59,3 +74,11 @@ class Snapshot:
             return json.loads(self.read(path))
         except (ValueError, RecursionError) as error:
             raise SnapshotError(f"{path} is not JSON") from error
+
+    @cached_property
+    def _folders(self) -> dict[str, list[str]]:
+        folders: dict[str, list[str]] = {}
+        for folder, _, name in (path.rpartition("/") for path in self._hashes):
+            if name != manifest.NAME:
+                folders.setdefault(folder, []).append(name)
+        return folders

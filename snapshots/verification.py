@@ -1,28 +1,21 @@
-"""Hash verification of a folder that may be anything. No link is followed and nothing is run."""
+"""Hash verification of a folder or archive that may be anything. Nothing in it is run."""
 
 import json
 import os
 import re
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from worldseal.snapshots import manifest
+from worldseal.snapshots.tree import Problem, Tree, parents, scan_folder
 
-Kind = Literal["changed", "missing", "extra", "swapped", "malformed", "wrong-id", "unsupported"]
+HEADER = "header.json"
 
 _WITHHOLDABLE = re.compile(r"board|operator|entries/\d+")
-_MAX_DEPTH = 8
 _MAX_HEADER_BYTES = 1 << 20
-
-
-@dataclass(frozen=True)
-class Problem:
-    """One thing that is wrong, and the file that it is wrong with."""
-
-    kind: Kind
-    path: str
-    detail: str
+_MAX_THREADS = 16
+_FILES_A_BATCH = 64
 
 
 @dataclass(frozen=True)
@@ -34,6 +27,7 @@ class Verification:
     problems: tuple[Problem, ...]
     withheld: tuple[str, ...]
     hashes: dict[str, str]
+    tree: Tree = field(repr=False, compare=False)
 
     @property
     def ok(self) -> bool:
@@ -42,58 +36,69 @@ class Verification:
 
 
 def verify_folder(folder: Path, expect: str | None = None) -> Verification:
-    """Check every list, file and name. `expect` is the id that it must have, or its start."""
-    walk = _Walk(folder)
+    """Check every list, file and name in a folder, or in an archive of one.
+
+    `expect` is the id that it must have, or its start.
+    """
+    if folder.is_dir():
+        tree = scan_folder(folder)
+    else:
+        from worldseal.snapshots.archive import scan_archive  # slow to import
+
+        tree = scan_archive(folder)
+    if tree.problems and not tree.files:
+        return Verification(None, folder, tuple(tree.problems), (), {}, tree)
+    walk = _Walk(tree)
     snapshot_id = walk.read_list("", None)
     walk.compare()
     problems = walk.problems
-    name = folder.resolve().name
     for claim, source in (
-        (name if manifest.HASH.fullmatch(name) else None, "named"),
+        (tree.name if manifest.HASH.fullmatch(tree.name) else None, "named"),
         (expect, "expected"),
     ):
         if snapshot_id and claim is not None and not snapshot_id.startswith(claim):
             problems.append(
                 Problem("wrong-id", manifest.NAME, f"{source} {claim}, is {snapshot_id}")
             )
-    if not problems:
-        problems += _check_header(folder, walk.hashes)
-    return Verification(snapshot_id, folder, tuple(problems), tuple(walk.withheld), walk.hashes)
+    header = _check_header(tree)
+    if header and header.kind == "unsupported":
+        # Another format has other rules, so what else looks wrong may not be.
+        problems = [header, *(p for p in problems if p.path == HEADER or p.kind == "wrong-id")]
+    elif header and not problems:
+        problems = [header]
+    return Verification(
+        snapshot_id, folder, tuple(problems), tuple(walk.withheld), walk.hashes, tree
+    )
 
 
 class _Walk:
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._files: set[str] = set()
-        self._folders: set[str] = set()
-        self._others: set[str] = set()
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._lists: dict[str, str] = {}  # each list's hash, taken from the bytes that were parsed
         self._unlisted: list[str] = []  # folders whose list is lost: their files are not "extra"
         self.hashes: dict[str, str] = {}
         self.withheld: list[str] = []
-        self.problems: list[Problem] = []
-        self._scan("")
+        self.problems = list(tree.problems)
 
     def read_list(self, prefix: str, expected: str | None) -> str | None:
         """Take in one list and those below it, and return its hash."""
+        tree = self._tree
         path = prefix + manifest.NAME
         part = prefix.rstrip("/")
-        if path not in self._files:
-            there = part in self._folders or part in self._others or part in self._files
+        if path not in tree.files:
+            there = part in tree.folders or part in tree.others or part in tree.files
             if _WITHHOLDABLE.fullmatch(part) and not there:
                 self.withheld.append(part)
             else:
                 self._lose(prefix, Problem("missing", path, "it is listed and is not there"))
             return None
         try:
-            with (self._root / path).open("rb") as file:
-                data = file.read(manifest.MAX_BYTES + 1)
-            if len(data) > manifest.MAX_BYTES:
-                raise ValueError("it is too long")
+            data = tree.read(path, manifest.MAX_BYTES)
             listed = manifest.parse(data)
         except (ValueError, OSError) as error:
             self._lose(prefix, Problem("malformed", path, str(error)))
             return None
-        digest = manifest.digest(data)
+        digest = self._lists[path] = manifest.digest(data)
         self.hashes[path] = expected or digest
         for name, hash_ in listed.items():
             if "/" not in name:
@@ -106,18 +111,14 @@ class _Walk:
         return digest
 
     def compare(self) -> None:
-        """Set what is on disk against what the lists say."""
-        wrong = {}
-        for path, expected in self.hashes.items():
-            if path not in self._files:
-                why = "is not a plain file" if path in self._others else "is not there"
-                self.problems.append(Problem("missing", path, f"it is listed and {why}"))
-                continue
-            try:
-                if (actual := manifest.digest_file(self._root / path)) != expected:
-                    wrong[path] = actual
-            except OSError as error:
-                self.problems.append(Problem("missing", path, f"unreadable: {error.strerror}"))
+        """Set what is there against what the lists say."""
+        paths = list(self.hashes)
+        batches = (paths[n : n + _FILES_A_BATCH] for n in range(0, len(paths), _FILES_A_BATCH))
+        wrong: dict[str, str] = {}
+        with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
+            for missing, changed in pool.map(self._hash, batches):
+                self.problems += missing
+                wrong |= changed
         owners = {self.hashes[path]: path for path in (*self.hashes, *wrong)} if wrong else {}
         for path, actual in wrong.items():
             if actual in owners:
@@ -126,43 +127,44 @@ class _Walk:
                 detail = f"sealed as {self.hashes[path]}, is {actual}"
                 self.problems.append(Problem("changed", path, detail))
 
-        named = (*self.hashes, *self.withheld, *(prefix + "x" for prefix in self._unlisted))
-        known = {str(parent) for path in named for parent in Path(path).parents}
+        tree = self._tree
+        named = (*self._lists, *self.withheld, *(prefix + "x" for prefix in self._unlisted))
+        known = {folder for path in named for folder in parents(path)}
         lost = tuple(self._unlisted)
-        for path in sorted((self._files | self._others | self._folders - known) - set(self.hashes)):
+        for path in sorted((tree.files | tree.others | tree.folders - known) - self.hashes.keys()):
             if not path.startswith(lost):
                 self.problems.append(Problem("extra", path, "no list names it"))
+
+    def _hash(self, paths: list[str]) -> tuple[list[Problem], dict[str, str]]:
+        """The files that are missing, and the hashes of those that are not as listed."""
+        missing, wrong = [], {}
+        for path in paths:
+            if path not in self._tree.files:
+                why = "is not a plain file" if path in self._tree.others else "is not there"
+                missing.append(Problem("missing", path, f"it is listed and {why}"))
+                continue
+            try:
+                actual = self._lists.get(path) or self._tree.digest(path)
+            except OSError as error:
+                missing.append(Problem("missing", path, f"unreadable: {error.strerror}"))
+                continue
+            if actual != self.hashes[path]:
+                wrong[path] = actual
+        return missing, wrong
 
     def _lose(self, prefix: str, problem: Problem) -> None:
         self._unlisted.append(prefix)
         self.problems.append(problem)
 
-    def _scan(self, prefix: str) -> None:
-        try:
-            with os.scandir(self._root / prefix) as found:
-                entries = list(found)
-        except OSError as error:
-            self.problems.append(Problem("missing", prefix, f"unreadable: {error.strerror}"))
-            return
-        for entry in entries:
-            path = prefix + entry.name
-            if entry.is_dir(follow_symlinks=False) and prefix.count("/") < _MAX_DEPTH:
-                self._folders.add(path)
-                self._scan(f"{path}/")
-            else:
-                (self._files if entry.is_file(follow_symlinks=False) else self._others).add(path)
 
-
-def _check_header(folder: Path, hashes: dict[str, str]) -> list[Problem]:
-    name = "header.json"
-    if name not in hashes:
-        return [Problem("missing", name, "every snapshot has one; is this only a part of one?")]
+def _check_header(tree: Tree) -> Problem | None:
+    if HEADER not in tree.files:
+        return Problem("missing", HEADER, "every snapshot has one; is this only a part of one?")
     try:
-        with (folder / name).open("rb") as file:
-            version = json.loads(file.read(_MAX_HEADER_BYTES))["format"]
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return [Problem("malformed", name, "it names no format version")]
-    if version not in range(1, manifest.FORMAT + 1):
+        version = json.loads(tree.read(HEADER, _MAX_HEADER_BYTES))["format"]
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return Problem("malformed", HEADER, "it names no format version")
+    if type(version) is not int or not 1 <= version <= manifest.FORMAT:
         detail = f"format {version!r:.40} is unknown to this release, which reads up to "
-        return [Problem("unsupported", name, f"{detail}{manifest.FORMAT}; install a newer one")]
-    return []
+        return Problem("unsupported", HEADER, f"{detail}{manifest.FORMAT}; install a newer one")
+    return None

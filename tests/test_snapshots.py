@@ -104,7 +104,7 @@ def remove_a_trial(folder):
 
 def rehash_a_trial(folder):
     frame = frames(folder)[0]
-    old = manifest.digest_file(frame)
+    old = manifest.digest(frame.read_bytes())
     frame.write_bytes(b"forged")
     listing = frame.with_name("B3SUMS")
     listing.write_text(listing.read_text().replace(old, manifest.digest(b"forged")))

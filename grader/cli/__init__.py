@@ -2,46 +2,65 @@
 
 import signal
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
-from worldseal.grader import PackError, SnapshotError, StoreError, UsageError
-from worldseal.grader.cli import grading, machine, packs
 from worldseal.grader.cli.terminal import say
-from worldseal.sandbox.errors import InfrastructureError
-from worldseal.snapshots import NotFound
 
-_EXIT_CODES: tuple[tuple[tuple[type[Exception], ...], int], ...] = (
-    ((UsageError, PackError, NotFound), 2),
-    ((SnapshotError,), 1),
-    ((InfrastructureError, StoreError, OSError), 3),
-)
+# Each command's module and name. Only the one that is run is imported.
+_COMMANDS = {
+    "doctor": "machine:doctor",
+    "export": "export:export",
+    "grade": "grading:grade",
+    "image": "machine:image",
+    "mirror": "machine:mirror",
+    "pack": "packs:pack",
+    "show": "grading:show",
+    "sign": "sharing:sign",
+    "verify": "grading:verify",
+}
 
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            # click suggests the nearest of `commands`.
+            self.commands = {name: click.Command(name) for name in _COMMANDS}
+            return None
+        module, _, name = _COMMANDS[cmd_name].partition(":")
+        command: click.Command = getattr(import_module(f"{__name__}.{module}"), name)
+        return command
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise
-        except tuple(kind for kinds, _ in _EXIT_CODES for kind in kinds) as error:
+        except Exception as error:
+            if isinstance(error, BrokenPipeError) or (code := _exit_code(error)) is None:
+                raise
             for line in str(error).split("\n"):
                 say(f"error: {line}")
-            sys.exit(next(code for kinds, code in _EXIT_CODES if isinstance(error, kinds)))
+            sys.exit(code)
+
+
+def _exit_code(error: Exception) -> int | None:
+    from worldseal.grader import PackError, SnapshotError, StoreError, UsageError
+    from worldseal.sandbox.errors import InfrastructureError
+    from worldseal.snapshots import NotFound, Refused
+
+    if isinstance(error, UsageError | PackError | NotFound | Refused):
+        return 2
+    if isinstance(error, SnapshotError):
+        return 1
+    return 3 if isinstance(error, InfrastructureError | StoreError | OSError) else None
 
 
 @click.group(
     cls=_Commands,
-    commands=[
-        grading.grade,
-        grading.verify,
-        grading.show,
-        packs.pack,
-        machine.doctor,
-        machine.image,
-        machine.mirror,
-    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="worldseal")

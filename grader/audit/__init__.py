@@ -1,0 +1,31 @@
+"""Auditing what was sealed. Nothing here can change a verdict, so it is outside the digest.
+
+This module finds, verifies and opens a snapshot by its folder, its archive or the start of its id.
+"""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from worldseal.grader.errors import UsageError
+from worldseal.snapshots import Snapshot, Verification, default_store, locate, verify_folder
+
+if TYPE_CHECKING:
+    from worldseal.grader.results import Grading
+
+
+def verify(
+    snapshot: str | Path, *, expect: str | None = None, store: str | Path | None = None
+) -> Verification:
+    """Check every hash. Damage is reported in the result; only an unknown snapshot raises."""
+    if expect is not None and not re.fullmatch(r"[0-9a-fA-F]{64}", expect):
+        raise UsageError("the expected id must be all 64 hexadecimal digits of a snapshot's id")
+    path = locate(snapshot, default_store() if store is None else Path(store))
+    return verify_folder(path, expect and expect.lower())
+
+
+def open_snapshot(snapshot: str | Path, *, store: str | Path | None = None) -> "Grading":
+    """Verify a snapshot and return its results. Raises SnapshotError if it does not verify."""
+    from worldseal.grader.results import read_grading  # slower to import than a gigabyte to hash
+
+    return read_grading(Snapshot(verify(snapshot, store=store)))

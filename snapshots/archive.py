@@ -1,0 +1,92 @@
+"""Reading a tar file that may be anything.
+
+Nothing is unpacked, so no name or link in it can lead anywhere. It may be neither compressed nor
+sparse, so what it holds is never larger than the file itself.
+"""
+
+import io
+import tarfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from worldseal.snapshots import manifest
+from worldseal.snapshots.tree import MAX_DEPTH, Problem, Tree, parents
+
+MAX_MEMBERS = 1_000_000
+_MAX_HEADER_BYTES = 2048
+_MAX_END_BYTES = 1 << 20
+_COMPRESSED = {
+    b"\x1f\x8b": "gzip",
+    b"BZh": "bzip2",
+    b"\xfd7zXZ": "xz",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    b"PK\x03\x04": "zip",
+}
+
+
+class _Headers(io.FileIO):
+    """`tarfile` reads an extended header whole, however long it claims to be."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size is None or not 0 <= size <= _MAX_HEADER_BYTES:
+            raise ValueError(f"a header is longer than {_MAX_HEADER_BYTES} bytes")
+        return super().read(size)
+
+
+def scan_archive(file: Path) -> Tree:
+    """List a tar of a snapshot's folder, or of that folder's contents."""
+    spans: dict[str, tuple[int, int]] = {}
+    folders: set[str] = set()
+    others: set[str] = set()
+    try:
+        for member in _members(file):
+            name = member.name.removeprefix("./")
+            if name in spans or name in others:
+                raise ValueError(f"it holds {name} twice")
+            if name.count("/") > MAX_DEPTH or not (member.isdir() or member.isreg()):
+                others.add(name)
+            elif member.isdir():
+                folders.add(name)
+            else:
+                spans[name] = (member.offset_data, member.size)
+    except (tarfile.TarError, ValueError, LookupError, OverflowError, RecursionError) as error:
+        detail = f"it is not an archive that can be verified: {error}"
+        return Tree(file, "", problems=[Problem("malformed", file.name, detail)], spans={})
+
+    tops = [top for top, _, rest in (n.partition("/") for n in spans) if rest == manifest.NAME]
+    root = min(tops) if tops and manifest.NAME not in spans and min(tops) not in ("", "..") else ""
+
+    def inside(name: str) -> str:
+        below = not root or name.startswith(f"{root}/")
+        return name[len(root) + bool(root) :] if below else f"../{name}"
+
+    tree = Tree(file, root, spans={inside(name): span for name, span in spans.items()})
+    tree.files, tree.others = set(map(inside, spans)), set(map(inside, others))
+    tree.folders = set(map(inside, folders - {root, "."}))
+    tree.folders |= {folder for path in tree.files | tree.folders for folder in parents(path)}
+    return tree
+
+
+def _members(file: Path) -> Iterator[tarfile.TarInfo]:
+    with file.open("rb") as raw, _Headers(file) as headers:
+        start = raw.read(8)
+        for magic, name in _COMPRESSED.items():
+            if start.startswith(magic):
+                raise ValueError(f"it is compressed with {name}; give the plain tar file inside")
+        with tarfile.TarFile(fileobj=headers) as archive:
+            for _ in range(MAX_MEMBERS + 1):
+                if (member := archive.next()) is None:
+                    break
+                archive.members.clear()  # type: ignore[attr-defined]
+                if member.issparse() or member.size < 0 or archive.pax_headers:
+                    raise ValueError(
+                        f"{member.name} is sparse, or has a header that we do not read"
+                    )
+                yield member
+            else:
+                raise ValueError(f"it holds more than {MAX_MEMBERS} members")
+            # `tarfile` takes a damaged header for the end, and what is cut off would seem withheld.
+            raw.seek(archive.offset)
+            end = raw.read(_MAX_END_BYTES)
+            if len(end) < 2 * tarfile.BLOCKSIZE or end.strip(b"\0") or raw.read(1):
+                raise ValueError(f"it is damaged or cut short at byte {archive.offset}")

@@ -1,0 +1,64 @@
+"""Copies of a snapshot under its own id: one archive file, or a folder with parts left out."""
+
+import contextlib
+import filecmp
+import io
+import os
+import secrets
+import shutil
+import tarfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from worldseal.snapshots import signatures
+from worldseal.snapshots.destination import refuse_sealed, writing
+from worldseal.snapshots.errors import Refused
+from worldseal.snapshots.snapshot import Snapshot
+
+
+def write_archive(snapshot: Snapshot, file: Path) -> None:
+    """Write a plain tar of the folder `<id>`. Its bytes depend on the sealed files alone."""
+    with _beside(file) as partial:
+        with partial.open("xb") as stream:
+            with tarfile.TarFile(fileobj=stream, mode="w", format=tarfile.PAX_FORMAT) as archive:
+                for path in snapshot.paths:
+                    data = snapshot.read(path)
+                    member = tarfile.TarInfo(f"{snapshot.id}/{path}")
+                    member.size, member.mode = len(data), 0o444
+                    archive.addfile(member, io.BytesIO(data))
+            stream.flush()
+            os.fsync(stream.fileno())
+        if os.path.lexists(file) and not (file.is_file() and filecmp.cmp(partial, file, False)):
+            raise Refused(f"{file} exists and holds something else; name a new file")
+        partial.replace(file)
+    signatures.carry(snapshot, file)
+
+
+def write_parts(snapshot: Snapshot, parts: Collection[str], folder: Path) -> None:
+    """Make `folder` a copy with the header and these parts; all the others are withheld."""
+    if os.path.lexists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
+        raise Refused(f"{folder} exists and is not an empty folder; name a new one")
+    folder = folder.resolve()
+    prefixes = tuple(f"{part}/" for part in parts)
+    with _beside(folder) as partial:
+        for path in snapshot.paths:
+            if "/" not in path or path.startswith(prefixes):
+                (partial / path).parent.mkdir(parents=True, exist_ok=True)
+                (partial / path).write_bytes(snapshot.read(path))
+        partial.replace(folder)
+    signatures.carry(snapshot, folder)
+
+
+@contextlib.contextmanager
+def _beside(target: Path) -> Iterator[Path]:
+    """A hidden name to build under, so that `target` is never there in part."""
+    refuse_sealed(target)
+    partial = target.parent / f".worldseal-partial-{secrets.token_hex(8)}"
+    try:
+        with writing(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            yield partial
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            partial.unlink()
