@@ -6,9 +6,10 @@ from dataclasses import replace
 from worldseal.sandbox.canary import draw_canary
 from worldseal.sandbox.errors import PageStopped
 from worldseal.sandbox.evidence import Evidence, Frame, Limits
-from worldseal.sandbox.run import Run, Runner
-from worldseal.sandbox.shots import Shot, Shots, choose, early_shots, samples
+from worldseal.sandbox.run import Finale, Run, Runner
+from worldseal.sandbox.shots import Errand, Shot, Shots, choose, early_shots, samples
 from worldseal.sandbox.site import Site
+from worldseal.sandbox.survey.expedition import Expedition
 from worldseal.sandbox.tab import Rig
 
 _MAX_RUNS = 4
@@ -38,18 +39,23 @@ def capture(rig: Rig, source: bytes, seed: str, settings: Shots, limits: Limits)
 
 def _scout_and_shoot(runner: Runner) -> Evidence:
     settings = runner.settings
+    survey = Expedition(settings, settings.atlas) if settings.atlas else None
     early = early_shots(settings)
     draw: set[int] = set()
-    scout = _until_complete(runner, [replace(s, as_visitor=False) for s in early], draw, True)
+    glimpses = [replace(shot, as_visitor=False) for shot in early]
+    errands, finale = (survey.scouting(), survey.navigator) if survey else ([], None)
+    scout = _until_complete(runner, glimpses, draw, errands, scout=True, finale=finale)
     later = choose(settings, scout.notes) if scout.drew else []
+    tour = survey.plan(scout, early + later) if survey else []
+    errands = survey.shooting() if survey else []
 
     lags = {shot.step - step for shot in early for step in draw}
     if lag := max((lag for lag in lags if 0 < lag <= _MAX_LAG_STEPS), default=0):
-        draw |= _lead_in(later, lag)
+        draw |= _lead_in(later + tour, lag)
     if scout.skipped_off_screen:
         # Drawing more than the scout did shows whether frames build on those that it skipped.
         draw |= _lead_in(early[:1], _MAX_LAG_STEPS + 1)
-    shoot = _until_complete(runner, early + later, draw, False)
+    shoot = _until_complete(runner, early + later + tour, draw, errands)
 
     rerun, lead_in = scout, 0
     if not _agree(scout, shoot, early):
@@ -58,19 +64,31 @@ def _scout_and_shoot(runner: Runner) -> Evidence:
         if _agree(first, second, early):  # so our skipping was at fault
             rerun, lead_in = first, _LEAD_IN_STEPS
             draw |= every | _lead_in(later, lead_in)
-            shoot = _until_complete(runner, early + later, draw, False)
-    return _evidence(runner, scout, rerun, shoot, lead_in)
+            shoot = _until_complete(runner, early + later + tour, draw, errands)
+    evidence = _evidence(runner, scout, rerun, shoot, lead_in)
+    if survey is None:
+        return evidence
+    found, pictures = survey.conclude(shoot, evidence.frames, evidence.pictures)
+    return evidence.model_copy(update={"survey": found, "pictures": evidence.pictures | pictures})
 
 
-def _until_complete(runner: Runner, shots: Sequence[Shot], draw: set[int], scout: bool) -> Run:
+def _until_complete(
+    runner: Runner,
+    shots: Sequence[Shot],
+    draw: set[int],
+    errands: Sequence[Errand],
+    *,
+    scout: bool = False,
+    finale: Finale | None = None,
+) -> Run:
     """Run again, adding to `draw`, while a skipped draw turns out to have been needed."""
     for _ in range(_MAX_RUNS - 1):
-        run = runner.run(shots, draw, scout=scout)
+        run = runner.run(shots, draw, scout=scout, errands=errands, finale=finale)
         if not run.missed:
             return run
         draw |= run.missed
     draw |= set(range(max(shot.step for shot in shots) + 1))
-    return runner.run(shots, draw, scout=scout)
+    return runner.run(shots, draw, scout=scout, errands=errands, finale=finale)
 
 
 def _lead_in(shots: Sequence[Shot], steps: int) -> set[int]:

@@ -6,16 +6,13 @@ because all of it is sealed under the trial id.
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from worldseal.sandbox.base import Model as Model
+from worldseal.sandbox.survey.model import Survey
 
 Breach = Literal["stall", "cpu", "memory", "hang", "crash", "requests", "navigation"]
 Outcome = Literal["served", "not-found", "unlisted", "no-such-version", "refused"]
-
-
-class Model(BaseModel):
-    """Immutable data that refuses unknown keys."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Limits(Model):
@@ -115,6 +112,7 @@ class Evidence(Model):
     lead_in_steps: int = 0
     samples: tuple[Sample, ...] = ()
     frames: tuple[Frame, ...] = ()
+    survey: Survey | None = None
     pictures: dict[str, bytes] = Field(default_factory=dict, exclude=True, repr=False)
 
     def tagged(self, tag: str | None) -> list[Frame]:

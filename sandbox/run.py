@@ -1,12 +1,17 @@
 """One cold run: load the page, step its clock, and take the shots on the way."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+from worldseal.sandbox.errors import PageStopped
 from worldseal.sandbox.evidence import Box, Limits, ScriptError
-from worldseal.sandbox.shots import Notes, Shot, Shots
+from worldseal.sandbox.shots import Errand, Notes, Shot, Shots
 from worldseal.sandbox.site import Site, steady
 from worldseal.sandbox.tab import Rig, Tab, open_tab
+
+# Gets the tab, and a function that lets so many seconds pass.
+Finale = Callable[[Tab, Callable[[float], None]], None]
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class Run:
     """What a run brought back. `missed` are steps that had to be drawn for a shot and were not."""
 
     taken: dict[str, Taken] = field(default_factory=dict)
+    answers: dict[Errand, Any] = field(default_factory=dict)
     notes: list[Notes] = field(default_factory=list)
     missed: set[int] = field(default_factory=set)
     errors: list[ScriptError] = field(default_factory=list)
@@ -43,30 +49,52 @@ class Runner:
     site: Site
     seed: str
 
-    def run(self, shots: Sequence[Shot], draw: Collection[int], *, scout: bool = False) -> Run:
-        """Take the shots, drawing their steps and those in `draw`.
+    def run(
+        self,
+        shots: Sequence[Shot],
+        draw: Collection[int],
+        *,
+        scout: bool = False,
+        errands: Sequence[Errand] = (),
+        finale: Finale | None = None,
+    ) -> Run:
+        """Take the shots, drawing their steps and those in `draw`, and do the errands.
 
         A scout goes on to the horizon and takes notes, unless a shot shows that it must be redone.
+        The finale comes after the run's report, so what it provokes is not held against the page.
         """
-        with open_tab(self.rig, self.limits, self.settings, self.site) as tab:
-            result = Run()
-            steps = _Stepper(tab, self.settings, {*draw, *(shot.step for shot in shots)}, scout)
-            tab.load(self.seed, draw=0 in draw)
-            tab.uncaught.stamp(0)
-            for shot in sorted(shots, key=lambda shot: shot.step):
-                steps.go_to(shot.step, shot.staging)
-                result.taken[shot.name] = self._take(tab, shot, result)
-            result.missed -= set(draw)
-            if scout and not result.missed:
-                steps.go_to(self.settings.step_at(self.settings.horizon_s), {})
-            report = tab.control("report")
-        result.notes = steps.notes
+        result, reported = Run(), False
+        try:
+            with open_tab(self.rig, self.limits, self.settings, self.site) as tab:
+                steps = _Stepper(tab, self.settings, {*draw, *(s.step for s in shots)}, scout)
+                tab.load(self.seed, draw=0 in draw)
+                tab.uncaught.stamp(0)
+                steps.errands = sorted(errands, key=lambda errand: errand.step)
+                for shot in sorted(shots, key=lambda shot: shot.step):
+                    steps.go_to(shot.step, shot.staging)
+                    result.taken[shot.name] = self._take(tab, shot, result)
+                result.missed -= set(draw)
+                if scout and not result.missed:
+                    steps.go_to(self.settings.step_at(self.settings.horizon_s), {})
+                self._report(tab, steps, result)
+                if finale and not result.missed:
+                    tab.check_rasteriser()
+                    reported = True
+                    finale(tab, lambda seconds: steps.go_on(self.settings.step_at(seconds)))
+        except PageStopped:
+            if not reported:
+                raise
+        return result
+
+    def _report(self, tab: Tab, steps: "_Stepper", result: Run) -> None:
+        report = tab.control("report")
+        result.notes = list(steps.notes)
+        result.answers = steps.answers
         result.errors = tab.uncaught.errors()
         result.failed_modules = [steady(str(url)) for url in report["failedModules"]]
         result.console = [steady(str(line)) for line in report["console"]]
         result.drew = bool(report["drew"])
         result.skipped_off_screen = bool(report["skippedOffScreen"])
-        return result
 
     def _take(self, tab: Tab, shot: Shot, result: Run) -> Taken:
         state = tab.control("present")
@@ -92,8 +120,22 @@ class _Stepper:
         self._notes_every = self._rate // 2 if take_notes else 0
         self._step = 0
         self.notes: list[Notes] = []
+        self.errands: list[Errand] = []
+        self.answers: dict[Errand, Any] = {}
 
     def go_to(self, target: int, staging: dict[str, object]) -> None:
+        while self.errands and self.errands[0].step <= target:
+            errand = self.errands.pop(0)
+            self._advance(errand.step, staging)
+            self.answers[errand] = self._tab.control(errand.control, *errand.arguments)
+            self._tab.devtools.watchdog.progress()
+        self._advance(target, staging)
+
+    def go_on(self, steps: int) -> None:
+        self._notes_every = 0
+        self._advance(self._step + steps, {})
+
+    def _advance(self, target: int, staging: dict[str, object]) -> None:
         while self._step < target:
             stop = self._next_stop()
             to = min(target, stop)

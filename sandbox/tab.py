@@ -137,6 +137,12 @@ class Tab:
         reply = self._call("Page.captureScreenshot", format="png", optimizeForSpeed=True)
         return base64.b64decode(reply["data"])
 
+    def click(self, x: float, y: float) -> None:
+        """Move the mouse to a point of the window, and click there."""
+        self._call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+        for kind in ("mousePressed", "mouseReleased"):
+            self._call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+
     def check_rasteriser(self) -> None:
         """The browser replaces a crashed rasteriser without a word, and the frames go blank."""
         if self._gpu_process() != self._rasteriser_process:

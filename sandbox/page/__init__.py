@@ -8,9 +8,9 @@ SOURCE_URL = "worldseal://page-scripts"
 
 # Taken before the page runs, which may well declare a `Map` or a `URL` of its own.
 _BUILT_INS = (
-    "AbortController, Boolean, DOMException, Error, ErrorEvent, Event, EventTarget, JSON, Map, "
-    "Math, MessageEvent, NodeFilter, Number, Object, Promise, Reflect, Set, String, URL, "
-    "WeakMap, WeakSet"
+    "AbortController, Boolean, DOMException, Error, ErrorEvent, Event, EventTarget, Float32Array, "
+    "Float64Array, Int32Array, JSON, Map, Math, MessageEvent, NodeFilter, Number, Object, Promise, "
+    "RangeError, Reflect, Set, String, Uint8Array, URL, WeakMap, WeakSet, btoa"
 )
 
 

@@ -62,6 +62,8 @@ function parentWorld({ g, isWindow, dispatch }, token) {
 function createControls(realm, world) {
   const { clock, draws, followers, pending, stage } = world;
   const takeNotes = createNotes(world);
+  const survey = createSurvey(world);
+  stage.carried = survey.carried;
   return Object.freeze({
     __proto__: null,
     /**
@@ -92,6 +94,9 @@ function createControls(realm, world) {
       return { missed: draws.takeMissed(), cameraHeld: stage.cameraHeld };
     },
     show: createViews(world),
+    survey,
+    movers: createMovers(world, survey),
+    legend: createLegend(world),
     report: () => ({
       drew: draws.drew,
       skippedOffScreen: draws.skippedOffScreen,

@@ -1,5 +1,11 @@
 // The scout's notes on one instant: the lights, the camera, the season on screen and what moves.
 
+/** @param {any} light */
+function kindOfLight(light) {
+  const everywhere = light.isAmbientLight || light.isHemisphereLight || light.isLightProbe;
+  return everywhere ? "ambient" : light.isDirectionalLight ? "directional" : "lamp";
+}
+
 /** @param {World} world */
 function createNotes(world) {
   const MAX_LIGHTS = 24;
@@ -18,9 +24,8 @@ function createNotes(world) {
   /** @param {any} light */
   function describe(light) {
     const [at, aim] = [light, light.target].map((node) => node?.matrixWorld.elements.slice(12, 15));
-    const everywhere = light.isAmbientLight || light.isHemisphereLight || light.isLightProbe;
     return {
-      kind: everywhere ? "ambient" : light.isDirectionalLight ? "directional" : "lamp",
+      kind: kindOfLight(light),
       offset: at.map(
         (/** @type {number} */ part, /** @type {number} */ i) => part - (aim?.[i] ?? 0),
       ),
@@ -30,7 +35,7 @@ function createNotes(world) {
   }
 
   /** How many things changed since the last notes, and the materials' mean colour. */
-  function survey(/** @type {any} */ scene) {
+  function stir(/** @type {any} */ scene) {
     const materials = new Set();
     let activity = 0;
     scene.traverseVisible((/** @type {any} */ node) => {
@@ -71,7 +76,7 @@ function createNotes(world) {
     if (census.step !== clock.step) scene.updateMatrixWorld();
     return {
       ...notes,
-      ...survey(scene),
+      ...stir(scene),
       lights: census.lights.slice(0, MAX_LIGHTS).map(describe),
       exposure: renderer.toneMapping ? renderer.toneMappingExposure : 1,
       camera: { world: camera.matrixWorld.elements, projection: camera.projectionMatrix.elements },

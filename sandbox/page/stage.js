@@ -1,5 +1,5 @@
-// Staged shots of a three.js scene: the camera, the sun or all the light is held while one frame
-// is drawn, and put back before the page's code runs again.
+// Staged shots of a three.js scene: the camera, the sun, the light or the weather is set for one
+// frame while it is drawn, and put back before the page's code runs again.
 
 function createStage() {
   // What lies this close to the line through a light, and far out, is its sun or its moon.
@@ -57,7 +57,47 @@ function createStage() {
     return values;
   }
 
+  /** @typedef {(owner: any, name: string, value: unknown) => void} Setter */
+
+  /** @param {any} lamp @param {number[]} offset @param {Setter} set */
+  function move(lamp, offset, set) {
+    const origin = lamp.target ? place(lamp.target) : [0, 0, 0];
+    const elements = [...lamp.matrixWorld.elements];
+    elements.splice(12, 3, ...offset.map((part, i) => part + origin[i]));
+    set(lamp.matrixWorld, "elements", elements);
+  }
+
+  /** @param {Live} live @param {Setter} set */
+  function dress({ scene, renderer, census }, set) {
+    const { lamps = [], exposure, surveyed, calm, sameShadows } = stage.wanted;
+    for (const [index, { kind, offset, intensity, colour }] of lamps.entries()) {
+      const lamp = census.lights[index];
+      if (!lamp || kindOfLight(lamp) !== kind) continue;
+      if (intensity) set(lamp, "visible", true);
+      set(lamp, "intensity", intensity);
+      set(
+        lamp,
+        "color",
+        Object.assign(lamp.color.clone(), { r: colour[0], g: colour[1], b: colour[2] }),
+      );
+      if (kind !== "ambient") move(lamp, offset, set);
+    }
+    if (exposure && renderer.toneMapping) set(renderer, "toneMappingExposure", exposure);
+    if (surveyed && scene.fog) {
+      for (const [name, value] of Object.entries({ near: 1e12, far: 2e12, density: 0 })) {
+        if (name in scene.fog) set(scene.fog, name, value);
+      }
+    }
+    if (calm) for (const node of stage.weather) set(node, "visible", false);
+    const mapped = census.lights.every((lamp) => !lamp.castShadow || lamp.shadow?.map);
+    if (sameShadows && mapped) set(renderer.shadowMap, "autoUpdate", false);
+  }
+
   const stage = {
+    /** The clouds, particles and animals near the land. @type {any[]} */
+    weather: [],
+    /** How the land has moved since the survey, as a three.js matrix. @type {() => any} */
+    carried: () => null,
     /** @type {Staging} */
     wanted: {},
     /** Whether the latest frame was drawn from the held camera. */
@@ -71,7 +111,7 @@ function createStage() {
 
       /** @type {(() => void)[]} */
       const undo = [];
-      /** @param {any} owner @param {string} name @param {unknown} value */
+      /** @type {Setter} */
       const set = (owner, name, value) => {
         const [own, old] = [Object.hasOwn(owner, name), owner[name]];
         undo.unshift(() => (own ? Reflect.set(owner, name, old) : delete owner[name]));
@@ -82,26 +122,23 @@ function createStage() {
       try {
         for (const node of [scene, camera]) set(node, "updateMatrixWorld", () => {});
         if (pose) {
-          set(camera.matrixWorld, "elements", [...pose.world]);
+          const carried = stage.wanted.surveyed && stage.carried();
+          const world = carried
+            ? multiplyInto(carried.elements, pose.world, 0, new Float64Array(16))
+            : pose.world;
+          set(camera.matrixWorld, "elements", [...world]);
           set(camera.projectionMatrix, "elements", [...pose.projection]);
           for (const name of ["matrixWorld", "projectionMatrix"]) {
-            const inverse = camera[name].clone();
-            if (inverse.invert) inverse.invert();
-            else inverse.getInverse(camera[name]);
-            if (camera[`${name}Inverse`])
-              set(camera[`${name}Inverse`], "elements", inverse.elements);
+            const inverse = camera[`${name}Inverse`];
+            if (inverse) set(inverse, "elements", inverseOf(camera[name]).elements);
           }
         }
         // The sky is found before the sun is moved away from it.
         const sky = light === "remember" ? lightOf(live) : remembered;
         const lamp = sun && census.lights[sun.index];
         if (light === "recall") for (const [owner, name, value] of sky) set(owner, name, value);
-        if (sun && lamp) {
-          const origin = lamp.target ? place(lamp.target) : [0, 0, 0];
-          const elements = [...lamp.matrixWorld.elements];
-          elements.splice(12, 3, ...sun.offset.map((part, i) => part + origin[i]));
-          set(lamp.matrixWorld, "elements", elements);
-        }
+        dress(live, set);
+        if (sun && lamp) move(lamp, sun.offset, set);
         remembered = sky;
         return draw();
       } finally {

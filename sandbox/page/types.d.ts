@@ -66,4 +66,43 @@ interface Staging {
   camera?: { world: number[]; projection: number[] } | null;
   sun?: { index: number; offset: number[] } | null;
   light?: "remember" | "recall" | null;
+  /** The lights as the scout noted them at some other instant. */
+  lamps?: { kind: string; offset: number[]; intensity: number; colour: number[] }[];
+  exposure?: number;
+  /** The camera was placed by the survey: it follows the land, and sees through fog. */
+  surveyed?: boolean;
+  /** Leave out what the survey saw travel. */
+  calm?: boolean;
+  /** The light is that of the frame before, so its shadow maps still serve. */
+  sameShadows?: boolean;
+}
+
+/** A material, as far as it decides a colour. */
+interface Paint {
+  colour: number[];
+  emitted: number[];
+  alpha: number;
+  byVertex: boolean;
+  texel: ((u: number, v: number) => number[]) | null;
+  ownShader: boolean;
+}
+
+/** A mesh with its vertices and the box around them. */
+interface Shape {
+  node: any;
+  vertices: Float32Array;
+  centre: number[];
+  size: number[];
+}
+
+/** Copy or vertex `i` of a node, which stands for `weight` like it. */
+interface Mover {
+  node: any;
+  matrix: Float64Array;
+  was: Float64Array;
+  i: number;
+  now: Float32Array;
+  then: Float32Array;
+  weight: number;
+  group: number;
 }

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from worldseal.sandbox.evidence import Sample
 from worldseal.sandbox.shots.daylight import daylight_shots
-from worldseal.sandbox.shots.model import Notes, Shot, Shots
+from worldseal.sandbox.shots.model import Errand, Notes, Shot, Shots
 from worldseal.sandbox.shots.pairs import early_shots, pair_shots
 from worldseal.sandbox.shots.sky import read_sky
 
-__all__ = ["Notes", "Shot", "Shots", "choose", "early_shots", "samples"]
+__all__ = ["Errand", "Notes", "Shot", "Shots", "choose", "early_shots", "samples"]
 
 
 def choose(settings: Shots, notes: Sequence[Notes]) -> list[Shot]:

@@ -6,16 +6,20 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from worldseal.sandbox.evidence import Model
+from worldseal.sandbox.survey.atlas import Atlas
 
 Vector = tuple[float, float, float]
 Matrix = Annotated[list[float], Field(min_length=16, max_length=16)]
 ShotName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,39}$")]
 
 _OUR_NAMES = ("early", "pair", "day", "night", "season", "spread", "held", "fixed")
+_SURVEY_NAMES = ("survey", "plan", "orbit", "underside", "burst", "hour", "sun", "map", "contact")
+_HOURS = ("noon", "dusk", "midnight", "morning")
+_MIN_SURVEY_HORIZON_S = 20
 
 
 class Shots(Model):
-    """How a page is run, and which instants are drawn."""
+    """How a page is run, and which instants are drawn. An `atlas` asks for a survey too."""
 
     choose: Literal["pairs", "daylight"] = "pairs"
     scene: Literal["canvases", "three"] = "canvases"
@@ -25,14 +29,20 @@ class Shots(Model):
     horizon_s: float = Field(default=30, ge=2, le=3600)
     pairs: int = Field(default=3, ge=0, le=16)
     at_s: dict[ShotName, float] = Field(default_factory=dict, max_length=32)
+    atlas: Atlas | None = None
 
     @model_validator(mode="after")
     def _check_instants(self) -> Self:
+        if self.atlas and (self.scene != "three" or self.horizon_s < _MIN_SURVEY_HORIZON_S):
+            raise ValueError(
+                f'an atlas needs scene = "three" and a horizon of {_MIN_SURVEY_HORIZON_S} s or more'
+            )
+        ours = _OUR_NAMES + (_SURVEY_NAMES + _HOURS if self.atlas else ())
         for name, time_s in self.at_s.items():
             if not 0 < time_s <= self.horizon_s:
                 raise ValueError(f"the shot {name} at {time_s:g} s is not within the horizon")
-            if name.partition("-")[0] in _OUR_NAMES:
-                raise ValueError(f"the shot name {name} is reserved: {', '.join(_OUR_NAMES)}")
+            if name.partition("-")[0] in ours:
+                raise ValueError(f"the shot name {name} is reserved: {', '.join(ours)}")
         return self
 
     def step_at(self, time_s: float) -> int:
@@ -46,7 +56,8 @@ class Shots(Model):
     def selectors(self) -> set[str]:
         """The tags and fixed names by which a check can pick this task's frames."""
         chosen = ("pair",) if self.choose == "pairs" else ("held", "day", "night", "season")
-        return {"early", *chosen, *self.at_s, *(("fixed",) if self.at_s else ())}
+        hours = _HOURS if self.atlas else ()
+        return {"early", *chosen, *hours, *self.at_s, *(("fixed",) if self.at_s else ())}
 
 
 @dataclass(frozen=True)
@@ -61,6 +72,15 @@ class Shot:
     season: str | None = None
     sun_height: float | None = None
     staging: dict[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Errand:
+    """A call to one of the page scripts' controls, at the end of a step."""
+
+    step: int
+    control: str
+    arguments: tuple[int, ...] = ()
 
 
 class Light(Model):

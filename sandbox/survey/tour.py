@@ -1,0 +1,147 @@
+"""The shots that the survey adds: from above, all round, through a day, and of each biome."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import get_args
+
+import numpy as np
+
+from worldseal.sandbox.shots.hours import times_of_day
+from worldseal.sandbox.shots.model import Notes, Shot, Shots
+from worldseal.sandbox.shots.sky import read_sky
+from worldseal.sandbox.survey.cameras import Camera, Cameras, Point, heading
+from worldseal.sandbox.survey.model import Flow, Form, Matrix
+from worldseal.sandbox.survey.terrain import Terrain
+
+BURST_S = 0.1
+# Room for a page that draws only every few steps, and before the shots that decide acceptance
+# for one whose frames build on earlier ones.
+_APART_STEPS = 5
+_CLEAR_STEPS = 35
+_WORTH = {
+    "falls": 1,
+    "blows": 1,
+    "rises": 1,
+    "walks": 0.8,
+    "drifts": 0.4,
+    "hangs": 0.3,
+    "pours": 0.2,
+}
+
+
+@dataclass
+class Tour:
+    """The shots, and the view of each."""
+
+    shots: list[Shot] = field(default_factory=list)
+    views: dict[str, Matrix] = field(default_factory=dict)
+
+
+class Planner:
+    """Lays shots out between those already `taken`."""
+
+    def __init__(
+        self, settings: Shots, terrain: Terrain, notes: Sequence[Notes], taken: Sequence[Shot]
+    ) -> None:
+        self.tour = Tour()
+        self._settings, self._terrain, self._notes = settings, terrain, notes
+        self._cameras = Cameras(terrain, settings.width / settings.height)
+        self._sky = read_sky(notes)
+        self._hours = times_of_day(self._sky)
+        self._busy = [(shot.step - _CLEAR_STEPS, shot.step) for shot in taken]
+        noon = notes[self._hours["noon"]]
+        self._noon: dict[str, object] = {
+            "lamps": [light.model_dump() for light in noon.lights],
+            "exposure": noon.exposure,
+        }
+
+    def around(self, step: int) -> None:
+        """The land as it was surveyed at this step, under the light of noon and without weather."""
+        calm = {**self._noon, "calm": True}
+        self._add("plan", step, self._cameras.plan(), calm | self._sun(heading(30, 87)))
+        for number in range(4):
+            azimuth = 45 + 90 * number
+            lit = calm | self._sun(heading(azimuth - 25, 50))
+            self._add(f"orbit-{number + 1}", step, self._cameras.orbit(azimuth, 30), lit, "orbit")
+        lit = calm | self._sun(heading(20, -35))
+        self._add("underside", step, self._cameras.orbit(45, -20), lit, "orbit")
+
+    def through_a_day(self) -> None:
+        """The overview at four times of day, what shines at night, and the sun."""
+        steps = {name: self._notes[index].step for name, index in self._hours.items()}
+        pose = next((note.camera for note in self._notes[20:] if note.camera), None)
+        azimuth = float(np.degrees(np.arctan2(pose.world[8], pose.world[10]))) if pose else 0.0
+        overview = self._cameras.orbit(azimuth, 35)
+        for name, step in steps.items():
+            self._add(name, step, overview, {"calm": name != "noon"}, "hour")
+        lights = self._notes[self._hours["midnight"]].lights
+        unlit = [{**light.model_dump(), "intensity": 0} for light in lights]
+        night: dict[str, object] = {"calm": True, "sameShadows": True}
+        self._add("plan-night", steps["midnight"], self._cameras.plan(), night)
+        below = self._cameras.orbit(225, -15)
+        self._add("underside-night", steps["midnight"], below, {**night, "lamps": unlit})
+
+        self._the_sun(self._free(steps["morning"] + self._settings.step_at(1), 0))
+
+    def _the_sun(self, step: int) -> None:
+        """Look along the light that rises and sets, or failing one, the first directional light."""
+        lights = self._notes[self._sky.index(step)].lights
+        suns = [light for n, light in enumerate(lights) if n == self._sky.sun]
+        suns += [light for light in lights if light.kind == "directional"]
+        if suns and any(suns[0].offset):
+            grid, centre = self._terrain.grid, self._cameras.centre
+            origin = grid.inward(np.zeros(3))
+            origin = origin if np.linalg.norm(origin - centre) < 50 else centre
+            camera = self._cameras.sky(origin, np.array(suns[0].offset) / grid.unit)
+            self._place(Shot("sun", step, ()), camera, {"sameShadows": True})
+
+    def bursts(self, flows: Sequence[Flow], steps: Sequence[int]) -> None:
+        """Two frames of each biome, in noon's light, when most of its weather and life shows."""
+        gap = self._settings.step_at(BURST_S)
+        light = self._sky.brightness[[self._sky.index(step) for step in steps]]
+        for biome in self._terrain.layers.words.biomes:
+            region = self._terrain.layers.select(biome)
+            if not region.any():
+                continue
+            merit = 0.2 * light - 0.15 * np.linspace(0, 1, len(steps))
+            for motion, worth in _WORTH.items():
+                for form in get_args(Form):
+                    kind = (biome, motion, form)
+                    counts = sum(
+                        np.array(f.counts) for f in flows if (f.biome, f.motion, f.form) == kind
+                    )
+                    # A few strays from next door must not outweigh a biome's own weather.
+                    least = 150 if form == "speck" else 10
+                    merit = merit + worth * np.sqrt(counts / max(least, np.max(counts)))
+            first = self._free(steps[int(merit.round(4).argmax())] - gap, gap)
+            camera, name = self._cameras.close(region), f"burst-{biome}"
+            self._place(Shot(name, first, ("burst",)), camera, self._noon)
+            second = Shot(f"{name}-next", first + gap, ("burst",), follows=name)
+            self._place(second, camera, {**self._noon, "sameShadows": True})
+
+    def _sun(self, towards: Point) -> dict[str, object]:
+        if self._sky.sun is None:
+            return {}
+        reach = np.linalg.norm(self._sky.sun_offsets[self._hours["noon"]])
+        return {"sun": {"index": self._sky.sun, "offset": (towards * reach).tolist()}}
+
+    def _free(self, step: int, length: int) -> int:
+        """The first step from this one on at which `length` more are free, which it then takes."""
+        while any(a - length - _APART_STEPS < step < b + _APART_STEPS for a, b in self._busy):
+            step += 1
+        self._busy.append((step, step + length))
+        return step
+
+    def _add(
+        self, name: str, step: int, camera: Camera, staging: dict[str, object], *tags: str
+    ) -> None:
+        self._place(Shot(name, self._free(step, 0), tags), camera, staging)
+
+    def _place(self, shot: Shot, camera: Camera, staging: dict[str, object]) -> None:
+        staging = {**staging, "camera": camera.pose(self._terrain.grid), "surveyed": True}
+        season = self._sky.seasons[self._sky.index(shot.step)]
+        tags = ("survey", *shot.tags)
+        self.tour.shots.append(
+            Shot(shot.name, shot.step, tags, follows=shot.follows, season=season, staging=staging)
+        )
+        self.tour.views[shot.name] = camera.view
