@@ -10,7 +10,7 @@ demo: install
 	@$(BIN)/worldseal doctor || $(BIN)/worldseal image build
 	@echo; echo 'Grading two examples: one should be accepted and one rejected.'
 	@rm -rf build/demo
-	$(BIN)/worldseal grade examples --store build/demo; test $$? -eq 1
+	$(BIN)/worldseal grade examples/orrery examples/stopped-orrery --store build/demo; test $$? -eq 1
 	$(BIN)/worldseal verify build/demo/*
 
 test: lint
@@ -21,7 +21,7 @@ lint: install-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(JS)/biome ci --config-path .biome.json --error-on-warnings sandbox/page
+	$(JS)/biome ci --config-path .biome.json --error-on-warnings sandbox
 	$(JS)/tsc --project .ci/tsconfig.json
 
 # Every corpus page and every twin of every world: over an hour on two cores.

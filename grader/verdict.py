@@ -1,9 +1,9 @@
 """From evidence to a trial's verdict, and from verdicts to a submission's status."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
-from worldseal.checks import Evidence, Result
+from worldseal.checks import Evidence, Result, ladder
 from worldseal.packs import Task
 from worldseal.sandbox.evidence import Model
 
@@ -29,15 +29,31 @@ class Verdict(Model):
     reason: str | None = None
 
 
-def decide(task: Task, evidence: Evidence) -> Verdict:
-    """Run the task's checks. Accepted means that every required one passed."""
+def decide(task: Task, evidence: Evidence, rungs: Collection[str] | None = None) -> Verdict:
+    """Run the task's checks, and score these rungs of its rubric, or all.
+
+    Accepted means that every required check passed. A page that drew another scene than it showed
+    the survey is voided: it fails one more check, `same-scene`, and has no score.
+    """
     results = tuple(
         CheckResult(id=use.id, required=use.required, **use.check.run(evidence).model_dump())
         for use in task.checks
     )
+    score = None
+    if task.rubric:
+        marks = ladder.mark(task.rubric, evidence, {one.id: one for one in results}, rungs)
+        if marks.integrity and not marks.integrity.passed:
+            voiding = CheckResult(id="same-scene", required=True, **marks.integrity.model_dump())
+            return Verdict(
+                status="rejected",
+                fault="submission",
+                violation="integrity",
+                checks=(*results, voiding),
+            )
+        score = marks.score
     if all(result.passed for result in results if result.required):
-        return Verdict(status="accepted", fault=None, checks=results)
-    return Verdict(status="rejected", fault="submission", checks=results)
+        return Verdict(status="accepted", fault=None, checks=results, score=score)
+    return Verdict(status="rejected", fault="submission", checks=results, score=score)
 
 
 def not_run(task: Task, fault: Fault | None, reason: str) -> Verdict:

@@ -5,6 +5,7 @@ import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from blake3 import blake3
 from pydantic import ValidationError
@@ -65,13 +66,18 @@ def load_pack(name: str | Path) -> Pack:
     if not (folder / MANIFEST).is_file():
         known = ", ".join(BUILT_IN)
         raise PackError(f"{name} is neither a built-in pack ({known}) nor a folder with {MANIFEST}")
-    files = {MANIFEST: _read(folder, MANIFEST)}
+    files: dict[str, str] = {}
+    stated = _parse(folder, MANIFEST, files)
+    # A task's rubric and atlas are long, so each may be a file of its own.
+    for entry in stated["tasks"] if isinstance(stated.get("tasks"), list) else ():
+        shots = entry.get("shots") if isinstance(entry, dict) else None
+        for table, key in ((entry, "rubric"), (shots, "atlas")):
+            if isinstance(table, dict) and isinstance(table.get(key), str):
+                table[key] = _parse(folder, table[key], files)
     try:
-        manifest = Manifest.model_validate(tomllib.loads(files[MANIFEST]))
+        manifest = Manifest.model_validate(stated)
     except ValidationError as error:
         raise PackError(f"{folder / MANIFEST}: {explain(error)}") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise PackError(f"{folder / MANIFEST} is not TOML: {error}") from error
     for task in manifest.tasks:
         files |= {file: _read(folder, file) for file in (task.prompt, task.solution) if file}
     pack = Pack(manifest, files)
@@ -92,6 +98,15 @@ def new_pack(folder: Path) -> None:
             (folder / file).write_text(text.replace('"template"', f'"{name}"'), encoding="utf-8")
     except OSError as error:
         raise PackError(f"cannot write {folder}: {error.strerror}") from error
+
+
+def _parse(folder: Path, name: str, files: dict[str, str]) -> dict[str, Any]:
+    """A TOML file of the pack, whose text is added to `files`."""
+    files[name] = _read(folder, name)
+    try:
+        return tomllib.loads(files[name])
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise PackError(f"{folder / name} is not TOML: {error}") from error
 
 
 def _read(folder: Path, name: str) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, PrivateAttr, ValidationError, model_validator
 
 from worldseal.checks import Check, find_check
+from worldseal.checks.ladder import Rubric
 from worldseal.sandbox.evidence import Limits, Model
 from worldseal.sandbox.shots import Shots
 
@@ -55,13 +56,14 @@ class NearMiss(Model):
 
 
 class Task(Model):
-    """`prompt` and `solution` are files of the pack."""
+    """`prompt` and `solution` are files of the pack. A `rubric` gives a score beside the checks."""
 
     id: Name
     prompt: str
     solution: str | None = None
     shots: Shots = Shots()
     checks: tuple[CheckUse, ...]
+    rubric: Rubric | None = None
     near_misses: tuple[NearMiss, ...] = ()
 
     @model_validator(mode="after")
@@ -79,6 +81,10 @@ class Task(Model):
                     f"the check {use.id} needs the frames {', '.join(sorted(unknown))}, and the "
                     f"shots give only {', '.join(sorted(self.shots.selectors()))}"
                 )
+        if self.rubric:
+            if self.shots.atlas is None:
+                raise ValueError(f"the task {self.id} has a rubric, so its shots need an atlas")
+            self.rubric.check(self.shots.atlas.vocabulary, {use.id for use in self.checks})
         for miss in self.near_misses:
             if miss.fails not in required or self.solution is None:
                 raise ValueError(f"the near miss {miss.name} needs a solution and a required check")

@@ -1,0 +1,201 @@
+"""One trial's survey beside its frames, and how far the frames bear the survey out.
+
+The survey comes from the page, and a page can lie: what the pixels do not show earns nothing.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from worldseal.checks import pixels
+from worldseal.checks.base import no_frames
+from worldseal.sandbox.evidence import Evidence
+from worldseal.sandbox.survey.layers import Layers, Mask, Vocabulary
+from worldseal.sandbox.survey.model import Survey, project
+
+SURVEYED_VIEWS = ("plan", "orbit-1", "orbit-2", "orbit-3", "orbit-4", "underside")
+# A pixel shows a cell's colour if it is that colour, lit more or less, give or take this much.
+_MAX_CHROMA_GAP = 0.085
+_LIGHT_RANGE = (0.3, 1.9)
+_DARK_SUM = 75
+_VOID_LEVELS = 4
+_EDGE_LEVELS = 6
+_EDGE_PIXELS = 5
+
+
+class Unmeasured(Exception):
+    """There is nothing to measure; the message says why."""
+
+
+@dataclass(frozen=True)
+class Outline:
+    """One view: the share of the survey's outline at which the frame has an edge, the overlap of
+    the two silhouettes (intersection over union), and the share of the frame that is not void."""
+
+    edge: float
+    overlap: float
+    drawn: float
+
+
+class Island:
+    """Works each thing out once, for all the items that need it."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        self._selections: dict[str, Mask] = {}
+        self._silhouettes: dict[str, Mask] = {}
+
+    @cached_property
+    def survey(self) -> Survey:
+        """The survey, if it found land."""
+        survey = self.evidence.survey
+        if survey is None or survey.grid is None:
+            raise Unmeasured((survey and survey.problem) or no_frames(self.evidence))
+        return survey
+
+    @cached_property
+    def layers(self) -> Layers:
+        """The survey's layers."""
+        words = Vocabulary(self.survey.colours, self.survey.biomes)
+        cell = self.survey.grid.cell if self.survey.grid else 1
+        return Layers.read(words, cell, self.evidence.pictures)
+
+    def cells(self, selection: str) -> Mask:
+        """The cells that a selection names. The mask is shared: do not change it."""
+        if selection not in self._selections:
+            self._selections[selection] = self.layers.select(selection)
+        return self._selections[selection]
+
+    def some(self, selection: str) -> Mask:
+        """The same, for a measurement that needs at least one."""
+        if not (mask := self.cells(selection)).any():
+            raise Unmeasured(f"no cell is [{selection}]")
+        return mask
+
+    def picture(self, name: str) -> pixels.Picture:
+        """The canvas of a frame that was drawn from one of the survey's cameras."""
+        frames = self.evidence.tagged(name) if name in self.survey.views else []
+        frame = next((one for one in frames if one.name == name and one.canvases), None)
+        if frame is None:
+            raise Unmeasured(f"there is no frame {name}")
+        box, whole = frame.canvases[0], pixels.decode(self.evidence, frame.scene)
+        return whole[box.y : box.y + box.height, box.x : box.x + box.width]
+
+    def file(self, name: str) -> str:
+        """The picture that holds a frame."""
+        return self.evidence.frame(name).scene
+
+    def where(self, name: str, points: NDArray[Any]) -> NDArray[np.float64]:
+        """The pixels at which a frame should show these points."""
+        height, width = self.picture(name).shape[:2]
+        return project(self.survey.views[name], points, width, height)
+
+    def points(self, mask: Mask, heights: NDArray[Any] | None = None) -> NDArray[np.float64]:
+        """The middle of each cell of the mask, at these heights or else on top of all it holds."""
+        z, x = np.nonzero(mask)
+        y = (self.tops if heights is None else heights)[mask]
+        return np.column_stack([(x + 0.5) * self.layers.cell, y, (z + 0.5) * self.layers.cell])
+
+    @cached_property
+    def tops(self) -> NDArray[Any]:
+        """The height of what shows from above."""
+        heights = self.layers.heights
+        ground = heights["height"] + heights["tall"]
+        return np.where(self.cells("land"), ground, np.maximum(ground, heights["level"]))
+
+    def from_above(self, name: str) -> pixels.Picture:
+        """A plan view, with one pixel for each cell."""
+        picture, side = self.picture(name), len(self.tops)
+        at = self.where(name, self.points(np.ones((side, side), np.bool_))).astype(int)
+        x, y = at.clip(0, np.subtract(picture.shape[1::-1], 1)).T
+        sampled: pixels.Picture = picture[y, x].reshape(side, side, 3)
+        return sampled
+
+    @cached_property
+    def shown(self) -> Mask:
+        """The cells whose surveyed colour the plan shows, there or one cell off."""
+        island = self.cells("island")
+        seen = self.from_above("plan").astype(np.float32)
+        paint = self.layers.colour.astype(np.float32)
+        telling = self.cells("land")[..., None] & (paint > 40) & (seen < 250)
+        ratios = [(seen / paint.clip(1))[..., c][telling[..., c]] for c in range(3)]
+        gains = np.array([np.median(ratio) if len(ratio) else 1 for ratio in ratios])
+        # Light may be tinted, but not so much that any picture would do.
+        gain = np.clip(gains, np.mean(gains) / 1.3, np.mean(gains) * 1.3).clip(0.15, 4)
+        lit = (paint * gain.astype(np.float32)).clip(0, 255)
+        shown = np.zeros_like(island)
+        for shift in ((0, 0), (0, 1), (1, 0), (0, -1), (-1, 0)):
+            near = np.roll(seen, shift, axis=(0, 1))
+            shown |= _alike(near, lit) | _alike(near, paint * np.float32(gain.min()).clip(0, 1))
+        # Clear water takes on the colour of its bed, so it need only not be void, or bare land.
+        water = self.cells("!land !prop") & (seen.max(axis=2) > _VOID_LEVELS)
+        bluer = seen[..., 2] * lit[..., 1] >= 0.7 * lit[..., 2] * seen[..., 1]
+        coloured = np.ptp(seen, axis=2) > 0.08 * seen.max(axis=2)
+        shown |= water & bluer & coloured & (seen[..., 0] < np.maximum(seen[..., 1], seen[..., 2]))
+        return shown & island
+
+    def silhouette(self, name: str) -> Mask:
+        """Where a frame should show the island."""
+        if name not in self._silhouettes:
+            island, heights = self.cells("island"), self.layers.heights
+            base = heights["height"] - heights["thickness"]
+            sparse = island.copy()
+            sparse[1::2], sparse[:, 1::2] = False, False
+            ends = (self.where(name, self.points(sparse, y)) for y in (self.tops, base))
+            lines = np.stack(list(ends), axis=1).astype(np.int32)
+            drawn = np.zeros(self.picture(name).shape[:2], np.uint8)
+            cv2.polylines(drawn, list(lines), False, (1,))
+            closed = cv2.morphologyEx(drawn, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
+            self._silhouettes[name] = closed > 0
+        return self._silhouettes[name]
+
+    @cached_property
+    def outlines(self) -> dict[str, Outline]:
+        """How each of the views around the island agrees with the survey."""
+        return {name: self._outline(name) for name in SURVEYED_VIEWS}
+
+    def _outline(self, name: str) -> Outline:
+        picture, expected = self.picture(name), self.silhouette(name)
+        outside = ~grow(expected, _EDGE_PIXELS)
+        void = pixels.commonest(picture, outside) if outside.any() else picture[0, 0]
+        drawn = pixels.distance(picture, void) > _VOID_LEVELS
+        solid = (
+            cv2.morphologyEx(drawn.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0
+        )
+        rim = expected & grow(~expected, 1)
+        # An edge: the mean colour just inside the outline differs from that just outside it.
+        inner, outer = (
+            _mean_near(picture, band)
+            for band in (expected & grow(~expected, 4), ~grow(expected, 2))
+        )
+        edge = np.abs(inner - outer).max(axis=2)[rim] > _EDGE_LEVELS + 0.15 * outer.max(axis=2)[rim]
+        return Outline(
+            float(edge.mean()) if rim.any() else 0.0,
+            float((solid & expected).sum() / max(1, (solid | expected).sum())),
+            float(solid.mean()),
+        )
+
+
+def grow(mask: Mask, by: int) -> Mask:
+    """The mask and all within so many pixels of it."""
+    return cv2.dilate(mask.view(np.uint8), np.ones((2 * by + 1,) * 2, np.uint8)) > 0
+
+
+def _mean_near(picture: pixels.Picture, mask: Mask) -> NDArray[np.float32]:
+    box, weight = (2 * _EDGE_PIXELS + 1,) * 2, mask.astype(np.float32)
+    total = cv2.blur(picture * weight[..., None], box)
+    return (total / np.maximum(cv2.blur(weight, box), 1e-3)[..., None]).astype(np.float32)
+
+
+def _alike(seen: NDArray[Any], lit: NDArray[Any]) -> Mask:
+    sums = [np.maximum(colours.sum(axis=2), 1) for colours in (seen, lit)]
+    gap = np.abs(seen / sums[0][..., None] - lit / sums[1][..., None]).max(axis=2)
+    ratio = sums[0] / sums[1]
+    fair = (ratio >= _LIGHT_RANGE[0]) & (ratio <= _LIGHT_RANGE[1])
+    dark = (sums[1] < _DARK_SUM) & (sums[0] < 1.5 * _DARK_SUM)
+    alike: Mask = dark | fair & (gap <= _MAX_CHROMA_GAP)
+    return alike

@@ -1,0 +1,202 @@
+"""Measurements on whole frames: the void, what glows, the sun, and the hours and seasons."""
+
+from itertools import groupby, pairwise
+from typing import Any, ClassVar, Literal
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from worldseal.checks import pixels
+from worldseal.checks.base import no_frames
+from worldseal.checks.ladder.island import Island, Unmeasured, grow
+from worldseal.checks.ladder.measure import Measure, Reading
+from worldseal.sandbox.survey.layers import Mask
+
+_BLACK_LEVELS = 16
+_SEASONS = ("spring", "summer", "autumn", "winter")
+
+
+class _Frames(Measure):
+    """A measurement on these frames from the survey's cameras."""
+
+    frames: tuple[str, ...] = Field(min_length=1)
+
+
+class Void(_Frames):
+    """The share of black, clear of the island, in the frame that has least."""
+
+    measure: Literal["void"]
+    UNIT: ClassVar[str] = "%"
+
+    def subject(self) -> str:
+        return f"the black share of the space around the island in {', '.join(self.frames)}"
+
+    def read(self, island: Island) -> Reading:
+        shares = {}
+        for name in self.frames:
+            outside = ~grow(island.silhouette(name), 25)
+            black = island.picture(name).max(axis=2) <= _BLACK_LEVELS
+            shares[name] = 100 * (black & outside).sum() / max(1, outside.sum())
+        worst = min(shares, key=lambda name: shares[name])
+        return Reading(shares[worst], None, (worst,))
+
+
+class Stars(_Frames):
+    """The specks of light beside the island, where no weather or loose rock of its own can be."""
+
+    measure: Literal["stars"]
+    _MAX_PIXELS: ClassVar[int] = 40
+
+    def subject(self) -> str:
+        return "the specks of light in the far void"
+
+    def read(self, island: Island) -> Reading:
+        counts = {}
+        for name in self.frames:
+            picture = island.picture(name)
+            across = np.flatnonzero(island.silhouette(name).any(axis=0))
+            light = picture.max(axis=2)
+            bright = cv2.subtract(light, cv2.medianBlur(light, 9)) > 2 * _BLACK_LEVELS
+            _, _, stats, middles = cv2.connectedComponentsWithStats(bright.view(np.uint8))
+            left, right = (across[0], across[-1]) if len(across) else (0, 0)
+            beside = np.abs(middles[1:, 0] - (left + right) / 2) > 0.62 * (right - left)
+            counts[name] = int((beside & (stats[1:, cv2.CC_STAT_AREA] <= self._MAX_PIXELS)).sum())
+        return Reading(sum(counts.values()), None, (max(counts, key=lambda name: counts[name]),))
+
+
+class Seams(_Frames):
+    """The small patches of blue that shine below the island's ground with every light put out."""
+
+    measure: Literal["seams"]
+
+    def subject(self) -> str:
+        return "the blue patches that shine in the rock in the dark"
+
+    def read(self, island: Island) -> Reading:
+        name = self.frames[0]
+        hue, saturation, value = cv2.split(cv2.cvtColor(island.picture(name), cv2.COLOR_RGB2HSV))
+        blue = (hue >= 82) & (hue <= 125) & (saturation >= 90) & (value >= 90)
+        blue &= grow(island.silhouette(name), 6)
+        stats = cv2.connectedComponentsWithStats(blue.view(np.uint8))[2][1:]
+        compact = stats[:, cv2.CC_STAT_HEIGHT] < 0.06 * len(blue)  # a waterfall is long
+        return Reading(int((compact & (stats[:, cv2.CC_STAT_AREA] >= 2)).sum()), None, (name,))
+
+
+class Glow(Measure):
+    """How much of their noon brightness some cells keep at midnight, over what the land keeps."""
+
+    measure: Literal["glow"]
+    of: str
+    _MIN_LEVELS: ClassVar[int] = 70
+
+    def subject(self) -> str:
+        return f"the light that [{self.of}] keeps at midnight, over what the land keeps"
+
+    def read(self, island: Island) -> Reading:
+        cells, land = island.some(self.of), island.some("land !lava")
+        noon, night = (island.from_above(name).max(axis=2) + 1.0 for name in ("plan", "plan-night"))
+        kept = np.median(night[cells] / noon[cells]) / max(
+            np.median(night[land] / noon[land]), 0.02
+        )
+        dim = np.median(night[cells]) < self._MIN_LEVELS
+        return Reading(
+            float(kept), cells, ("plan", "plan-night"), "it is dark too" if dim else None
+        )
+
+
+class Sun(Measure):
+    """Towards the light there is a bright shape; the value is how much of the smallest circle
+    around it it fills. A square or a cube fills 64 to 83%, a disc nearly all."""
+
+    measure: Literal["sun"]
+    UNIT: ClassVar[str] = "%"
+
+    def subject(self) -> str:
+        return "the share of its enclosing circle that the sun fills"
+
+    def read(self, island: Island) -> Reading:
+        light = island.picture("sun").max(axis=2)
+        bright = (light >= max(120, 0.75 * float(light.max()))).view(np.uint8)
+        shapes = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+        middle = np.array(light.shape[::-1]) / 2
+        circles = [(cv2.minEnclosingCircle(shape), cv2.contourArea(shape)) for shape in shapes]
+        found = [
+            (np.linalg.norm(middle - centre) / radius, area / (np.pi * radius**2))
+            for (centre, radius), area in circles
+            if 3 <= radius < len(light) / 2 and np.linalg.norm(middle - centre) < len(light) / 2
+        ]
+        if not found:
+            return Reading(0, None, ("sun",), "nothing bright lies towards the light")
+        return Reading(100 * float(min(found)[1]), None, ("sun",))
+
+
+class Hours(_Frames):
+    """The island in a second frame against a first: its `brightness` as a ratio, how much
+    `warmth` (red share less blue share) its best-lit parts gain, or the share of it whose
+    `shading` is reversed, some of it lit in one frame and as much in the other."""
+
+    measure: Literal["hours"]
+    what: Literal["brightness", "warmth", "shading"]
+    frames: tuple[str, str]
+
+    def subject(self) -> str:
+        return f"the island's {self.what} at {self.frames[1]} against {self.frames[0]}"
+
+    def read(self, island: Island) -> Reading:
+        body = ~grow(~island.silhouette(self.frames[0]), 2)
+        one, other = (_smooth(island.picture(name), body) for name in self.frames)
+        if one.sum() < len(one) or not len(one):
+            raise Unmeasured(f"the frame {self.frames[0]} shows no island")
+        before, after = one.sum(axis=1) + 6, other.sum(axis=1) + 6
+        if self.what == "brightness":
+            value = float(after.sum() / before.sum())
+        elif self.what == "warmth":
+            lit = (before > 60) & (after > 30) & (one.max(axis=1) < 250)
+            gain = (other[:, 0] - other[:, 2]) / after - (one[:, 0] - one[:, 2]) / before
+            value = float(np.quantile(gain[lit], 0.7)) if lit.any() else 0
+        else:
+            turn = np.log(after / before)
+            turn -= np.median(turn)
+            value = float(min((turn > 0.2).mean(), (turn < -0.2).mean()))
+        return Reading(value, None, self.frames)
+
+
+class SunPath(Measure):
+    """How often the light climbs from the horizon to near its highest, or sinks back."""
+
+    measure: Literal["sun-path"]
+
+    def subject(self) -> str:
+        return "the times that the light rises from the horizon to near its highest, or sets"
+
+    def read(self, island: Island) -> Reading:
+        if not island.evidence.samples:
+            raise Unmeasured(no_frames(island.evidence))
+        heights = [s.sun_height for s in island.evidence.samples if s.sun_height is not None]
+        states = [height > 0.5 for height in heights if not 0.1 < height < 0.8]
+        return Reading(sum(one != other for one, other in pairwise(states)))
+
+
+class SeasonOrder(Measure):
+    """The longest run of season names on screen that follow in the order of the year."""
+
+    measure: Literal["season-order"]
+
+    def subject(self) -> str:
+        return "the seasons named on screen in their order"
+
+    def read(self, island: Island) -> Reading:
+        named = (sample.season for sample in island.evidence.samples if sample.season)
+        order = [_SEASONS.index(name) for name, _ in groupby(named)]
+        follows = [(other - one) % len(_SEASONS) == 1 for one, other in pairwise(order)]
+        runs = [len(list(run)) + 1 for good, run in groupby(follows) if good]
+        frames = tuple(frame.name for frame in island.evidence.tagged("season"))[:4]
+        return Reading(max(runs, default=len(order[:1])), None, frames)
+
+
+def _smooth(picture: pixels.Picture, mask: Mask) -> NDArray[Any]:
+    if picture.shape[:2] != mask.shape:
+        raise Unmeasured("the canvas changed its size")
+    return cv2.blur(picture, (3, 3))[mask].astype(np.float64)

@@ -1,0 +1,144 @@
+"""A rubric as a pack states it."""
+
+from collections import Counter
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from worldseal.checks.ladder import land, light, weather
+from worldseal.sandbox.evidence import Model
+from worldseal.sandbox.survey.layers import Vocabulary
+
+Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9.-]{0,63}$")]
+# Quarters add up exactly, so no total ever shows a rounding error.
+Points = Annotated[float, Field(multiple_of=0.25, ge=-1000, le=1000)]
+
+
+class Passes(Model):
+    """One of the task's own checks passed."""
+
+    measure: Literal["check"]
+    id: str
+
+
+AnyMeasure = Annotated[
+    land.Share
+    | land.Count
+    | land.Rise
+    | land.Gap
+    | land.Wrap
+    | land.Downhill
+    | land.Figure
+    | land.Legend
+    | weather.Flowing
+    | weather.Pace
+    | weather.Bursts
+    | weather.Staggered
+    | weather.Seasonal
+    | light.Void
+    | light.Stars
+    | light.Seams
+    | light.Glow
+    | light.Sun
+    | light.Hours
+    | light.SunPath
+    | light.SeasonOrder
+    | Passes,
+    Field(discriminator="measure"),
+]
+
+
+class Item(Model):
+    """Earns its `points` if either measurement is within bounds and the items it `needs` hold.
+
+    With negative points it is forbidden, and costs them. `asks` is the requirement behind it.
+    """
+
+    id: Id
+    points: Points
+    asks: str
+    needs: tuple[Id, ...] = ()
+    when: AnyMeasure
+    or_when: AnyMeasure | None = None
+
+    @model_validator(mode="after")
+    def _check_bounds(self) -> Self:
+        for way in self.ways:
+            if not isinstance(way, Passes) and way.min is None and way.max is None:
+                raise ValueError(f"the item {self.id} has no min or max, so it could not fail")
+        return self
+
+    @property
+    def ways(self) -> list[AnyMeasure]:
+        """Its measurements."""
+        return [self.when, self.or_when] if self.or_when else [self.when]
+
+
+class Group(Model):
+    """Items of one rung that are summed together, to no less than 0. All of them need what the
+    group `needs`, and the group earns nothing if the item `unless` holds."""
+
+    rung: Id
+    id: Id
+    needs: tuple[Id, ...] = ()
+    unless: Id | None = None
+    items: tuple[Item, ...] = Field(min_length=1)
+
+    @property
+    def max(self) -> float:
+        """The most it can earn."""
+        return sum(item.points for item in self.items if item.points > 0)
+
+
+class Rung(Model):
+    """A part of the score. `max` must be what its items add up to."""
+
+    id: Id
+    title: str
+    max: Points
+
+
+class Rubric(Model):
+    """An item may need only items that stand before it."""
+
+    rungs: tuple[Rung, ...] = Field(min_length=1)
+    groups: tuple[Group, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        for name, count in Counter([*self.ids, *(item.id for item in self.items)]).items():
+            if count > 1:
+                raise ValueError(f"{count} rungs or items are called {name}")
+        earlier: set[str] = set()
+        for group in self.groups:
+            if group.rung not in self.ids:
+                raise ValueError(f"the group {group.id} names the rung {group.rung}, which is none")
+            for item in group.items:
+                if later := {*group.needs, *item.needs, *filter(None, [group.unless])} - earlier:
+                    raise ValueError(f"{item.id} needs {min(later)}, which is no item before it")
+                earlier.add(item.id)
+        for rung in self.rungs:
+            if (whole := sum(g.max for g in self.groups if g.rung == rung.id)) != rung.max:
+                raise ValueError(f"the items of {rung.id} add up to {whole:g}, not {rung.max:g}")
+        return self
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """The rungs' ids."""
+        return tuple(rung.id for rung in self.rungs)
+
+    @property
+    def items(self) -> list[Item]:
+        """Every item, in order."""
+        return [item for group in self.groups for item in group.items]
+
+    def check(self, words: Vocabulary, checks: set[str]) -> None:
+        """Raise ValueError if an item names what the survey or the task's checks do not give."""
+        for item, way in [(one, way) for one in self.items for way in one.ways]:
+            try:
+                if not isinstance(way, Passes):
+                    way.check(words)
+                elif way.id not in checks:
+                    raise ValueError(f"the task has no check {way.id}")
+            except ValueError as error:
+                raise ValueError(f"in the item {item.id}, {error}") from error
