@@ -10,10 +10,11 @@ from typing import get_args
 
 import psutil
 
-from worldseal.grader import records, submissions
+from worldseal.grader import records, submissions, subsets
 from worldseal.grader.errors import UsageError
 from worldseal.grader.records import Done, Line
 from worldseal.grader.results import Grading, read_grading
+from worldseal.grader.reuse import Shelf
 from worldseal.grader.submissions import Submission
 from worldseal.grader.trial import Bench, run_trial
 from worldseal.packs import Pack, Task, load_pack
@@ -43,6 +44,9 @@ def grade(
     sandbox: Kind = "auto",
     rasteriser: Rasteriser = "llvmpipe",
     store: str | Path | None = None,
+    test: str | Iterable[str] | None = None,
+    keep: str | Path | None = None,
+    fresh: bool = False,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Grading:
     """Grade the pages at `paths`, seal a snapshot in the store, and return its results.
@@ -50,6 +54,9 @@ def grade(
     The seeds are `seed`, `seed + 1` and so on. `progress` gets a line of text for each event, from
     any thread. KeyboardInterrupt seals what is done, with the rest `cancelled`. Raises UsageError
     or PackError before anything runs, and StoreError if the snapshot cannot be written.
+
+    `test` names the rungs to score, and `keep` a snapshot that supplies the others. Evidence that
+    this user sealed in this store for the same page and shots is reused, unless `fresh`.
     """
     _check_options(trials, jobs, sandbox, rasteriser)
     loaded = load_pack(pack)
@@ -65,10 +72,21 @@ def grade(
     count = len(work) * trials
     progress(f"trials: {count} under {loaded.manifest.name}, {min(jobs, count)} at a time")
     bench = Bench(sandbox, rasteriser, progress)
-    settings = {"seeds": seeds, "jobs": jobs, "sandbox": sandbox, "rasteriser": rasteriser}
-    with Draft(default_store() if store is None else Path(store)) as draft:
-        lines = _run_all(draft, bench, loaded, work, seeds, jobs, progress)
-        folder = records.seal(draft, lines, loaded, bench, settings)
+    settings: dict[str, object] = {
+        "seeds": seeds,
+        "jobs": jobs,
+        "sandbox": sandbox,
+        "rasteriser": rasteriser,
+    }
+    home = default_store() if store is None else Path(store)
+    subjects = [(one.name, one.task, one.submission) for one in work]
+    subset = subsets.choose(loaded, subjects, seeds, bench, test, keep, home)
+    settings |= {"test": subset.tested, "fresh": fresh}
+    shelf = Shelf(home, fresh=fresh)
+    with Draft(home) as draft:
+        lines = _run_all(draft, bench, loaded, work, seeds, jobs, progress, subset, shelf)
+        folder = records.seal(draft, lines, loaded, bench, settings, parent=subset.parent)
+    shelf.commit(folder)
     return read_grading(Snapshot(folder)).model_copy(update={"problems": tuple(problems)})
 
 
@@ -80,14 +98,19 @@ def _run_all(
     seeds: Sequence[str],
     jobs: int,
     progress: Callable[[str], None],
+    subset: subsets.Subset,
+    shelf: Shelf,
 ) -> list[Line]:
     entries = {name: n for n, name in enumerate(dict.fromkeys(one.name for one in work))}
     finished = itertools.count(1)
 
     def run(one: _Assignment, seed: str) -> Done:
-        outcome = run_trial(bench, pack, one.task, one.submission, seed)
+        rungs = subset.rungs(one.name, one.task, seed)
+        outcome = run_trial(bench, pack, one.task, one.submission, seed, rungs=rungs, shelf=shelf)
         verdict, last = outcome.verdict, outcome.attempts[-1]
         trial_id = draft.add_trial(entries[one.name], outcome.files)
+        if outcome.shelf_key:
+            shelf.note(outcome.shelf_key, f"entries/{entries[one.name]}/trials/{trial_id}")
         if verdict.status != "cancelled":
             failed = [
                 check.id for check in verdict.checks if check.required and check.passed is False
@@ -97,6 +120,7 @@ def _run_all(
                 f"[{next(finished)}/{len(work) * len(seeds)}] {one.name}"
                 + (f" seed {seed}" if len(seeds) > 1 else "")
                 + f": {verdict.status}{f' ({why})' if why else ''} in {last.wall_s:.1f} s"
+                + (", from earlier evidence (--fresh runs it again)" if last.reused else "")
             )
         return Done(trial_id, seed, verdict, outcome.attempts)
 

@@ -45,7 +45,12 @@ class Line:
 
 
 def seal(
-    draft: Draft, lines: Sequence[Line], pack: Pack, bench: Bench, settings: Mapping[str, Any]
+    draft: Draft,
+    lines: Sequence[Line],
+    pack: Pack,
+    bench: Bench,
+    settings: Mapping[str, Any],
+    parent: str | None = None,
 ) -> Path:
     """Write everything around the trials, and seal."""
     machine = _machine(bench)
@@ -66,6 +71,7 @@ def seal(
                 "task": line.task,
                 "status": line.status,
                 "trials": Counter(trial.verdict.status for trial in line.trials),
+                "scores": [(trial.verdict.score or {}).get("total") for trial in line.trials],
             }
             for line in lines
         ],
@@ -92,7 +98,10 @@ def seal(
     }
     header = {
         "kind": "grading",
-        "parent": None,
+        "parent": parent,
+        "partial": any(
+            (t.verdict.score or {}).get("partial") for line in lines for t in line.trials
+        ),
         "verifier": verifier.identity(),
         "packs": [pack.identity()],
         "seed_commitment": None,

@@ -11,10 +11,12 @@ from worldseal.snapshots import Snapshot, SnapshotError
 
 
 class Attempt(Model):
-    """One try at a trial. `error` is our own failure, if it ended in one."""
+    """One try at a trial. `error` is our own failure, if it ended in one. `reused` is the
+    earlier trial whose evidence served, if the page was not run again."""
 
     wall_s: float
     error: str | None = None
+    reused: str | None = None
 
 
 class Trial(Verdict):

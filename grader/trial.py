@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from worldseal.grader import submissions, verifier
 from worldseal.grader.results import Attempt
+from worldseal.grader.reuse import Shelf
 from worldseal.grader.submissions import Content, Submission
 from worldseal.grader.verdict import Verdict, decide, not_run
 from worldseal.packs import Pack, Task
@@ -66,11 +67,25 @@ class Outcome:
     verdict: Verdict
     files: dict[str, bytes]
     attempts: tuple[Attempt, ...]
+    shelf_key: str | None = None
 
 
-def run_trial(bench: Bench, pack: Pack, task: Task, submission: Submission, seed: str) -> Outcome:
-    """Never raises: whatever happens is a verdict, with the fault where it belongs."""
+def run_trial(
+    bench: Bench,
+    pack: Pack,
+    task: Task,
+    submission: Submission,
+    seed: str,
+    *,
+    rungs: tuple[str, ...] | None = None,
+    shelf: Shelf | None = None,
+) -> Outcome:
+    """Never raises: whatever happens is a verdict, with the fault where it belongs.
+
+    `rungs` are the part of the rubric to score. Evidence is taken from the `shelf` if it is there.
+    """
     content = Content(None)
+    key = reused = None
     evidence: Evidence | None = None
     verdict: Verdict | None = None
     attempts: list[Attempt] = []
@@ -83,10 +98,12 @@ def run_trial(bench: Bench, pack: Pack, task: Task, submission: Submission, seed
             if content.flaw or content.data is None:
                 verdict = not_run(task, "submission", str(content.flaw))
             else:
-                evidence = capture(
-                    bench.ready(), content.data, seed, task.shots, pack.manifest.limits
-                )
-                verdict = decide(task, evidence)
+                rig, plan = bench.ready(), (content.data, seed, task.shots, pack.manifest.limits)
+                if shelf:
+                    key = shelf.key(*plan, rig.sandbox.name, bench.environment)
+                    reused, evidence = shelf.take(key) or (None, None)
+                evidence = evidence or capture(rig, *plan)
+                verdict = decide(task, evidence, rungs)
         except Cancelled:
             verdict = not_run(task, None, "the run was stopped")
         except (InfrastructureError, OSError) as error:
@@ -99,7 +116,8 @@ def run_trial(bench: Bench, pack: Pack, task: Task, submission: Submission, seed
             failure = f"a bug in the grader or in a check: {error!r}"
             verdict = not_run(task, "infrastructure", _OUR_FAULT)
         failure = failure and failure.encode(errors="replace").decode()
-        attempts.append(Attempt(wall_s=round(time.monotonic() - started, 2), error=failure))
+        wall_s = round(time.monotonic() - started, 2)
+        attempts.append(Attempt(wall_s=wall_s, error=failure, reused=reused))
 
     environment = bench.environment if evidence else None
     subject = {
@@ -109,10 +127,14 @@ def run_trial(bench: Bench, pack: Pack, task: Task, submission: Submission, seed
         "seed": seed,
         "verifier": verifier.identity(),
         "environment": environment.model_dump() if environment else None,
+        **({"rungs": rungs} if rungs else {}),
     }
     files = {"trial.json": canonical(subject), "verdict.json": canonical(verdict.model_dump())}
     if content.data is not None:
         files["submission.html"] = content.data
     if evidence:
         files |= {"evidence.json": canonical(evidence.model_dump()), **evidence.pictures}
-    return Outcome(verdict, files, tuple(attempts))
+    # A broken limit is measured afresh each time.
+    return Outcome(
+        verdict, files, tuple(attempts), key if evidence and not evidence.breach else None
+    )

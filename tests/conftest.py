@@ -28,7 +28,7 @@ def grade_page(tmp_path):
     def run(page, **options):
         file = tmp_path / f"page-{next(numbers)}.html"
         file.write_bytes(page if isinstance(page, bytes) else page.encode())
-        grading = grade(file, **{"sandbox": "bubblewrap", "pack": QUICK, **options})
+        grading = grade(file, **{"sandbox": "bubblewrap", "pack": QUICK, "fresh": True, **options})
         trial = grading.results[0].trials[0]
         assert trial.fault != "infrastructure", trial.cause
         run.folder = grading.path / trial.folder

@@ -58,7 +58,7 @@ def test_trial_ids_do_not_depend_on_name_jobs_or_load(tmp_path):
     calm = grade(tmp_path / "a.html", jobs=1, **options)
     burners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(4)]
     try:
-        busy = grade(tmp_path / "b.html", jobs=2, **options)
+        busy = grade(tmp_path / "b.html", jobs=2, fresh=True, **options)
     finally:
         for burner in burners:
             burner.kill()

@@ -8,6 +8,7 @@ from worldseal.grader import Grading, Row, Trial
 from worldseal.grader.cli.terminal import styled, write, write_table
 
 _COLOURS = {"accepted": "green", "rejected": "red"}
+_MAX_ITEMS = 12
 
 
 def show_grading(grading: Grading) -> None:
@@ -28,6 +29,7 @@ def show_grading(grading: Grading) -> None:
         ],
         long=["submission"],
     )
+    _show_scores(grading)
     for row in rows:
         for trial in row.trials:
             if trial.status in ("rejected", "blocked"):
@@ -42,6 +44,52 @@ def show_grading(grading: Grading) -> None:
         write(f"withheld: {', '.join(grading.withheld)}", style="yellow")
     write("snapshot ", styled(grading.snapshot, "bold"))
     write(f"path     {grading.path}")
+
+
+def _show_scores(grading: Grading) -> None:
+    """The rungs of every trial that was scored against a rubric."""
+    scored = [
+        (row, trial, trial.score)
+        for row in grading.results
+        for trial in row.trials
+        if trial.score and "partial" in trial.score
+    ]
+    if not scored:
+        return
+    rungs = {name: part["max"] for *_, score in scored for name, part in score["parts"].items()}
+    write()
+    write_table(
+        ["submission", "seed", *(f"{name} /{most:g}" for name, most in rungs.items()), "total"],
+        [
+            [
+                styled(row.submission),
+                styled(trial.seed),
+                *(
+                    styled(f"{score['parts'][n]['total']:g}" if n in score["parts"] else "-")
+                    for n in rungs
+                ),
+                styled(
+                    "partial" if score["partial"] else f"{score['total']:g}/{score['max']:g}",
+                    "bold",
+                ),
+            ]
+            for row, trial, score in scored
+        ],
+        long=["submission"],
+    )
+    if len(scored) > 1:
+        write("Each trial's folder has its items in verdict.json, map.png and contact-sheet.png.")
+        return
+    _, trial, score = scored[0]
+    items = [item for part in score["parts"].values() for item in part["items"]]
+    lost = [item for item in items if item["earned"] < max(0, item["points"])]
+    lost.sort(key=lambda item: item["earned"] - max(0, item["points"]))
+    for item in lost[:_MAX_ITEMS]:
+        cost = item["earned"] - max(0, item["points"])
+        write(f"  {cost:+5g} ", styled(item["id"], "yellow"), f"  {item['asks']}: {item['actual']}")
+    if len(lost) > _MAX_ITEMS:
+        write(f"  and {len(lost) - _MAX_ITEMS} more, in verdict.json")
+    write(f"  map.png and contact-sheet.png: {grading.path / trial.folder}")
 
 
 def _cell(row: Row, check: str) -> Text:
@@ -59,7 +107,8 @@ def _explain(grading: Grading, row: Row, trial: Trial) -> None:
     if trial.cause:
         write(title, f" is blocked ({trial.fault} fault): {trial.cause}")
         return
-    write(title, f" is rejected with seed {trial.seed}")
+    voided = ", and voided as an integrity violation" if trial.violation == "integrity" else ""
+    write(title, f" is rejected with seed {trial.seed}{voided}")
     failed = [check for check in trial.checks if check.required and not check.passed]
     for check in failed:
         if check.passed is None:
