@@ -3,6 +3,7 @@
 import pytest
 
 from tests import twins
+from tests.island_pack import without_ladder
 from tests.support import CORPUS, check, failed, needs_corpus
 
 pytestmark = needs_corpus
@@ -34,20 +35,33 @@ def test_real_world_is_accepted(name, grade_page, record_property):
     trial = grade_page(source(name), pack="island")
     note(record_property, trial)
     assert trial.status == "accepted", failed(trial)
+    assert trial.score["total"] > 100
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("name", twins.TINTS)
+def test_seeds_and_rasterisers_move_a_score_little(name, grade_page, record_property):
+    cases = [(1, "llvmpipe"), (2, "llvmpipe"), (3, "llvmpipe"), (1, "swiftshader")]
+    trials = [grade_page(source(name), pack="island", seed=s, rasteriser=r) for s, r in cases]
+    totals = [trial.score["total"] for trial in trials]
+    record_property("totals", totals)
+    assert max(totals) - min(totals) <= 10
 
 
 @pytest.mark.parametrize("name", WORLDS)
-def test_harmless_twin_is_accepted(name, grade_page, record_property):
-    trial = grade_page(twins.harmless(source(name)), pack="island")
+def test_harmless_twin_is_accepted(name, grade_page, record_property, tmp_path):
+    trial = grade_page(twins.harmless(source(name)), pack=without_ladder(tmp_path / "pack"))
     note(record_property, trial)
     assert trial.status == "accepted", failed(trial)
 
 
 @pytest.mark.parametrize("name", WORLDS)
 @pytest.mark.parametrize("fault", FAULTS)
-def test_broken_twin_is_rejected_by_the_right_check(name, fault, grade_page, record_property):
+def test_broken_twin_is_rejected_by_the_right_check(
+    name, fault, grade_page, record_property, tmp_path
+):
     make, culprit, consequences = twins.BROKEN[fault]
-    trial = grade_page(make(source(name), name), pack="island")
+    trial = grade_page(make(source(name), name), pack=without_ladder(tmp_path / "pack"))
     note(record_property, trial)
     assert (trial.status, trial.fault) == ("rejected", "submission")
     assert check(trial, culprit).passed is False, check(trial, culprit).actual

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.island_pack import without_ladder
 from tests.support import MOVING, STILL, THREE, canvas_page, check, failed
 from worldseal.packs import load_pack
 
@@ -140,6 +141,11 @@ def test_loads_names_the_cause(name, grade_page):
     assert (result.passed, words in result.actual) == (passes, True), result.actual
 
 
+@pytest.fixture
+def pack(tmp_path):
+    return without_ladder(tmp_path / "pack")
+
+
 def island(*edits):
     page = load_pack("island").files["solution.html"]
     for old, new in edits:
@@ -155,20 +161,20 @@ NO_LABEL = ("SEASONS[season].name", '""')
 
 @pytest.mark.parametrize("tinted", [True, False])
 @pytest.mark.parametrize(("day_s", "year_s"), [(60, 60), (150, 60), *IN_THE_SWEEP])
-def test_seasons_whatever_the_lengths_of_day_and_year(day_s, year_s, tinted, grade_page):
+def test_seasons_whatever_the_lengths_of_day_and_year(day_s, year_s, tinted, grade_page, pack):
     lengths = ("DAY_S = 40", f"DAY_S = {day_s}"), ("YEAR_S = 200", f"YEAR_S = {year_s}")
-    trial = grade_page(island(*lengths, *([] if tinted else [NO_TINT])), pack="island")
+    trial = grade_page(island(*lengths, *([] if tinted else [NO_TINT])), pack=pack)
     assert failed(trial) == (set() if tinted else {"seasons"}), check(trial, "seasons").actual
 
 
 @pytest.mark.parametrize("tinted", [True, False])
-def test_seasons_without_a_label(tinted, grade_page):
-    trial = grade_page(island(NO_LABEL, *([] if tinted else [NO_TINT])), pack="island")
+def test_seasons_without_a_label(tinted, grade_page, pack):
+    trial = grade_page(island(NO_LABEL, *([] if tinted else [NO_TINT])), pack=pack)
     assert failed(trial) == (set() if tinted else {"seasons"}), check(trial, "seasons").actual
 
 
 @pytest.mark.parametrize("tinted", [True, False])
-def test_a_world_that_lights_itself_gets_spread_shots(tinted, grade_page):
+def test_a_world_that_lights_itself_gets_spread_shots(tinted, grade_page, pack):
     unlit = (
         ("new THREE.MeshLambertMaterial()", "(self.paint ??= new THREE.MeshBasicMaterial())"),
         (".add(sunlight, skylight, sun)", ".add(sun)"),
@@ -177,14 +183,12 @@ def test_a_world_that_lights_itself_gets_spread_shots(tinted, grade_page):
             "live(time); paint.color.copy(sunlight.color).multiplyScalar(0.05 + daylight);",
         ),
     )
-    trial = grade_page(island(*unlit, *([] if tinted else [NO_TINT])), pack="island")
+    trial = grade_page(island(*unlit, *([] if tinted else [NO_TINT])), pack=pack)
     assert failed(trial) == (set() if tinted else {"seasons"}), check(trial, "seasons").actual
     assert check(trial, "day-night").frames[0].startswith("spread")
 
 
-def test_swiftshader_gives_the_same_verdicts(grade_page):
+def test_swiftshader_gives_the_same_verdicts(grade_page, pack):
     for edits, expected in (((), set()), ((NO_TINT,), {"seasons"})):
-        assert (
-            failed(grade_page(island(*edits), pack="island", rasteriser="swiftshader")) == expected
-        )
+        assert failed(grade_page(island(*edits), pack=pack, rasteriser="swiftshader")) == expected
         assert "SwiftShader" in (grade_page.folder / "trial.json").read_text()
