@@ -4,11 +4,13 @@ Nothing here may vary between two runs of one submission with one seed in one en
 because all of it is sealed under the trial id.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from worldseal.sandbox.base import Model as Model
+from worldseal.sandbox.flaws import Flaw
+from worldseal.sandbox.recording import Recording
 from worldseal.sandbox.survey.model import Survey
 
 Breach = Literal["stall", "cpu", "memory", "hang", "crash", "requests", "navigation"]
@@ -113,6 +115,9 @@ class Evidence(Model):
     samples: tuple[Sample, ...] = ()
     frames: tuple[Frame, ...] = ()
     survey: Survey | None = None
+    flaws: tuple[Flaw, ...] | None = None  # None for a page, which has no format to follow
+    recording: Recording | None = None
+    plan: dict[str, Any] | None = Field(default=None, exclude=True, repr=False)
     pictures: dict[str, bytes] = Field(default_factory=dict, exclude=True, repr=False)
 
     def tagged(self, tag: str | None) -> list[Frame]:

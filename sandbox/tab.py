@@ -107,8 +107,12 @@ class Tab:
 
     def control(self, name: str, *arguments: object) -> Any:
         """Call one of the controls that `install.js` returns."""
+        return self.call(f"{self._controls}.{name}", *arguments)
+
+    def call(self, function: str, *arguments: object) -> Any:
+        """Call a function of ours in the page. Its arguments go as data."""
         listed = ", ".join(json.dumps(argument) for argument in arguments)
-        expression = f"{self._controls}.{name}({listed})"
+        expression = f"{function}({listed})"
         options = {"awaitPromise": True, "returnByValue": True}
         return _value(self._call("Runtime.evaluate", expression=expression, **options))
 

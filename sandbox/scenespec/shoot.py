@@ -1,0 +1,156 @@
+"""Drawing a spec in the sandbox, and sampling its world transforms."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from worldseal.sandbox.errors import InfrastructureError, PageStopped
+from worldseal.sandbox.evidence import Box, Evidence, Frame, Limits
+from worldseal.sandbox.recording import Recording
+from worldseal.sandbox.scenespec import pages
+from worldseal.sandbox.scenespec.expansion import chance, expand
+from worldseal.sandbox.scenespec.model import SceneSpec
+from worldseal.sandbox.shots import Shots
+from worldseal.sandbox.site import Site
+from worldseal.sandbox.tab import Rig, Tab, open_tab
+
+_PAIR_S = 1
+_REDRAWN = 2
+_DEFAULT_FRAMES = 7
+
+
+class Theatre:
+    """The runtime, loaded in one cold sandbox."""
+
+    def __init__(self, tab: Tab, site: Site) -> None:
+        self.site = site
+        self._tab = tab
+
+    def open(self, spec: SceneSpec) -> None:
+        """Build a spec's scene."""
+        self._tab.call("theatre.open", expand(spec))
+
+    def draw(self, time_s: float) -> bytes:
+        """The scene at an instant, as a PNG."""
+        self._tab.call("theatre.draw", time_s)
+        return self._picture()
+
+    def labels(self) -> bytes:
+        """The instant that was drawn last, with each body in the colour of its number."""
+        self._tab.call("theatre.drawLabels")
+        return self._picture()
+
+    def without_scene(self) -> bytes:
+        """The page behind the canvas."""
+        self._tab.control("show", "hud", False)
+        picture = self._picture()
+        self._tab.control("show", "visitor", False)
+        return picture
+
+    def record(self, spec: SceneSpec, times_s: list[float], labels: dict[str, str]) -> Recording:
+        """The open scene's tracks at these instants."""
+        tracks = json.loads(self._tab.call("theatre.record", times_s))
+        phases_s = tuple(phase.duration for phase in spec.timeline)
+        return Recording(phases_s=phases_s, times_s=tuple(times_s), labels=labels, **tracks)
+
+    def _picture(self) -> bytes:
+        picture = self._tab.screenshot()
+        self._tab.devtools.watchdog.progress()
+        return picture
+
+
+@contextmanager
+def open_theatre(rig: Rig, settings: Shots, limits: Limits) -> Iterator[Theatre]:
+    """A fresh sandbox with the runtime in it. The page is ours, and so is any error in it."""
+    site = Site(pages.stage(), rig.mirror, len(pages.LIBRARIES))
+    with open_tab(rig, limits, settings, site) as tab:
+        try:
+            tab.load("scenespec", draw=True)
+        except PageStopped as stopped:
+            raise InfrastructureError(
+                f"the SceneSpec runtime did not load ({stopped})"
+            ) from stopped
+        tab.uncaught.stamp(0)
+        causes = [error.message for error in tab.uncaught.errors()]
+        causes += [f"{one.url}: {one.outcome}" for one in site.requests() if not one.blake3]
+        if causes:
+            raise InfrastructureError(f"the SceneSpec runtime did not load: {'; '.join(causes)}")
+        yield Theatre(tab, site)
+
+
+def frame_times(settings: Shots) -> dict[str, float]:
+    """The instants that are drawn, by name and in order: the task's, or else an even spread."""
+    spread = {
+        f"spread-{number}": round(settings.horizon_s * number / _DEFAULT_FRAMES, 3)
+        for number in range(1, _DEFAULT_FRAMES + 1)
+    }
+    return dict(sorted((settings.at_s or spread).items(), key=lambda item: item[1]))
+
+
+def sample_times(settings: Shots, seed: str) -> list[float]:
+    """Every half second, and one instant within each step, which the seed picks.
+
+    A spec cannot know those, so no motion can be right only where it is measured.
+    """
+    rate, horizon_s = settings.steps_per_second, settings.horizon_s
+    picked = ((step + chance(seed, step)) / rate for step in range(int(horizon_s * rate)))
+    fixed = (half / 2 for half in range(int(2 * horizon_s) + 1))
+    return sorted({round(time_s, 4) for time_s in (*picked, *fixed, horizon_s)})
+
+
+def shoot(rig: Rig, spec: SceneSpec, seed: str, settings: Shots, limits: Limits) -> Evidence:
+    """Draw and sample a spec, then draw two of its frames again in another cold sandbox."""
+    try:
+        with open_theatre(rig, settings, limits) as theatre:
+            evidence = perform(theatre, spec, seed, settings, limits)
+        with open_theatre(rig, settings, limits) as theatre:
+            theatre.open(spec)
+            again = {f.name: theatre.draw(f.time_s) for f in evidence.frames[-_REDRAWN:]}
+    except PageStopped as stopped:
+        if stopped.breach in ("stall", "cpu", "memory"):
+            return Evidence(limits=limits, breach=stopped.breach, flaws=())
+        raise InfrastructureError(f"the SceneSpec runtime stopped ({stopped})") from stopped
+    # A spec holds no chance and no clock, so a difference could only be of our making.
+    if any(evidence.pictures[evidence.frame(name).scene] != png for name, png in again.items()):
+        raise InfrastructureError("two cold runs of the SceneSpec runtime drew different pixels")
+    frames = tuple(
+        frame.model_copy(update={"rerun": frame.scene}) if frame.name in again else frame
+        for frame in evidence.frames
+    )
+    return evidence.model_copy(update={"frames": frames})
+
+
+def perform(
+    theatre: Theatre, spec: SceneSpec, seed: str, settings: Shots, limits: Limits
+) -> Evidence:
+    """The evidence of one run."""
+    names: dict[bytes, str] = {}  # equal pictures are kept once
+    frames: list[Frame] = []
+    labels: dict[str, str] = {}
+    theatre.open(spec)
+    for name, time_s in frame_times(settings).items():
+        scene = names.setdefault(theatre.draw(time_s), f"{name}.png")
+        labels[name] = names.setdefault(theatre.labels(), f"{name}.labels.png")
+        hud = None if frames else names.setdefault(theatre.without_scene(), f"{name}.hud.png")
+        paired = frames and round(time_s - frames[-1].time_s, 6) <= _PAIR_S
+        frames.append(
+            Frame(
+                name=name,
+                time_s=time_s,
+                tags=("fixed",),
+                canvases=(Box(x=0, y=0, width=settings.width, height=settings.height),),
+                scene=scene,
+                visitor=scene,  # the page is its canvas
+                hud=hud or frames[0].hud,
+                follows=frames[-1].name if paired else None,
+            )
+        )
+    return Evidence(
+        limits=limits,
+        requests=theatre.site.requests(),
+        drew=True,
+        frames=tuple(frames),
+        flaws=(),
+        recording=theatre.record(spec, sample_times(settings, seed), labels),
+        pictures={name: png for png, name in names.items()},
+    )
