@@ -7,8 +7,10 @@ from worldseal.checks.chromaticity import Chromaticity
 from worldseal.checks.frame_difference import FrameDifference
 from worldseal.checks.loads import Loads
 from worldseal.checks.luminance import Luminance
+from worldseal.checks.motion import CHECKS as MOTION_CHECKS
 from worldseal.checks.not_blank import NotBlank
 from worldseal.checks.repeatable import Repeatable
+from worldseal.checks.valid import Valid
 
 ENTRY_POINTS = "worldseal.checks"
 
@@ -19,7 +21,14 @@ _BUILT_IN: dict[str, type[Check]] = {
     "frame-difference": FrameDifference,
     "luminance": Luminance,
     "chromaticity": Chromaticity,
+    "valid": Valid,
+    **MOTION_CHECKS,
 }
+
+
+def name_of(check: Check) -> str | None:
+    """The name under which a check is built in, if it is."""
+    return next((name for name, kind in _BUILT_IN.items() if type(check) is kind), None)
 
 
 def find_check(name: str) -> type[Check]:

@@ -1,0 +1,1 @@
+"""Scene plans: their formats, the compatible score, and acceptance by outcome."""
