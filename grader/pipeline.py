@@ -15,11 +15,12 @@ from worldseal.grader.errors import UsageError
 from worldseal.grader.records import Done, Line
 from worldseal.grader.results import Grading, read_grading
 from worldseal.grader.reuse import Shelf
-from worldseal.grader.submissions import Submission
-from worldseal.grader.trial import Bench, run_trial
-from worldseal.packs import Pack, Task, load_pack
+from worldseal.grader.seeds import SeedSet, parse_task_seed, read_seeds
+from worldseal.grader.trial import Bench, Outcome, run_trial
+from worldseal.packs import Pack, Posed, load_pack
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
+from worldseal.sandbox.mirror import Mirror
 from worldseal.snapshots import Draft, Snapshot, default_store
 
 MAX_TRIALS = 1000
@@ -27,10 +28,20 @@ _DEFAULT_MAX_JOBS = 4
 
 
 @dataclass(frozen=True)
-class _Assignment:
+class Item:
+    """One trial to grade. Items that are equal in name, task, task seed and source make one row.
+
+    `data` is the submission or its file, or None for one that was past the size limit. `rungs` are
+    the part of a rubric to score.
+    """
+
     name: str
-    task: Task
-    submission: Submission
+    task: str
+    data: bytes | Path | None
+    seed: str = "1"
+    task_seed: str | None = None
+    source: str = ""
+    rungs: tuple[str, ...] | None = None
 
 
 def grade(
@@ -38,6 +49,8 @@ def grade(
     *,
     pack: str | Path = "basic",
     task: str | None = None,
+    task_seed: int | str | None = None,
+    seeds: str | Path | None = None,
     seed: int = 1,
     trials: int = 1,
     jobs: int | None = None,
@@ -49,7 +62,7 @@ def grade(
     fresh: bool = False,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Grading:
-    """Grade the pages at `paths`, seal a snapshot in the store, and return its results.
+    """Grade the submissions at `paths`, seal a snapshot in the store, and return its results.
 
     The seeds are `seed`, `seed + 1` and so on. `progress` gets a line of text for each event, from
     any thread. KeyboardInterrupt seals what is done, with the rest `cancelled`. Raises UsageError
@@ -57,111 +70,175 @@ def grade(
 
     `test` names the rungs to score, and `keep` a snapshot that supplies the others. Evidence that
     this user sealed in this store for the same page and shots is reused, unless `fresh`.
+
+    `task_seed` draws the numbers of every seeded task. With the held-out set in the file `seeds`,
+    each submission's file name says which of its seeds it was written for.
     """
     _check_options(trials, jobs, sandbox, rasteriser)
     loaded = load_pack(pack)
-    found, problems = submissions.find([paths] if isinstance(paths, str | Path) else paths)
-    work = _assign(loaded, task, found)
+    held_out = _held_out(loaded, seeds, task_seed)
+    form = submissions.form_of(loaded.manifest.kind)
+    found, problems = submissions.find([paths] if isinstance(paths, str | Path) else paths, form)
+    work = submissions.assign(loaded, task, found)
     if not work:
         raise UsageError("\n".join(problems) or "no path was given")
     for problem in problems:
         progress(problem)
 
-    seeds = [str(seed + number) for number in range(trials)]
-    jobs = jobs or _default_jobs(loaded)
-    count = len(work) * trials
-    progress(f"trials: {count} under {loaded.manifest.name}, {min(jobs, count)} at a time")
+    page_seeds = [str(seed + number) for number in range(trials)]
     bench = Bench(sandbox, rasteriser, progress)
-    settings: dict[str, object] = {
-        "seeds": seeds,
-        "jobs": jobs,
-        "sandbox": sandbox,
-        "rasteriser": rasteriser,
-    }
     home = default_store() if store is None else Path(store)
-    subjects = [(one.name, one.task, one.submission) for one in work]
-    subset = subsets.choose(loaded, subjects, seeds, bench, test, keep, home)
-    settings |= {"test": subset.tested, "fresh": fresh}
-    shelf = Shelf(home, fresh=fresh)
-    with Draft(home) as draft:
-        lines = _run_all(draft, bench, loaded, work, seeds, jobs, progress, subset, shelf)
-        folder = records.seal(draft, lines, loaded, bench, settings, parent=subset.parent)
-    shelf.commit(folder)
-    return read_grading(Snapshot(folder)).model_copy(update={"problems": tuple(problems)})
-
-
-def _run_all(
-    draft: Draft,
-    bench: Bench,
-    pack: Pack,
-    work: Sequence[_Assignment],
-    seeds: Sequence[str],
-    jobs: int,
-    progress: Callable[[str], None],
-    subset: subsets.Subset,
-    shelf: Shelf,
-) -> list[Line]:
-    entries = {name: n for n, name in enumerate(dict.fromkeys(one.name for one in work))}
-    finished = itertools.count(1)
-
-    def run(one: _Assignment, seed: str) -> Done:
-        rungs = subset.rungs(one.name, one.task, seed)
-        outcome = run_trial(bench, pack, one.task, one.submission, seed, rungs=rungs, shelf=shelf)
-        verdict, last = outcome.verdict, outcome.attempts[-1]
-        trial_id = draft.add_trial(entries[one.name], outcome.files)
-        if outcome.shelf_key:
-            shelf.note(outcome.shelf_key, f"entries/{entries[one.name]}/trials/{trial_id}")
-        if verdict.status != "cancelled":
-            failed = [
-                check.id for check in verdict.checks if check.required and check.passed is False
-            ]
-            why = last.error or verdict.reason or ", ".join(failed)
-            progress(
-                f"[{next(finished)}/{len(work) * len(seeds)}] {one.name}"
-                + (f" seed {seed}" if len(seeds) > 1 else "")
-                + f": {verdict.status}{f' ({why})' if why else ''} in {last.wall_s:.1f} s"
-                + (", from earlier evidence (--fresh runs it again)" if last.reused else "")
-            )
-        return Done(trial_id, seed, verdict, outcome.attempts)
-
-    rows: list[list[Future[Done]]] = []
-    with ThreadPoolExecutor(jobs) as pool:
-        try:
-            rows = [[pool.submit(run, one, seed) for seed in seeds] for one in work]
-            wait([future for row in rows for future in row], return_when=FIRST_EXCEPTION)
-        except KeyboardInterrupt:
-            if not rows:
-                raise
-            progress("stopping: what is done will be sealed")
-        finally:
-            bench.stop.set()
-    return [
-        Line(
-            entries[one.name],
-            one.name,
-            one.submission.source,
-            one.task.id,
-            [f.result() for f in row],
+    subset = subsets.choose(loaded, work, page_seeds, bench, test, keep, home)
+    fixed = None if task_seed is None else parse_task_seed(task_seed)
+    items = [
+        Item(
+            name,
+            its_task.id,
+            one.path,
+            page_seed,
+            held_out.seed_for(one.below[-1], one.source) if held_out else fixed,
+            one.source,
+            subset.rungs(name, its_task, page_seed),
         )
-        for one, row in zip(work, rows, strict=True)
+        for name, its_task, one in work
+        for page_seed in page_seeds
     ]
+    job = _Job(loaded, bench, jobs or _default_jobs(loaded), home, fresh, progress)
+    grading = job.grade(items, {"test": subset.tested}, subset.parent, held_out)
+    return grading.model_copy(update={"problems": tuple(problems)})
 
 
-def _assign(pack: Pack, task: str | None, found: Sequence[Submission]) -> list[_Assignment]:
-    """Give each submission its task. In a pack of several, its path says which."""
-    tasks = pack.manifest.tasks
-    if task is not None or len(tasks) == 1:
-        only = tasks[0] if task is None else pack.task(task)
-        submissions.refuse_namesakes((one.name, one) for one in found)
-        return [_Assignment(one.name, only, one) for one in found]
-    submissions.refuse_namesakes(("/".join(one.below[-3:]), one) for one in found)
-    for one in found:
-        if len(one.below) < 3:
-            raise UsageError(
-                f"the pack {pack.manifest.name} has several tasks, so give --task or lay "
-                f"{one.source} out as <name>/<task>/<instance>.html"
+def grade_items(
+    items: Iterable[Item],
+    *,
+    pack: Pack | str | Path,
+    parent: str | None = None,
+    seeds: SeedSet | None = None,
+    jobs: int | None = None,
+    sandbox: Kind = "auto",
+    rasteriser: Rasteriser = "llvmpipe",
+    mirror: Mirror | None = None,
+    store: str | Path | None = None,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Grading:
+    """Grade these trials, each afresh, and seal a snapshot that names `parent`. See `grade`.
+
+    With `seeds` the snapshot carries their commitment, and every task seed must be one of them.
+    """
+    _check_options(1, jobs, sandbox, rasteriser)
+    if not (items := list(items)):
+        raise UsageError("there is nothing to grade")
+    loaded = pack if isinstance(pack, Pack) else load_pack(pack)
+    bench = Bench(sandbox, rasteriser, progress, mirror)
+    home = default_store() if store is None else Path(store)
+    job = _Job(loaded, bench, jobs or _default_jobs(loaded), home, True, progress)
+    return job.grade(items, {"test": None}, parent, seeds)
+
+
+@dataclass(frozen=True)
+class _Job:
+    pack: Pack
+    bench: Bench
+    jobs: int
+    store: Path
+    fresh: bool
+    progress: Callable[[str], None]
+
+    def grade(
+        self,
+        items: Sequence[Item],
+        settings: dict[str, object],
+        parent: str | None,
+        held_out: SeedSet | None,
+    ) -> Grading:
+        asked = dict.fromkeys((item.task, item.task_seed) for item in items)
+        posed = {key: self.pack.pose(*key) for key in asked}
+        drawn = list(dict.fromkeys(one.seed for one in posed.values() if one.seed))
+        if held_out and (strays := set(drawn) - set(held_out.seeds)):
+            raise UsageError(f"the task seed {min(strays)} is not in the committed set")
+        side_by_side = min(self.jobs, len(items))
+        self.progress(
+            f"trials: {len(items)} under {self.pack.manifest.name}, {side_by_side} at a time"
+        )
+        settings = settings | {
+            "seeds": list(dict.fromkeys(item.seed for item in items)),
+            "task_seeds": drawn,
+            "jobs": self.jobs,
+            "sandbox": self.bench.kind,
+            "rasteriser": self.bench.rasteriser,
+            "fresh": self.fresh,
+        }
+        shelf = Shelf(self.store, fresh=self.fresh)
+        with Draft(self.store) as draft:
+            work = [(item, posed[item.task, item.task_seed]) for item in items]
+            lines = self._run_all(draft, shelf, work)
+            folder = records.seal(draft, lines, self.pack, self.bench, settings, parent, held_out)
+        shelf.commit(folder)
+        return read_grading(Snapshot(folder))
+
+    def _run_all(self, draft: Draft, shelf: Shelf, work: list[tuple[Item, Posed]]) -> list[Line]:
+        entries = {name: n for n, name in enumerate(dict.fromkeys(item.name for item, _ in work))}
+        several_tasks = len({item.task for item, _ in work}) > 1
+        several_seeds = len({item.seed for item, _ in work}) > 1
+        finished = itertools.count(1)
+
+        def run(item: Item, posed: Posed) -> Done:
+            outcome = run_trial(
+                self.bench, self.pack, posed, item.data, item.seed, rungs=item.rungs, shelf=shelf
             )
-    return [_Assignment(one.below[-3], pack.task(one.below[-2]), one) for one in found]
+            trial_id = draft.add_trial(entries[item.name], outcome.files)
+            if outcome.shelf_key:
+                shelf.note(outcome.shelf_key, f"entries/{entries[item.name]}/trials/{trial_id}")
+            if outcome.verdict.status != "cancelled":
+                self.progress(
+                    f"[{next(finished)}/{len(work)}] {item.name}"
+                    + f" on {item.task}" * several_tasks
+                    + f" seed {item.seed}" * several_seeds
+                    + f": {_summary(outcome)}"
+                )
+            return Done(trial_id, item.seed, outcome.verdict, outcome.attempts)
+
+        futures: list[Future[Done]] = []
+        with ThreadPoolExecutor(self.jobs) as pool:
+            try:
+                futures = [pool.submit(run, *one) for one in work]
+                wait(futures, return_when=FIRST_EXCEPTION)
+            except KeyboardInterrupt:
+                if not futures:
+                    raise
+                self.progress("stopping: what is done will be sealed")
+            finally:
+                self.bench.stop.set()
+        rows: dict[tuple[str, str, str, str | None], list[Done]] = {}
+        for (item, posed), future in zip(work, futures, strict=True):
+            key = (item.name, item.source, item.task, posed.seed)
+            rows.setdefault(key, []).append(future.result())
+        return [
+            Line(entries[name], name, source, task, trials, task_seed)
+            for (name, source, task, task_seed), trials in rows.items()
+        ]
+
+
+def _summary(outcome: Outcome) -> str:
+    verdict, last = outcome.verdict, outcome.attempts[-1]
+    failed = [check.id for check in verdict.checks if check.required and check.passed is False]
+    why = last.error or verdict.reason or ", ".join(failed)
+    reused = ", from earlier evidence (--fresh runs it again)" if last.reused else ""
+    return f"{verdict.status}{f' ({why})' if why else ''} in {last.wall_s:.1f} s{reused}"
+
+
+def _held_out(pack: Pack, file: str | Path | None, task_seed: int | str | None) -> SeedSet | None:
+    if file is None:
+        return None
+    name = pack.manifest.name
+    if task_seed is not None:
+        raise UsageError("give --task-seed or --seeds, not both")
+    if not any(map(pack.is_seeded, pack.manifest.tasks)):
+        raise UsageError(f"the pack {name} has no seeded task, so --seeds would prove nothing")
+    held_out = read_seeds(file)
+    if held_out.pack not in (None, name):
+        raise UsageError(f"{file} was committed for the pack {held_out.pack}, not for {name}")
+    return held_out
 
 
 def _check_options(trials: int, jobs: int | None, sandbox: str, rasteriser: str) -> None:

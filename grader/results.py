@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError, computed_field
 
 from worldseal.grader.verdict import Status, Verdict
 from worldseal.sandbox.evidence import Model
@@ -27,6 +27,18 @@ class Trial(Verdict):
     folder: str
     attempts: tuple[Attempt, ...]
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def valid(self) -> bool | None:
+        """Whether it was valid or, as a page, loaded. None if that was not measured."""
+        return self.is_valid
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def false_success(self) -> bool:
+        """Whether it was valid or loaded, and failed another check with no violation."""
+        return self.is_false_success
+
     @property
     def cause(self) -> str | None:
         """Why it was not run, in the most words that were recorded."""
@@ -39,6 +51,7 @@ class Row(Model):
     submission: str
     source: str
     task: str
+    task_seed: str | None = None
     status: Status
     sandbox: str | None
     trials: tuple[Trial, ...]

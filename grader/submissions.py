@@ -1,20 +1,43 @@
-"""Finding submissions, naming them, and telling a page from what is not one."""
+"""Finding submissions, naming them, and telling one from a file that cannot be one."""
 
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from worldseal.grader.errors import UsageError
+from worldseal.packs import Pack, Task
+from worldseal.sandbox import reply
 from worldseal.sandbox.encoding import decode
 
 MAX_BYTES = 16 << 20
-_SUFFIXES = (".html", ".htm")
 _TAG = re.compile(
     r"<(?:!doctype\s+html|html|head|body|script|canvas|div|style|svg|p|h1)[\s>/]", re.I
 )
+
+
+@dataclass(frozen=True)
+class Form:
+    """The files that a pack takes. A submission is sealed with the first of the suffixes."""
+
+    suffixes: tuple[str, ...]
+    max_bytes: int
+
+    @property
+    def sealed_as(self) -> str:
+        """The submission's name in its trial."""
+        return f"submission{self.suffixes[0]}"
+
+
+PAGE = Form((".html", ".htm"), MAX_BYTES)
+DOCUMENT = Form((".json",), reply.MAX_BYTES)
+
+
+def form_of(kind: str) -> Form:
+    """The form of the submissions to a pack of this kind."""
+    return PAGE if kind == "page" else DOCUMENT
 
 
 @dataclass(frozen=True)
@@ -39,16 +62,16 @@ class Content:
     flaw: str | None = None
 
 
-def find(paths: Iterable[str | Path]) -> tuple[list[Submission], list[str]]:
+def find(paths: Iterable[str | Path], form: Form = PAGE) -> tuple[list[Submission], list[str]]:
     """The submissions at these paths, and a line for each path that gave none."""
     found: dict[Path, Submission] = {}
     problems: list[str] = []
     for given in map(Path, paths):
         if os.path.isdir(given):  # noqa: PTH112 - Path.is_dir raises for an overlong name
             before = len(problems)
-            files = [(file, file.relative_to(given)) for file in _search(given, problems)]
+            files = [(file, file.relative_to(given)) for file in _search(given, form, problems)]
             if not files and len(problems) == before:
-                problems.append(f"{given}: no .html file in this folder or below it")
+                problems.append(f"{given}: no {form.suffixes[0]} file in this folder or below it")
         else:
             files = [(given, Path(given.name))]
         for file, relative in files:
@@ -62,7 +85,27 @@ def find(paths: Iterable[str | Path]) -> tuple[list[Submission], list[str]]:
     return list(found.values()), [_text(problem) for problem in problems]
 
 
-def refuse_namesakes(keys: Iterable[tuple[str, Submission]]) -> None:
+def assign(
+    pack: Pack, task: str | None, found: Sequence[Submission]
+) -> list[tuple[str, Task, Submission]]:
+    """Give each submission its name and task. In a pack of several tasks, its path says which."""
+    tasks = pack.manifest.tasks
+    if task is not None or len(tasks) == 1:
+        only = tasks[0] if task is None else pack.task(task)
+        _refuse_namesakes((one.name, one) for one in found)
+        return [(one.name, only, one) for one in found]
+    _refuse_namesakes(("/".join(one.below[-3:]), one) for one in found)
+    for one in found:
+        if len(one.below) < 3:
+            suffix = form_of(pack.manifest.kind).suffixes[0]
+            raise UsageError(
+                f"the pack {pack.manifest.name} has several tasks, so give --task or lay "
+                f"{one.source} out as <name>/<task>/<instance>{suffix}"
+            )
+    return [(one.below[-3], pack.task(one.below[-2]), one) for one in found]
+
+
+def _refuse_namesakes(keys: Iterable[tuple[str, Submission]]) -> None:
     """Raise if two submissions go by one key."""
     seen: dict[str, Submission] = {}
     for key, submission in keys:
@@ -73,25 +116,33 @@ def refuse_namesakes(keys: Iterable[tuple[str, Submission]]) -> None:
             )
 
 
-def read(submission: Submission) -> Content:
-    """Read a submission, never past the limit."""
-    with submission.path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        return Content(None, f"the file is larger than the limit of {MAX_BYTES >> 20} MB")
+def read(source: Path | bytes | None, form: Form) -> Content:
+    """Read a submission, never past the limit. None stands for one that was past it."""
+    data = source
+    if isinstance(data, Path):
+        with data.open("rb") as file:
+            data = file.read(form.max_bytes + 1)
+    if data is None or len(data) > form.max_bytes:
+        return Content(None, f"the file is larger than the limit of {form.max_bytes >> 20} MB")
     text = decode(data)
     if not text.strip():
         return Content(data, "the file is empty")
+    why = _not_a_page(text) if form is PAGE else None
+    return Content(data, why and f"the file is not an HTML page: {why}")
+
+
+def _not_a_page(text: str) -> str | None:
     if text[:1024].count("\0") > 2:
-        return Content(data, "the file is not an HTML page: it holds binary data")
+        return "it holds binary data"
     if text.startswith("{\\rtf"):
-        return Content(data, "the file is not an HTML page: it is rich text; save it as plain text")
-    if not _TAG.search(text):
-        return Content(data, "the file is not an HTML page: it has no HTML tags")
-    return Content(data)
+        return "it is rich text; save it as plain text"
+    if _TAG.search(text):
+        return None
+    is_json = text.lstrip().startswith(("{", "```json"))
+    return "it has no HTML tags" + ("; for JSON, give --pack scenes or --pack plans" * is_json)
 
 
-def _search(folder: Path, problems: list[str]) -> Iterator[Path]:
+def _search(folder: Path, form: Form, problems: list[str]) -> Iterator[Path]:
     def note(error: OSError) -> None:
         problems.append(f"{error.filename}: {error.strerror}")
 
@@ -101,7 +152,7 @@ def _search(folder: Path, problems: list[str]) -> Iterator[Path]:
         folders[:] = sorted(
             f for f in folders if f[0] != "." and f != "node_modules" and not sealed
         )
-        pages = sorted(f for f in files if f[0] != "." and f.lower().endswith(_SUFFIXES))
+        pages = sorted(f for f in files if f[0] != "." and f.lower().endswith(form.suffixes))
         links = [Path(root, name) for name in (*folders, *pages) if Path(root, name).is_symlink()]
         # What is graded is sealed, so a third party's link must not pull in a private file.
         outside = [link for link in links if not _within(link, folder)]

@@ -72,7 +72,7 @@ def _kept(
     def refuse(why: str) -> UsageError:
         return UsageError(f"cannot keep rungs from {earlier.snapshot[:12]}: {why}")
 
-    if earlier.header.get("verifier") != verifier.identity():
+    if earlier.header.get("verifier") != verifier.describe():
         raise refuse("another version of the verifier made it")
     if earlier.header.get("packs") != [pack.identity()]:
         raise refuse("it was graded under another pack, or another version of this one")
@@ -82,7 +82,7 @@ def _kept(
         sealed[subject["submission"], subject["task"], subject["seed"]] = trial, subject
     kept = {}
     for name, task, submission in subjects:
-        content = submissions.read(submission)
+        content = submissions.read(submission.path, submissions.PAGE)
         for seed in seeds if content.data and not content.flaw else ():
             key = (digest(content.data or b""), task.id, seed)
             if key not in sealed:

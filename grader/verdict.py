@@ -4,11 +4,19 @@ from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
 from worldseal.checks import Evidence, Result, ladder
+from worldseal.checks.base import unmeasured
+from worldseal.checks.plans.artifacts import compatible_score
+from worldseal.checks.valid import Valid
 from worldseal.packs import Task
+from worldseal.packs.model import CheckUse
 from worldseal.sandbox.evidence import Model
+from worldseal.sandbox.flaws import Flaw
 
 Status = Literal["accepted", "rejected", "blocked", "inconclusive", "cancelled"]
 Fault = Literal["submission", "infrastructure"]
+
+# What any rendered scene must do. The other checks are a task's own requirements.
+GENERAL_CHECKS = ("valid", "loads", "not-blank", "moves", "repeatable")
 
 
 class CheckResult(Result):
@@ -19,7 +27,10 @@ class CheckResult(Result):
 
 
 class Verdict(Model):
-    """What is decided of one trial. `reason` says why one was blocked or cancelled."""
+    """What is decided of one trial. `reason` says why one was blocked or cancelled.
+
+    `violation` is `intent` or `integrity`, and `errors` are the flaws of a JSON submission.
+    """
 
     status: Status
     fault: Fault | None
@@ -27,19 +38,37 @@ class Verdict(Model):
     checks: tuple[CheckResult, ...]
     score: dict[str, Any] | None = None
     reason: str | None = None
+    errors: tuple[Flaw, ...] = ()
+
+    @property
+    def is_valid(self) -> bool | None:
+        """Whether it looked plausible: it was valid, or as a page it loaded. None if unknown."""
+        if self.status == "blocked" and self.fault == "submission":
+            return False
+        passed = {check.id: check.passed for check in self.checks}
+        return passed.get("valid", passed.get("loads"))
+
+    @property
+    def is_false_success(self) -> bool:
+        """Whether it looked plausible and was rejected all the same, with no violation."""
+        return bool(self.status == "rejected" and self.is_valid and not self.violation)
 
 
 def decide(task: Task, evidence: Evidence, rungs: Collection[str] | None = None) -> Verdict:
     """Run the task's checks, and score these rungs of its rubric, or all.
 
     Accepted means that every required check passed. A page that drew another scene than it showed
-    the survey is voided: it fails one more check, `same-scene`, and has no score.
+    the survey is voided: it fails one more check, `same-scene`, and has no score. Of the two
+    violations, integrity comes first.
     """
-    results = tuple(
-        CheckResult(id=use.id, required=use.required, **use.check.run(evidence).model_dump())
-        for use in task.checks
-    )
-    score = None
+    results = tuple(_run(use, evidence) for use in task.checks)
+    failed = (use for use, one in zip(task.checks, results, strict=True) if one.passed is False)
+    violations = {use.violation for use in failed}
+    if "integrity" in violations:
+        return Verdict(status="rejected", fault="submission", violation="integrity", checks=results)
+    score = compatible_score((use.check for use in task.checks), evidence.plan)
+    if evidence.recording:
+        score = _requirements_met(results)
     if task.rubric:
         marks = ladder.mark(task.rubric, evidence, {one.id: one for one in results}, rungs)
         if marks.integrity and not marks.integrity.passed:
@@ -53,23 +82,48 @@ def decide(task: Task, evidence: Evidence, rungs: Collection[str] | None = None)
         score = marks.score
     if all(result.passed for result in results if result.required):
         return Verdict(status="accepted", fault=None, checks=results, score=score)
-    return Verdict(status="rejected", fault="submission", checks=results, score=score)
+    return Verdict(
+        status="rejected",
+        fault="submission",
+        violation="intent" if "intent" in violations else None,
+        checks=results,
+        score=score,
+        errors=evidence.flaws or (),
+    )
+
+
+def _run(use: CheckUse, evidence: Evidence) -> CheckResult:
+    if evidence.flaws and not isinstance(use.check, Valid):
+        result = unmeasured("a valid document", "the document is not valid")
+    else:
+        result = use.check.run(evidence)
+    return CheckResult(id=use.id, required=use.required, **result.model_dump())
+
+
+def _requirements_met(results: Sequence[CheckResult]) -> dict[str, Any]:
+    """A spec's score: a point for each of its task's own checks. Validity is no part of it."""
+    own = {one.id: int(bool(one.passed)) for one in results if one.id not in GENERAL_CHECKS}
+    parts = {name: {"total": point, "max": 1} for name, point in own.items()}
+    return {"total": sum(own.values()), "max": len(own), "parts": parts}
 
 
 def not_run(task: Task, fault: Fault | None, reason: str) -> Verdict:
     """The verdict on a trial without evidence: blocked, or cancelled if nobody is at fault."""
+    is_page = not any(isinstance(use.check, Valid) for use in task.checks)
     results = tuple(
         CheckResult(
             id=use.id,
             required=use.required,
             passed=None,
-            expected="a page that can be run",
+            expected="a page that can be run" if is_page else "a JSON document",
             actual=f"not measured: {reason}",
         )
         for use in task.checks
     )
     status: Status = "blocked" if fault else "cancelled"
-    return Verdict(status=status, fault=fault, checks=results, reason=reason)
+    own_fault = (use.check for use in task.checks if fault == "submission")
+    score = compatible_score(own_fault, None)
+    return Verdict(status=status, fault=fault, checks=results, score=score, reason=reason)
 
 
 def overall(verdicts: Sequence[Verdict]) -> Status:

@@ -3,93 +3,50 @@
 import json
 import re
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from blake3 import blake3
 from pydantic import ValidationError
 
-from worldseal.packs.model import Manifest, NearMiss, Task, explain
-from worldseal.sandbox.encoding import decode
+from worldseal.packs import suites
+from worldseal.packs.model import Manifest, explain
+from worldseal.packs.pack import Pack
+from worldseal.packs.sources import Folder, PackError, Sealed, Source
 
-BUILT_IN = ("basic", "island")
+BUILT_IN = ("basic", "island", "scenes", "plans")
 MANIFEST = "pack.toml"
-MAX_FILE_BYTES = 4 << 20
 _HERE = Path(__file__).parent
 
 
-class PackError(Exception):
-    """A pack cannot be found, read or used as asked."""
-
-
-@dataclass(frozen=True)
-class Pack:
-    """A manifest, and the text of each file that it names."""
-
-    manifest: Manifest
-    files: dict[str, str]
-
-    @property
-    def digest(self) -> str:
-        """A hash of its files' text, whatever encoding and line ends they were saved with."""
-        return blake3(json.dumps(self.files, sort_keys=True).encode()).hexdigest()
-
-    def identity(self) -> dict[str, str]:
-        """Its name, version and digest."""
-        return {"name": self.manifest.name, "version": self.manifest.version, "digest": self.digest}
-
-    def task(self, task_id: str) -> Task:
-        """The task with this id."""
-        tasks = {task.id: task for task in self.manifest.tasks}
-        if task_id not in tasks:
-            known = ", ".join(tasks)
-            raise PackError(f"the pack {self.manifest.name} has no task {task_id}; it has {known}")
-        return tasks[task_id]
-
-    def near_miss(self, task: Task, miss: NearMiss) -> str:
-        """The text of a near miss."""
-        text = self.files[str(task.solution)]
-        for old, new in miss.edits:
-            if old not in text:
-                raise PackError(
-                    f"the near miss {miss.name} edits {old!r}, which its solution lacks"
-                )
-            text = text.replace(old, new)
-        return text
-
-
 def load_pack(name: str | Path) -> Pack:
-    """A built-in pack by its name, or any pack by its folder."""
-    folder = _HERE / name if name in BUILT_IN else Path(name)
-    folder = folder.parent if folder.name == MANIFEST else folder
-    if not (folder / MANIFEST).is_file():
-        known = ", ".join(BUILT_IN)
-        raise PackError(f"{name} is neither a built-in pack ({known}) nor a folder with {MANIFEST}")
-    files: dict[str, str] = {}
-    stated = _parse(folder, MANIFEST, files)
-    # A task's rubric and atlas are long, so each may be a file of its own.
-    for entry in stated["tasks"] if isinstance(stated.get("tasks"), list) else ():
-        shots = entry.get("shots") if isinstance(entry, dict) else None
-        for table, key in ((entry, "rubric"), (shots, "atlas")):
-            if isinstance(table, dict) and isinstance(table.get(key), str):
-                table[key] = _parse(folder, table[key], files)
-    try:
-        manifest = Manifest.model_validate(stated)
-    except ValidationError as error:
-        raise PackError(f"{folder / MANIFEST}: {explain(error)}") from error
-    for task in manifest.tasks:
-        files |= {file: _read(folder, file) for file in (task.prompt, task.solution) if file}
-    pack = Pack(manifest, files)
-    for task in manifest.tasks:
-        for miss in task.near_misses:
-            pack.near_miss(task, miss)
-    return pack
+    """A built-in pack by its name, any pack by its folder, or scene plans by a suite or task file.
+
+    `NAME:SPLIT` is one split of a pack.
+    """
+    whole, _, split = str(name).rpartition(":")
+    if whole and not Path(name).exists():
+        return load_pack(whole).only(split)
+    path = _HERE / name if name in BUILT_IN else Path(name)
+    path = path.parent if path.name == MANIFEST else path
+    if (path / MANIFEST).is_file():
+        return _load(Folder(path, {}))
+    if (path.suffix in suites.SUFFIXES and path.is_file()) or (path / "tasks").is_dir():
+        return _load(_foreign_suite(path.resolve()))
+    raise PackError(
+        f"{name} is not a built-in pack ({', '.join(BUILT_IN)}), a folder with {MANIFEST}, "
+        "or a suite of scene plans"
+    )
+
+
+def pack_from_files(files: Mapping[str, str]) -> Pack:
+    """The pack whose `files` these are, as a snapshot seals them. Nothing is read from disk."""
+    return _load(Sealed(files))
 
 
 def new_pack(folder: Path) -> None:
     """Write a small working pack into a new or empty folder."""
-    name = re.sub(r"[^A-Za-z0-9]+", "-", folder.resolve().name).strip("-")[:64] or "my-pack"
+    name = _name(folder.resolve().name)
     try:
         if folder.exists() and any(folder.iterdir()):
             raise PackError(f"{folder} is not empty; name a new folder")
@@ -100,23 +57,66 @@ def new_pack(folder: Path) -> None:
         raise PackError(f"cannot write {folder}: {error.strerror}") from error
 
 
-def _parse(folder: Path, name: str, files: dict[str, str]) -> dict[str, Any]:
-    """A TOML file of the pack, whose text is added to `files`."""
-    files[name] = _read(folder, name)
+def _name(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:64] or "my-pack"
+
+
+def _foreign_suite(path: Path) -> Source:
+    """A suite has no manifest, so one is made for it, and sealed like any other."""
+    root = next((one for one in (path, *path.parents) if (one / "scenes").is_dir()), None)
+    if root is None:
+        raise PackError(f"no folder above {path} has the folder scenes, where its scenes must be")
+    suite = (path / "tasks" if path.is_dir() else path).relative_to(root).as_posix()
+    is_suite = path.is_file() and path.suffix != ".json"
+    name = suites.read_suite(Folder(root, {}), suite).suite_id if is_suite else path.stem
+    stated = {"name": _name(name), "version": "0", "kind": "plan", "suite": suite}
+    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in stated.items())
+    return Folder(root, {MANIFEST: "".join(lines)})
+
+
+def _load(source: Source) -> Pack:
+    stated = _parse(source, MANIFEST)
+    plans = _plan_tasks(source, stated) if stated.get("kind") == "plan" else []
+    shared = stated.pop("every_task", {})
+    if not isinstance(shared, dict):
+        raise PackError(f"{source.where(MANIFEST)}: every_task must be a table")
+    for entry in stated["tasks"] if isinstance(stated.get("tasks"), list) else ():
+        if not isinstance(entry, dict):
+            continue
+        entry |= shared | entry
+        # A task's rubric and atlas are long, so each may be a file of its own.
+        for table, key in ((entry, "rubric"), (entry.get("shots"), "atlas")):
+            if isinstance(table, dict) and isinstance(table.get(key), str):
+                table[key] = _parse(source, table[key])
     try:
-        return tomllib.loads(files[name])
+        manifest = Manifest.model_validate(stated)
+    except ValidationError as error:
+        raise PackError(f"{source.where(MANIFEST)}: {explain(error)}") from error
+    for task in manifest.tasks:
+        for file in filter(None, (task.prompt, task.solution)):
+            source.read(file)
+    pack = Pack(manifest, source.files, {one.task.id: one for one in plans})
+    for task in manifest.tasks:
+        pack.pose(task.id)
+    return pack
+
+
+def _plan_tasks(source: Source, stated: dict[str, Any]) -> list[suites.PlanTask]:
+    """Puts the tasks of the manifest's suite in the place of its name."""
+    suite, splits = stated.pop("suite", None), stated.pop("splits", {})
+    names = [suite, *splits.values()] if isinstance(splits, dict) else [None]
+    if "tasks" in stated or not all(isinstance(name, str) for name in names):
+        raise PackError(
+            f"{source.where(MANIFEST)}: a pack of plans has no tasks of its own; it names a file "
+            "as its suite, and one for each of its splits"
+        )
+    plans = suites.load_tasks(source, suite, splits)
+    stated["tasks"] = [one.task for one in plans]
+    return plans
+
+
+def _parse(source: Source, name: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(source.read(name))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise PackError(f"{folder / name} is not TOML: {error}") from error
-
-
-def _read(folder: Path, name: str) -> str:
-    path = folder / name
-    try:
-        # A pack's files are sealed, so one must not be able to name a private file elsewhere.
-        if not path.resolve().is_relative_to(folder.resolve()):
-            raise PackError(f"{name} lies outside the pack's folder {folder}")
-        if path.stat().st_size > MAX_FILE_BYTES or not path.is_file():
-            raise PackError(f"{path} is not a file of at most {MAX_FILE_BYTES >> 20} MB")
-        return decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
-    except (OSError, ValueError) as error:
-        raise PackError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
+        raise PackError(f"{source.where(name)} is not TOML: {error}") from error

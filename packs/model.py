@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, ValidationError, model_validator
 
 from worldseal.checks import Check, find_check
 from worldseal.checks.ladder import Rubric
+from worldseal.checks.registry import name_of
 from worldseal.sandbox.evidence import Limits, Model
 from worldseal.sandbox.shots import Shots
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
+Violation = Literal["intent", "integrity"]
 
 
 def explain(error: ValidationError) -> str:
@@ -23,16 +25,24 @@ def explain(error: ValidationError) -> str:
 
 
 class CheckUse(Model):
-    """A check in a task: `use` names it (by default `id` does), and `with` sets its parameters."""
+    """A check in a task: `use` names it (by default `id` does), and `with` sets its parameters.
+
+    To fail it is the `violation` that it names, if any.
+    """
 
     id: Name
     use: str | None = None
     required: bool = True
+    violation: Violation | None = None
     parameters: dict[str, Any] = Field(default_factory=dict, alias="with")
     _check: Check = PrivateAttr()
 
     @model_validator(mode="after")
     def _build(self) -> Self:
+        if self.violation and not self.required:
+            raise ValueError(f"the check {self.id} names a violation, so it must be required")
+        if hasattr(self, "_check"):
+            return self
         try:
             self._check = find_check(self.use or self.id).model_validate(self.parameters)
         except ValidationError as error:
@@ -40,6 +50,14 @@ class CheckUse(Model):
         except LookupError as error:
             raise ValueError(str(error)) from error
         return self
+
+    @classmethod
+    def of(cls, check_id: str, check: Check, violation: Violation | None = None) -> "CheckUse":
+        """A required check that was built in code."""
+        name = name_of(check) or type(check).__name__.lower()
+        use = cls.model_construct(id=check_id, use=name, violation=violation)
+        use._check = check
+        return use
 
     @property
     def check(self) -> Check:
@@ -56,9 +74,15 @@ class NearMiss(Model):
 
 
 class Task(Model):
-    """`prompt` and `solution` are files of the pack. A `rubric` gives a score beside the checks."""
+    """`prompt` and `solution` are files of the pack. A `rubric` gives a score beside the checks.
+
+    A `generator` draws the task's numbers from a task seed, and adds checks and solutions.
+    """
 
     id: Name
+    tier: str | None = None
+    splits: tuple[str, ...] = ()
+    generator: str | None = None
     prompt: str
     solution: str | None = None
     shots: Shots = Shots()
@@ -92,10 +116,11 @@ class Task(Model):
 
 
 class Manifest(Model):
-    """The whole of `pack.toml`."""
+    """The whole of `pack.toml`. The tasks of a pack of plans come from its suite."""
 
     name: Name
     version: Name
+    kind: Literal["page", "scenespec", "plan"] = "page"
     description: str = ""
     limits: Limits = Limits()
     tasks: tuple[Task, ...] = Field(min_length=1)

@@ -6,6 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+
+from worldseal.grader.cli import cli
 
 ROOT = Path(__file__).parent.parent
 CORPUS = ROOT.parent / "shared" / "corpus"
@@ -45,6 +48,12 @@ def worldseal(*arguments, **options):
     """Run the command as a user would."""
     command = [WORLDSEAL, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+def in_process(*arguments):
+    """The same, less a second of imports. It runs in this process's folder."""
+    done = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+    return subprocess.CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
 
 
 def results(done):

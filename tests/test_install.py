@@ -50,8 +50,10 @@ def test_grades_with_every_pack_and_script_in_place(route, tmp_path):
     assert dockerfile.read_text() == (ROOT / "Dockerfile").read_text()
     run(command, "pack", "new", "own", cwd=tmp_path)
     for pack in BUILT_IN:
-        page = packages / "worldseal" / "packs" / pack / "solution.html"
-        options = ("--pack", pack, "--sandbox", "bubblewrap", "--json")
+        task = ("--task", load_pack(pack).manifest.tasks[0].id)
+        page = tmp_path / "solution"
+        page.write_text(run(command, "pack", "solve", pack, *task).stdout)
+        options = ("--pack", pack, *task, "--sandbox", "bubblewrap", "--json")
         done = run(command, "grade", page, *options, cwd=tmp_path)
         assert results(done)["solution"]["status"] == "accepted"
         assert verifier.identity()["digest"] in done.stdout

@@ -20,7 +20,13 @@ def edit(pack, old, new):
     manifest.write_text(manifest.read_text().replace(old, new))
 
 
-@pytest.mark.parametrize("name", [*BUILT_IN, "new"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.sweep] * (name == "scenes"))
+        for name in (*BUILT_IN, "new")
+    ],
+)
 def test_solutions_pass_and_near_misses_fail(name, tmp_path):
     if name == "new":
         assert worldseal("pack", "new", name, cwd=tmp_path).returncode == 0
@@ -39,7 +45,7 @@ def test_pack_check_fails_when_a_near_miss_is_accepted(own):
 
 def test_list_and_show():
     listed = json.loads(worldseal("pack", "list", "--json").stdout)["packs"]
-    assert [pack["name"] for pack in listed] == ["basic", "island"]
+    assert [pack["name"] for pack in listed] == ["basic", "island", "scenes", "plans"]
     (task,) = json.loads(worldseal("pack", "show", "island", "--json").stdout)["tasks"]
     ids = ["loads", "not-blank", "moves", "repeatable", "day-night", "seasons"]
     assert [check["id"] for check in task["checks"] if check["required"]] == ids

@@ -17,6 +17,8 @@ _COMMANDS = {
     "image": "machine:image",
     "mirror": "machine:mirror",
     "pack": "packs:pack",
+    "preview": "specs:preview",
+    "schema": "specs:schema",
     "show": "grading:show",
     "sign": "sharing:sign",
     "verify": "grading:verify",

@@ -17,6 +17,8 @@ from worldseal.grader.cli.terminal import say, styled, write, write_json
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--pack", default="basic", show_default=True, metavar="NAME|DIR", help="The pack.")
 @click.option("--task", metavar="ID", help="The task, in a pack that has several.")
+@options.task_seed
+@click.option("--seeds", metavar="FILE", help="Held-out task seeds, from `pack commit`.")
 @click.option("--seed", default=1, show_default=True, help="The seed of the page's randomness.")
 @click.option(
     "--trials", default=1, show_default=True, help="How many seeds, counting from --seed."
@@ -32,7 +34,7 @@ from worldseal.grader.cli.terminal import say, styled, write, write_json
 @options.store
 @options.as_json
 def grade(paths: tuple[str, ...], as_json: bool, **settings: Any) -> None:
-    """Grade pages, or folders of them, and seal a snapshot."""
+    """Grade pages, SceneSpecs or scene plans, or folders of them, and seal a snapshot."""
     grading = grader.grade(paths, progress=say, **settings)
     _print(grading, as_json)
     sys.exit(grading.exit_code)

@@ -66,7 +66,7 @@ def mirror(paths: tuple[str, ...]) -> None:
     seen: set[str] = set()
     failed = False
     for submission in found:
-        content = submissions.read(submission)
+        content = submissions.read(submission.path, submissions.PAGE)
         if content.flaw:
             say(f"{submission.source}: {content.flaw}")
             continue

@@ -9,6 +9,9 @@ from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+task_seed = click.option(
+    "--task-seed", metavar="N", help="The seed that draws a task's numbers.  [default: 1]"
+)
 store = click.option(
     "--store",
     type=click.Path(file_okay=False, path_type=Path),

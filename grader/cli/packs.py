@@ -8,17 +8,19 @@ from typing import Any
 
 import click
 
+from worldseal.grader import seeds
 from worldseal.grader.cli import options
 from worldseal.grader.cli.terminal import plain, say, styled, write, write_json, write_table
+from worldseal.grader.errors import UsageError
 from worldseal.grader.pack_check import check_pack
-from worldseal.packs import BUILT_IN, Pack, Task, load_pack, new_pack
+from worldseal.packs import BUILT_IN, Pack, Posed, load_pack, new_pack
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
 
 @click.group()
 def pack() -> None:
-    """List, read, start and prove packs."""
+    """List, read, solve, start and prove packs, and commit to held-out seeds."""
 
 
 @pack.command("list")
@@ -38,12 +40,13 @@ def list_packs(as_json: bool) -> None:
 @pack.command()
 @click.argument("name", metavar="NAME|DIR")
 @click.option("--task", "task_id", metavar="ID", help="Print only this task's prompt.")
+@options.task_seed
 @options.as_json
-def show(name: str, task_id: str | None, as_json: bool) -> None:
+def show(name: str, task_id: str | None, task_seed: str | None, as_json: bool) -> None:
     """Print a pack's tasks: their checks and their prompts."""
     loaded = load_pack(name)
     tasks = loaded.manifest.tasks if task_id is None else (loaded.task(task_id),)
-    described = [_describe(loaded, task) for task in tasks]
+    described = [_describe(_pose(loaded, task.id, task_seed)) for task in tasks]
     if as_json:
         limits = loaded.manifest.limits.model_dump()
         write_json({**_summary(loaded), "limits": limits, "tasks": described})
@@ -67,6 +70,47 @@ def show(name: str, task_id: str | None, as_json: bool) -> None:
 
 
 @pack.command()
+@click.argument("name", metavar="NAME|DIR")
+@click.option("--task", "task_id", metavar="ID", help="The task, in a pack that has several.")
+@options.task_seed
+def solve(name: str, task_id: str | None, task_seed: str | None) -> None:
+    """Print a task's reference solution."""
+    loaded = load_pack(name)
+    ids = [task.id for task in loaded.manifest.tasks]
+    if task_id is None and len(ids) > 1:
+        raise UsageError(f"give --task, which is one of {', '.join(ids)}")
+    posed = _pose(loaded, task_id or ids[0], task_seed)
+    if posed.solution is None:
+        raise UsageError(f"the task {posed.task.id} has no solution")
+    click.echo(posed.solution, nl=False)
+
+
+@pack.command()
+@click.argument("name", metavar="[NAME|DIR]", required=False)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="seeds.json",
+    show_default=True,
+    help="The new file for the seeds. Keep it secret until the run is over.",
+)
+@click.option("--count", default=3, show_default=True, help="How many task seeds to draw.")
+@options.as_json
+def commit(name: str | None, output: Path, count: int, as_json: bool) -> None:
+    """Draw held-out task seeds, and print the commitment to publish before the run.
+
+    With a pack's name, the set can be used for that pack alone.
+    """
+    made = seeds.commit_seeds(output, count, name and load_pack(name).manifest.name)
+    say(f"wrote {count} seeds to {output}; keep it secret, and publish this commitment:")
+    if as_json:
+        write_json({"commitment": made.commitment, "path": str(output.absolute()), "count": count})
+    else:
+        write(made.commitment)
+
+
+@pack.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def new(folder: Path) -> None:
     """Start a pack in DIR, with a task that works as it is."""
@@ -77,12 +121,15 @@ def new(folder: Path) -> None:
 
 @pack.command()
 @click.argument("name", metavar="NAME|DIR")
+@click.option("--task", metavar="ID", help="Check only this task.")
 @options.sandbox
 @options.rasteriser
 @options.as_json
-def check(name: str, sandbox: Kind, rasteriser: Rasteriser, as_json: bool) -> None:
+def check(
+    name: str, task: str | None, sandbox: Kind, rasteriser: Rasteriser, as_json: bool
+) -> None:
     """Validate a pack, then grade its solutions and near misses."""
-    findings = check_pack(name, sandbox, rasteriser, say)
+    findings = check_pack(name, sandbox, rasteriser, say, task)
     passed = all(finding.ok for finding in findings)
     if as_json:
         write_json({"passed": passed, "findings": [asdict(finding) for finding in findings]})
@@ -96,10 +143,15 @@ def check(name: str, sandbox: Kind, rasteriser: Rasteriser, as_json: bool) -> No
 
 
 def _summary(loaded: Pack) -> dict[str, Any]:
-    return {**loaded.identity(), "description": loaded.manifest.description}
+    return {**loaded.identity(), **loaded.manifest.model_dump(include={"kind", "description"})}
 
 
-def _describe(loaded: Pack, task: Task) -> dict[str, Any]:
+def _pose(loaded: Pack, task_id: str, task_seed: str | None) -> Posed:
+    return loaded.pose(task_id, None if task_seed is None else seeds.parse_task_seed(task_seed))
+
+
+def _describe(posed: Posed) -> dict[str, Any]:
+    task = posed.task
     checks = [
         {
             "id": use.id,
@@ -109,5 +161,10 @@ def _describe(loaded: Pack, task: Task) -> dict[str, Any]:
         }
         for use in task.checks
     ]
-    shots = task.shots.model_dump()
-    return {"id": task.id, "prompt": loaded.files[task.prompt], "shots": shots, "checks": checks}
+    return {
+        **task.model_dump(include={"id", "tier", "splits", "shots"}),
+        "task_seed": posed.seed,
+        "prompt": posed.prompt,
+        "messages": posed.messages,
+        "checks": checks,
+    }

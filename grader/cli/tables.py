@@ -1,6 +1,8 @@
 """A grading for people to read: the table, then what to fix."""
 
 from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
 
 from rich.text import Text
 
@@ -14,21 +16,10 @@ _MAX_ITEMS = 12
 def show_grading(grading: Grading) -> None:
     """Print the table, the reasons for all that was not accepted, and the snapshot."""
     rows = grading.results
-    checks = list(dict.fromkeys(c.id for row in rows for t in row.trials for c in t.checks))
-    several = len({row.task for row in rows}) > 1
-    write_table(
-        ["submission", *(["task"] if several else []), "status", *checks],
-        [
-            [
-                styled(row.submission),
-                *([styled(row.task)] if several else []),
-                styled(row.status, _COLOURS.get(row.status, "yellow")),
-                *(_cell(row, check) for check in checks),
-            ]
-            for row in rows
-        ],
-        long=["submission"],
-    )
+    if any(check.id == "valid" for row in rows for check in row.trials[0].checks):
+        _show_documents(rows)
+    else:
+        _show_checks(rows)
     _show_scores(grading)
     for row in rows:
         for trial in row.trials:
@@ -38,12 +29,62 @@ def show_grading(grading: Grading) -> None:
     write()
     counts = Counter(row.status for row in rows)
     write(", ".join(f"{count} {status}" for status, count in counts.items()) or "no results")
+    _show_counts([trial for row in rows for trial in row.trials])
+    if commitment := grading.header.get("seed_commitment"):
+        write(f"held-out seeds, committed as {commitment}")
     if any(row.sandbox == "none" for row in rows):
         write("Graded with no sandbox (--sandbox none).", style="bold yellow")
     if grading.withheld:
         write(f"withheld: {', '.join(grading.withheld)}", style="yellow")
     write("snapshot ", styled(grading.snapshot, "bold"))
     write(f"path     {grading.path}")
+
+
+def _status(row: Row) -> Text:
+    return styled(row.status, _COLOURS.get(row.status, "yellow"))
+
+
+def _show_checks(rows: Sequence[Row]) -> None:
+    checks = list(dict.fromkeys(c.id for row in rows for t in row.trials for c in t.checks))
+    several = len({row.task for row in rows}) > 1
+    write_table(
+        ["submission", *(["task"] if several else []), "status", *checks],
+        [
+            [
+                styled(row.submission),
+                *([styled(row.task)] if several else []),
+                _status(row),
+                *(_cell(row, check) for check in checks),
+            ]
+            for row in rows
+        ],
+        long=["submission"],
+    )
+
+
+def _show_documents(rows: Sequence[Row]) -> None:
+    """Specs and plans have checks that differ by task, so only those that failed are named."""
+    table = []
+    for row in rows:
+        scores = [trial.score for trial in row.trials if trial.score]
+        score = f"{fmean(s['total'] for s in scores):.3g}/{scores[0]['max']:g}" if scores else "-"
+        failed = dict.fromkeys(c.id for t in row.trials for c in t.checks if c.passed is False)
+        names = map(styled, (row.submission, row.task))
+        rest = map(styled, (score, ", ".join(failed)))
+        table.append([*names, _status(row), _cell(row, "valid"), *rest])
+    headings = ["submission", "task", "status", "valid", "score", "failed"]
+    write_table(headings, table, long=["submission", "failed"])
+
+
+def _show_counts(trials: Sequence[Trial]) -> None:
+    """Validity beside acceptance, and how the plausible ones failed."""
+    if measured := [trial.valid for trial in trials if trial.valid is not None]:
+        violations = Counter(trial.violation for trial in trials)
+        write(
+            f"valid or loaded: {sum(measured)} of {len(measured)} trials; "
+            f"false successes: {sum(trial.false_success for trial in trials)}; "
+            f"violations: {violations['intent']} of intent, {violations['integrity']} of integrity"
+        )
 
 
 def _show_scores(grading: Grading) -> None:
@@ -104,11 +145,18 @@ def _cell(row: Row, check: str) -> Text:
 def _explain(grading: Grading, row: Row, trial: Trial) -> None:
     write()
     title = styled(row.submission, "bold")
+    if row.task_seed is not None:
+        title.append(styled(f" on {row.task} ({row.source})"))
     if trial.cause:
         write(title, f" is blocked ({trial.fault} fault): {trial.cause}")
         return
     voided = ", and voided as an integrity violation" if trial.violation == "integrity" else ""
-    write(title, f" is rejected with seed {trial.seed}{voided}")
+    forbidden = ", as an intent violation" if trial.violation == "intent" else ""
+    write(title, f" is rejected with seed {trial.seed}{voided}{forbidden}")
+    if trial.errors:
+        for error in trial.errors:
+            write("  ", styled("valid", "red"), f" {error}")
+        return
     failed = [check for check in trial.checks if check.required and not check.passed]
     for check in failed:
         if check.passed is None:

@@ -1,0 +1,92 @@
+"""Task seeds, and held-out sets of them that are committed to before a run."""
+
+import os
+import re
+import secrets
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from worldseal.grader.errors import UsageError
+from worldseal.sandbox import reply
+from worldseal.sandbox.flaws import Invalid, conform
+from worldseal.sandbox.strict import Strict
+from worldseal.snapshots import canonical, digest
+
+MAX_SEEDS = 1000
+_BITS = 128
+
+
+class SeedSet(Strict):
+    """Task seeds, as decimal strings. The salt keeps the commitment from vouching for a guess."""
+
+    pack: str | None = None
+    salt: str = Field(pattern=r"^[0-9a-f]{64}$")
+    seeds: list[Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,38})$")]] = Field(
+        min_length=1, max_length=MAX_SEEDS
+    )
+
+    @property
+    def data(self) -> bytes:
+        """The set in canonical JSON: what is written, sealed and hashed."""
+        return canonical(self.model_dump())
+
+    @property
+    def commitment(self) -> str:
+        """The BLAKE3 of `data`, to publish before the run."""
+        return digest(self.data)
+
+    def seed_for(self, instance: str, source: str) -> str:
+        """The seed that a file's name stands for: its number, counted from 1, or itself."""
+        if re.fullmatch(r"[0-9]{1,4}", instance) and 1 <= int(instance) <= len(self.seeds):
+            return self.seeds[int(instance) - 1]
+        if instance not in self.seeds:
+            raise UsageError(
+                f"{source} must be named after its task seed, or after that seed's number in the "
+                f"set, from 1 to {len(self.seeds)}"
+            )
+        return instance
+
+
+def commit_seeds(file: Path, count: int, pack: str | None) -> SeedSet:
+    """Draw a new set, and write it to a new file that only its owner can read."""
+    if not 1 <= count <= MAX_SEEDS:
+        raise UsageError(f"the count must be from 1 to {MAX_SEEDS}, not {count}")
+    seeds = [str(secrets.randbits(_BITS)) for _ in range(count)]
+    made = SeedSet(pack=pack, salt=secrets.token_hex(32), seeds=seeds)
+    try:
+        with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+            stream.write(made.data)
+            stream.flush()
+            os.fsync(stream.fileno())
+    except FileExistsError as error:
+        raise UsageError(f"{file} exists, and its seeds could not be made again") from error
+    except OSError as error:
+        raise UsageError(f"cannot write {file}: {error.strerror}") from error
+    return made
+
+
+def parse_seeds(data: bytes, source: str = "the seed set") -> SeedSet:
+    """The set in these bytes, however they were saved. Raises UsageError."""
+    try:
+        return conform(SeedSet, reply.parse(data))
+    except Invalid as error:
+        cause = error.flaws[0]
+        raise UsageError(f"{source} is not what `worldseal pack commit` writes: {cause}") from error
+
+
+def read_seeds(file: str | Path) -> SeedSet:
+    """The set in a file. Raises UsageError."""
+    try:
+        with Path(file).open("rb") as stream:
+            return parse_seeds(stream.read(reply.MAX_BYTES), str(file))
+    except OSError as error:
+        raise UsageError(f"cannot read the seeds in {file}: {error.strerror}") from error
+
+
+def parse_task_seed(given: int | str) -> str:
+    """A task seed as it is sealed. Raises UsageError unless it is a whole number."""
+    if not re.fullmatch(r"-?[0-9]{1,80}", str(given)):
+        raise UsageError(f"a task seed is a whole number of up to 80 digits, not {given!r:.90}")
+    return str(int(given))

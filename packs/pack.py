@@ -1,0 +1,121 @@
+"""A loaded pack, and its tasks as they are posed for a task seed."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from string import Template
+from typing import Any
+
+from blake3 import blake3
+from pydantic import ValidationError
+
+from worldseal.checks.plans.scorer import Scorer
+from worldseal.packs.generators import Draw, Miss, find_generator
+from worldseal.packs.model import Manifest, NearMiss, Task, explain
+from worldseal.packs.sources import PackError
+from worldseal.packs.suites import PlanTask
+
+DEFAULT_TASK_SEED = "1"
+
+
+@dataclass(frozen=True)
+class Posed:
+    """A task with all its checks, what a model is sent, and the submissions that prove it.
+
+    `seed` is None for a task that has nothing to draw, and `scorer` for any but a plan's.
+    """
+
+    task: Task
+    seed: str | None
+    messages: tuple[dict[str, str], ...]
+    solution: str | None
+    alternative: str | None
+    misses: tuple[Miss, ...]
+    scorer: Scorer[Any] | None = None
+
+    @property
+    def prompt(self) -> str:
+        """The messages as one text."""
+        return "\n\n".join(message["content"] for message in self.messages)
+
+
+@dataclass(frozen=True)
+class Pack:
+    """A manifest, and the text of each file that it names. With a `split`, it has fewer tasks."""
+
+    manifest: Manifest
+    files: dict[str, str]
+    plans: Mapping[str, PlanTask] = field(default_factory=dict, repr=False)
+    split: str | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of its files' text, whatever encoding and line ends they were saved with."""
+        return blake3(json.dumps(self.files, sort_keys=True).encode()).hexdigest()
+
+    def identity(self) -> dict[str, str]:
+        """Its name, version and digest."""
+        return {"name": self.manifest.name, "version": self.manifest.version, "digest": self.digest}
+
+    def task(self, task_id: str) -> Task:
+        """The task with this id."""
+        tasks = {task.id: task for task in self.manifest.tasks}
+        if task_id not in tasks:
+            name = ":".join(filter(None, [self.manifest.name, self.split]))
+            raise PackError(f"the pack {name} has no task {task_id}; it has {', '.join(tasks)}")
+        return tasks[task_id]
+
+    def only(self, split: str) -> "Pack":
+        """The same pack, with the tasks of one split."""
+        tasks = tuple(task for task in self.manifest.tasks if split in task.splits)
+        if not tasks:
+            known = sorted({name for task in self.manifest.tasks for name in task.splits})
+            raise PackError(
+                f"the pack {self.manifest.name} has no split {split}; "
+                f"it has {', '.join(known) or 'none'}"
+            )
+        manifest = self.manifest.model_copy(update={"tasks": tasks})
+        return replace(self, manifest=manifest, split=split)
+
+    def is_seeded(self, task: Task) -> bool:
+        """Whether a task seed changes this task."""
+        return task.generator is not None or task.id in self.plans
+
+    def pose(self, task_id: str, seed: str | None = None) -> Posed:
+        """The task for a task seed, which is a whole number in decimal."""
+        task, seed = self.task(task_id), seed or DEFAULT_TASK_SEED
+        if plan := self.plans.get(task_id):
+            proof = (plan.solution, plan.alternative, plan.misses)
+            return Posed(task, seed, plan.messages(seed), *proof, plan.scorer)
+        prompt = self.files[task.prompt]
+        if task.generator is None:
+            misses = (Miss(m.name, m.fails, self.near_miss(task, m)) for m in task.near_misses)
+            solution = self.files[task.solution] if task.solution else None
+            return Posed(task, None, _said(prompt), solution, None, tuple(misses))
+        try:
+            generator = find_generator(task.generator)
+        except LookupError as error:
+            raise PackError(f"the task {task_id}: {error}") from error
+        drawn = generator(Draw(task_id, seed))
+        try:
+            whole = Task(**{**dict(task), "checks": task.checks + drawn.checks})
+        except ValidationError as error:
+            raise PackError(f"the generator {task.generator}: {explain(error)}") from error
+        said = _said(Template(prompt).safe_substitute(drawn.values))
+        return Posed(whole, seed, said, drawn.solution, drawn.alternative, drawn.misses)
+
+    def near_miss(self, task: Task, miss: NearMiss) -> str:
+        """The text of a near miss."""
+        text = self.files[str(task.solution)]
+        for old, new in miss.edits:
+            if old not in text:
+                raise PackError(
+                    f"the near miss {miss.name} edits {old!r}, which its solution lacks"
+                )
+            text = text.replace(old, new)
+        return text
+
+
+def _said(prompt: str) -> tuple[dict[str, str], ...]:
+    return ({"role": "user", "content": prompt},)

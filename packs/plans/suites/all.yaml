@@ -1,0 +1,4 @@
+suite_id: all
+description: Every task.
+task_roots:
+  - tasks

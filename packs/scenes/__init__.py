@@ -1,0 +1,1 @@
+"""The generators of the pack `scenes`, one module for each task."""

@@ -1,0 +1,207 @@
+"""Tasks for scene plans, from suite, task and scene files in scene-planning-bench's layout."""
+
+import json
+import posixpath
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, Field
+
+from worldseal.checks.plans.artifacts import SCORERS, Outcome
+from worldseal.checks.plans.response import ResponseType
+from worldseal.checks.plans.scene import Scene, Unworkable
+from worldseal.checks.plans.scorer import Scorer, Tolerances, Weights
+from worldseal.packs.generators import Miss
+from worldseal.packs.model import CheckUse, Name, Task
+from worldseal.packs.sources import PackError, Source
+from worldseal.sandbox import reply
+from worldseal.sandbox.flaws import Invalid, conform
+from worldseal.sandbox.strict import Strict, json_schema
+
+SUFFIXES = (".yaml", ".yml", ".json")
+
+_Model = TypeVar("_Model", bound=BaseModel)
+_ROLE = "You plan edits to a 3D scene. Reply with one JSON object and nothing else."
+_AXES = (
+    "Positions are [x, y, z] in metres. The ground is y = 0; left is -x, right +x, behind -z and "
+    "in front +z."
+)
+
+
+class Suite(Strict):
+    """A suite file. Of its `defaults`, only `system_prompt` is used."""
+
+    suite_id: str
+    description: str = ""
+    task_paths: list[str] = []
+    task_roots: list[str] = []
+    defaults: dict[str, Any] = {}
+
+
+class _Profile(Strict):
+    profile_id: str
+    hard_fail_on_schema_invalid: bool = True
+    weights: Weights = Weights()
+
+
+class _NearMiss(Strict):
+    name: Name
+    fails: str
+    plan: Any
+
+
+class _Metadata(Tolerances):
+    alternative: Any = None
+    near_misses: list[_NearMiss] = []
+
+
+class _TaskFile(Strict):
+    """A task file, less its gold, whose key depends on the artifact type."""
+
+    task_id: Name
+    category: str
+    difficulty: str
+    scene_id: str
+    prompts: list[str] = Field(min_length=1)
+    target_artifact: str = "scene_actions"
+    allowed_response_types: list[ResponseType] = []
+    scoring_profile: _Profile
+    metadata: _Metadata = _Metadata()
+
+
+@dataclass(frozen=True)
+class PlanTask:
+    """A task with its scene, its scorer and the plans that prove it."""
+
+    task: Task
+    scorer: Scorer[Any]
+    prompts: tuple[str, ...]
+    role: str
+    solution: str
+    alternative: str | None
+    misses: tuple[Miss, ...]
+
+    def messages(self, seed: str) -> tuple[dict[str, str], ...]:
+        """The prompt bundle. The task seed picks the paraphrase: 1 is the first."""
+        scorer = self.scorer
+        rules = [self.role, _AXES, scorer.conventions, f"JSON Schema:\n{_schema(type(scorer))}"]
+        request = self.prompts[(int(seed) - 1) % len(self.prompts)]
+        scene = scorer.scene.model_dump_json()
+        return (
+            {"role": "system", "content": "\n\n".join(rules)},
+            {"role": "user", "content": f"Scene:\n{scene}\n\nRequest: {request}\n"},
+        )
+
+
+def read_suite(source: Source, name: str) -> Suite:
+    """A suite file. A task file, or a folder of them, stands for a suite of those tasks."""
+    if name.endswith(".json"):
+        return Suite(suite_id=name, task_paths=[name])
+    if not name.endswith(SUFFIXES):
+        return Suite(suite_id=name, task_roots=[name])
+    text = source.read(name)
+    try:
+        # Aliases can make a small file unfold without end, and a suite has no use for them.
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
+            raise PackError(f"{source.where(name)} uses a YAML alias; write the value out")
+        document = yaml.load(text, yaml.BaseLoader)  # every scalar stays a string
+    except (yaml.YAMLError, RecursionError) as error:
+        raise PackError(
+            f"{source.where(name)} is not YAML: {' '.join(str(error).split())}"
+        ) from error
+    if isinstance(document, dict):
+        document = {key: value for key, value in document.items() if value not in ("", "null", "~")}
+    return _conform(Suite, document, source.where(name))
+
+
+def task_files(source: Source, name: str) -> list[str]:
+    """The task files of a suite."""
+    suite = read_suite(source, name)
+    names = [posixpath.normpath(path.replace("\\", "/")) for path in suite.task_paths]
+    for root in suite.task_roots:
+        found = source.below(root.replace("\\", "/"), ".json")
+        if not found:
+            raise PackError(f"{source.where(name)} names the folder {root}, which has no task")
+        names += found
+    if not names:
+        raise PackError(f"{source.where(name)} names no task in task_paths or task_roots")
+    return list(dict.fromkeys(names))
+
+
+def load_tasks(source: Source, suite: str, splits: Mapping[str, str]) -> list[PlanTask]:
+    """Every task of a suite, each marked with the splits that hold it. Raises PackError."""
+    members = {split: task_files(source, name) for split, name in splits.items()}
+    files = task_files(source, suite)
+    for split, names in members.items():
+        if strays := set(names) - set(files):
+            raise PackError(f"the split {split} has {min(strays)}, which {suite} lacks")
+    role = str(read_suite(source, suite).defaults.get("system_prompt") or _ROLE)
+    return [
+        _load_task(source, name, role, tuple(s for s in members if name in members[s]))
+        for name in files
+    ]
+
+
+def _load_task(source: Source, name: str, role: str, splits: tuple[str, ...]) -> PlanTask:
+    where, document = source.where(name), _json(source, name)
+    keys = [scorer.gold_key for scorer in SCORERS.values()]
+    golds = {key: document.pop(key, None) for key in keys} if isinstance(document, dict) else {}
+    stated = _conform(_TaskFile, document, where)
+    if stated.target_artifact not in SCORERS:
+        known = ", ".join(SCORERS)
+        raise PackError(f"{where}: target_artifact is {stated.target_artifact}, not one of {known}")
+    kind = SCORERS[stated.target_artifact]
+    if (gold := golds[kind.gold_key]) is None:
+        raise PackError(f"{where}: a {stated.target_artifact} task needs {kind.gold_key}")
+    scene_file = f"scenes/{stated.scene_id}.json"
+    scorer = kind(
+        gold=_conform(kind.model, gold, f"{where}, in {kind.gold_key}"),
+        scene=_conform(Scene, _json(source, scene_file), source.where(scene_file)),
+        response_types=tuple(stated.allowed_response_types),
+        weights=stated.scoring_profile.weights,
+        tolerances=stated.metadata,
+    )
+    try:
+        scorer.prove()
+    except Unworkable as error:
+        raise PackError(f"{where}: {kind.gold_key} cannot be carried out: {error}") from error
+    checks = [CheckUse(id="valid")] + [
+        CheckUse.of(aspect, Outcome(aspect=aspect, scorer=scorer), violation)
+        for aspect, violation in kind.aspects.items()
+    ]
+    task = Task(
+        id=stated.task_id, prompt=name, tier=stated.difficulty, splits=splits, checks=tuple(checks)
+    )
+    proof = stated.metadata
+    misses = tuple(Miss(one.name, one.fails, _written(one.plan)) for one in proof.near_misses)
+    alternative = None if proof.alternative is None else _written(proof.alternative)
+    return PlanTask(task, scorer, tuple(stated.prompts), role, _written(gold), alternative, misses)
+
+
+def _json(source: Source, name: str) -> Any:
+    try:
+        return reply.parse(source.read(name).encode())
+    except Invalid as error:
+        raise PackError(f"{source.where(name)}: {error}") from error
+
+
+def _conform(model: type[_Model], document: object, where: str) -> _Model:
+    try:
+        return conform(model, document)
+    except Invalid as error:
+        raise PackError(f"{where}: {'; '.join(map(str, error.flaws[:10]))}") from error
+
+
+def _written(plan: object) -> str:
+    return json.dumps(plan, indent=2) + "\n"
+
+
+@cache
+def _schema(scorer: type[Scorer[Any]]) -> str:
+    """Without the titles, which only repeat the keys."""
+    text = json.dumps(json_schema(scorer.model), separators=(",", ":"))
+    return re.sub(r'"title":"[^"]*",|,"title":"[^"]*"', "", text)
