@@ -14,8 +14,8 @@ from worldseal.sandbox.survey.layers import Mask
 from worldseal.sandbox.survey.model import Motion, Track
 
 _CHANGE_LEVELS = 3
-_MIN_HITS = 0.2
-_OVER_CHANCE = 1.25
+_MIN_HITS = 0.05  # of the specks, above chance
+_DENSE = 0.7  # in a downpour every pixel near a speck changes, and chance says nothing
 _CONTROLS = ((9, 0), (-9, 0), (6, 7), (-6, -7))  # pixels off, where no speck need be
 _SPECK_LEVELS = 10
 _MIN_SPECKS = 12
@@ -62,9 +62,13 @@ def _move(island: Island, name: str, tracks: Sequence[Track]) -> bool:
             )
         return float(both.mean())
 
-    small = np.median(spots[:, 4]) <= 3 and all(track.form == "speck" for track in tracks)
-    chance = np.mean([hits(*off) for off in _CONTROLS]) if small else 0
-    return hits(0, 0) >= max(_MIN_HITS, min(0.7, _OVER_CHANCE * float(chance)))
+    radius = float(np.median(spots[:, 4]))
+    far = max(1, round(radius / 3))
+    found = hits(0, 0)
+    chance = float(np.mean([hits(far * dx, far * dy) for dx, dy in _CONTROLS]))
+    if radius > 3 or any(track.form != "speck" for track in tracks):
+        return found > chance or found >= _DENSE  # leaves and hills hide most animals
+    return found - chance >= max(_MIN_HITS, min(3, len(spots) / 2) / len(spots)) or found >= _DENSE
 
 
 def _stand_out(island: Island, name: str, tracks: Sequence[Track]) -> bool:

@@ -131,6 +131,7 @@ class Island:
         for shift in ((0, 0), (0, 1), (1, 0), (0, -1), (-1, 0)):
             near = np.roll(seen, shift, axis=(0, 1))
             shown |= _alike(near, lit) | _alike(near, paint * np.float32(gain.min()).clip(0, 1))
+            shown |= _alike(near, paint)  # it shines by itself
         # Clear water takes on the colour of its bed, so it need only not be void, or bare land.
         water = self.cells("!land !prop") & (seen.max(axis=2) > _VOID_LEVELS)
         bluer = seen[..., 2] * lit[..., 1] >= 0.7 * lit[..., 2] * seen[..., 1]

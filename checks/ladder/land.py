@@ -48,6 +48,11 @@ class Count(Measure):
         _, labels, stats, _ = cv2.connectedComponentsWithStats(joined.view(np.uint8))
         length = stats[:, 2:4].max(axis=1) * layers.cell - self.join
         fits = (length.clip(0) >= self.lengths[0]) & (length <= self.lengths[1])
+        shown, all_cells = (
+            np.bincount(labels[mask], minlength=len(fits)) for mask in (cells & island.shown, cells)
+        )
+        if (seen := fits & (shown >= 0.5 * all_cells) & (all_cells > 0)).any():
+            fits = seen  # a patch that the plan does not show must not outweigh those that it does
         fits[0] = False
         return Reading(int(fits.sum()), cells & fits[labels])
 
@@ -152,12 +157,14 @@ class Downhill(Measure):
             np.argsort(way[joined], kind="stable")[int(0.9 * joined.sum())]
         ]
         path = tuple(np.array(search.traceback(np.unravel_index(far, own.shape))).T)
-        levels = layers.heights["level"][path][water[path]]  # from the goal upwards
+        # From the goal upwards. The sea's own level says nothing of the river's course.
+        levels = layers.heights["level"][path][(water & ~goal)[path]]
         window = np.lib.stride_tricks.sliding_window_view(np.pad(levels, 4, "edge"), 9)
         steady = np.median(window, axis=1)
         climb = float((np.maximum.accumulate(steady) - steady).max())
         doubt = f"it climbs {climb:.1f} on the way" if climb > self._MAX_CLIMB else None
-        return Reading(float(steady[-1] - levels[0]), joined, doubt=doubt, shaped=True)
+        mouth = min(steady[0], np.median(layers.heights["level"][goal]))
+        return Reading(float(steady[-1] - mouth), joined, doubt=doubt, shaped=True)
 
 
 class Figure(Measure):

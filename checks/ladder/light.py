@@ -119,6 +119,7 @@ class Sun(Measure):
     def read(self, island: Island) -> Reading:
         light = island.picture("sun").max(axis=2)
         bright = (light >= max(120, 0.75 * float(light.max()))).view(np.uint8)
+        bright = cv2.morphologyEx(bright, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))  # less rain
         shapes = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
         middle = np.array(light.shape[::-1]) / 2
         circles = [(cv2.minEnclosingCircle(shape), cv2.contourArea(shape)) for shape in shapes]
@@ -135,7 +136,7 @@ class Sun(Measure):
 class Hours(_Frames):
     """The island in a second frame against a first: its `brightness` as a ratio, how much
     `warmth` (red share less blue share) its best-lit parts gain, or the share of it whose
-    `shading` is reversed, some of it lit in one frame and as much in the other."""
+    `shading` changes against the rest."""
 
     measure: Literal["hours"]
     what: Literal["brightness", "warmth", "shading"]
@@ -155,11 +156,11 @@ class Hours(_Frames):
         elif self.what == "warmth":
             lit = (before > 60) & (after > 30) & (one.max(axis=1) < 250)
             gain = (other[:, 0] - other[:, 2]) / after - (one[:, 0] - one[:, 2]) / before
-            value = float(np.quantile(gain[lit], 0.7)) if lit.any() else 0
+            value = float(np.quantile(gain[lit], 0.85)) if lit.any() else 0
         else:
             turn = np.log(after / before)
             turn -= np.median(turn)
-            value = float(min((turn > 0.2).mean(), (turn < -0.2).mean()))
+            value = float((np.abs(turn) > 0.25).mean())
         return Reading(value, None, self.frames)
 
 

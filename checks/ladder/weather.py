@@ -61,13 +61,11 @@ class _Movers(Measure):
 
 class Flowing(_Movers):
     """How many such things there are at their peak, each counted by its opacity. With `share`,
-    they must also be that share of all such things there, whichever way those move, and with
-    `outnumbers`, more than there are over that biome. If the scene graph has none and `in_pixels`
-    is set, a burst in which specks stream that way will do."""
+    they must also be that share of all such things there that fall or rise. If the scene graph has
+    none and `in_pixels` is set, a burst in which specks stream that way will do."""
 
     measure: Literal["flow"]
     share: float = 0
-    outnumbers: str | None = None
     in_pixels: bool = False
 
     def subject(self) -> str:
@@ -82,12 +80,9 @@ class Flowing(_Movers):
                 found = bursts.stream(island, biome)
                 if found and found.motion in self.motion:
                     return Reading(found.specks, None, found.frames)
-        if self.holds(peak) and counts.sum() < self.share * rivals.sum():
+        upright = self.model_copy(update={"motion": ("falls", "rises")}).counts(island)
+        if self.holds(peak) and counts.sum() < self.share * upright.sum():
             return Reading(peak, doubt="most of what is in the air there goes another way")
-        if self.outnumbers:
-            others = self.model_copy(update={"over": (self.outnumbers,)}).counts(island)
-            if others.sum() >= counts.sum():
-                return Reading(peak, doubt=f"more of them are over the {self.outnumbers}")
         return self.seen(island, peak) if peak else Reading(0)
 
 

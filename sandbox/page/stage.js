@@ -67,22 +67,33 @@ function createStage() {
     set(lamp.matrixWorld, "elements", elements);
   }
 
+  /** The intensity under which a matte face shows its own colour: 1 before r155, then pi. */
+  function fullLight(/** @type {any} */ renderer) {
+    // Where these are no plain properties, reading them prints a warning.
+    const plain = (/** @type {string} */ name) =>
+      Object.getOwnPropertyDescriptor(renderer, name)?.value;
+    const legacy = plain("_useLegacyLights") ?? plain("useLegacyLights");
+    return legacy || plain("physicallyCorrectLights") === false ? 1 : Math.PI;
+  }
+
   /** @param {Live} live @param {Setter} set */
   function dress({ scene, renderer, census }, set) {
-    const { lamps = [], exposure, surveyed, calm, sameShadows } = stage.wanted;
+    const { lamps = [], studio, surveyed, calm, sameShadows } = stage.wanted;
+    const unit = studio ? fullLight(renderer) : 1;
     for (const [index, { kind, offset, intensity, colour }] of lamps.entries()) {
       const lamp = census.lights[index];
       if (!lamp || kindOfLight(lamp) !== kind) continue;
       if (intensity) set(lamp, "visible", true);
-      set(lamp, "intensity", intensity);
+      set(lamp, "intensity", intensity * unit);
       set(
         lamp,
         "color",
         Object.assign(lamp.color.clone(), { r: colour[0], g: colour[1], b: colour[2] }),
       );
+      if (studio && lamp.groundColor) set(lamp, "groundColor", lamp.color.clone().setScalar(0.5));
       if (kind !== "ambient") move(lamp, offset, set);
     }
-    if (exposure && renderer.toneMapping) set(renderer, "toneMappingExposure", exposure);
+    if (studio && renderer.toneMapping) set(renderer, "toneMappingExposure", 1);
     if (surveyed && scene.fog) {
       for (const [name, value] of Object.entries({ near: 1e12, far: 2e12, density: 0 })) {
         if (name in scene.fog) set(scene.fog, name, value);

@@ -194,6 +194,35 @@ function createSurvey(world) {
     }
   }
 
+  /** Points, lines and sprites, and see-through meshes that wait unseen for their burst. */
+  function airborne(/** @type {Live} */ live) {
+    const drawn = new Set(drawnNodes(live));
+    const waits = (/** @type {any} */ node) =>
+      materialsOf(node).some((m) => m.transparent && (m.opacity < MIN_ALPHA || !drawn.has(node)));
+    /** @type {any[]} */
+    const nodes = [];
+    live.scene.traverse((/** @type {any} */ node) => {
+      const sound = node.material && node.geometry?.attributes?.position?.count > 0;
+      if (sound && (!node.isMesh || waits(node))) nodes.push(node);
+    });
+    return nodes;
+  }
+
+  /** Whether most of a node is above or below the land, as weather is and stars are not. */
+  function overLand(
+    /** @type {any} */ node,
+    /** @type {{x: number, z: number, size: number}} */ { x, z, size },
+  ) {
+    const { position } = node.geometry.attributes;
+    const over = [0.1, 0.3, 0.5, 0.7, 0.9].filter((share) => {
+      const [a, b, c] = [0, 1, 2].map((k) => partOf(position, Math.floor(share * position.count), k));
+      const copy = Math.floor(share * copiesOf(node));
+      const at = transform(placeOf(node, copy, new Float64Array(16)), a, b, c);
+      return Math.hypot(at[0] - x - size / 2, at[2] - z - size / 2) < 0.8 * size;
+    });
+    return over.length > 3;
+  }
+
   /** Finds the land and what travels over it. @param {Live} live */
   function sortOut(live) {
     live.scene.updateMatrixWorld();
@@ -204,20 +233,12 @@ function createSurvey(world) {
     bulk = findBulk(meshes, live.scene);
     const { travellers, carry } = findTravellers(meshes, square.size);
     before = new Map();
-    const middle = [square.x + square.size / 2, square.y, square.z + square.size / 2];
-    const near = (/** @type {number[]} */ at) =>
-      Math.hypot(...at.map((part, i) => part - middle[i])) < square.size;
-    const spot = (/** @type {any} */ node) => {
-      const [x, y, z] = [0, 1, 2].map((part) => partOf(node.geometry.attributes.position, 0, part));
-      return transform(placeOf(node, 0, new Float64Array(16)), x, y, z);
-    };
-    const parked = (/** @type {number[]} */ at) => near([at[0], square.y, at[2]]);
     const mostly = (/** @type {Uint8Array} */ moved) =>
       moved.reduce((sum, one) => sum + one, 0) > 0.3 * moved.length;
     world.stage.weather = [
       ...meshes.filter((_, i) => mostly(travellers[i])).map(({ node }) => node),
-      ...drawnNodes(live).filter((node) => !node.isMesh),
-    ].filter((node) => (node.isInstancedMesh ? parked : near)(spot(node)));
+      ...airborne(live),
+    ].filter((node) => overLand(node, square));
     const corner = [square.x, square.y, square.z];
     const carried = transform(carry, square.x, square.y, square.z);
     const drift = Math.hypot(...carried.map((part, i) => part - corner[i]));

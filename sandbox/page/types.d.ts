@@ -66,9 +66,10 @@ interface Staging {
   camera?: { world: number[]; projection: number[] } | null;
   sun?: { index: number; offset: number[] } | null;
   light?: "remember" | "recall" | null;
-  /** The lights as the scout noted them at some other instant. */
+  /** The lights, in the scout's order, as they are to be. */
   lamps?: { kind: string; offset: number[]; intensity: number; colour: number[] }[];
-  exposure?: number;
+  /** The lamps' intensities are shares of full light, and the exposure is 1. */
+  studio?: boolean;
   /** The camera was placed by the survey: it follows the land, and sees through fog. */
   surveyed?: boolean;
   /** Leave out what the survey saw travel. */

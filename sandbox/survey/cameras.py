@@ -75,7 +75,7 @@ class Cameras:
         target = np.array([self.centre[0], (low + high) / 2, self.centre[2]])
         tilt = np.radians(abs(pitch))
         tall = self._radius * np.sin(tilt) + 0.42 * (high - low) * np.cos(tilt)
-        distance = max(tall, self._radius / self._aspect) * _FOCAL + 0.45 * self._radius
+        distance = max(tall, self._radius / self._aspect) * _FOCAL + 0.6 * self._radius
         return self._looking(target, heading(azimuth, pitch), distance, distance / 10)
 
     def close(self, region: Mask) -> Camera:
@@ -94,9 +94,7 @@ class Cameras:
         distance = float(np.clip(2.8 * radius, 48, 72))
         outward = np.degrees(np.arctan2(*(centre - self.centre)[::2]))
         turns = (0, 45, -45, 90, -90, 135, -135, 180)
-        azimuth = outward + min(
-            turns, key=lambda turn: self._blocked(centre, outward + turn, radius)
-        )
+        azimuth = outward + min(turns, key=lambda turn: self._blocked(centre, outward + turn))
         return self._looking(target, heading(azimuth, _BURST_PITCH), distance, 4)
 
     def sky(self, origin: Point, offset: Point) -> Camera:
@@ -110,9 +108,9 @@ class Cameras:
         centre = np.array([middle[0], np.quantile(self._tops[region], 0.7), middle[1]])
         return centre, float(np.quantile(np.hypot(x - centre[0], z - centre[2]), 0.99))
 
-    def _blocked(self, centre: Point, azimuth: float, radius: float) -> int:
+    def _blocked(self, centre: Point, azimuth: float) -> int:
         """How much land, in steps of 3, stands above the line of sight."""
-        line = centre + np.arange(min(radius, 20), 60)[:, None] * heading(azimuth, _BURST_PITCH - 8)
+        line = centre + np.arange(4, 60)[:, None] * heading(azimuth, _BURST_PITCH - 8)
         x, z = (line[:, ::2] / self._layers.cell).astype(int).clip(0, len(self._tops) - 1).T
         return int(max(0, (self._tops[z, x] - line[:, 1]).max()) // 3)
 

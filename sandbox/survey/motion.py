@@ -22,6 +22,7 @@ _FORMS: tuple[Form, ...] = get_args(Form)
 _ROW = 14
 _MAX_SPEED = 130.0  # anything faster has been put back to its start
 _MIN_SPEED = 0.03
+_MIN_SPECK_SPEED = 0.3  # a slower one moves less than a pixel in a burst
 _WIND = 2.0
 _MAX_WALK = 12.0
 _PUFF = 1.4
@@ -86,8 +87,9 @@ class Sorter:
         steep = np.abs(up) > 0.7 * sideways
         moving = speed >= _MIN_SPEED
         pours = ~body & moving & steep & (up < -1) & (altitude < -1) & self._rim[cell]
+        floats = ~moving | ~puff & (speed < _MIN_SPECK_SPEED)
         motion = np.select(
-            [pours, body, ~moving, steep & (up < 0), steep, sideways >= _WIND],
+            [pours, body, floats, steep & (up < 0), steep, sideways >= _WIND],
             [_MOTIONS.index(m) for m in ("pours", "walks", "hangs", "falls", "rises", "blows")],
             _MOTIONS.index("drifts"),
         )

@@ -33,10 +33,11 @@ _MIN_BODY = 0.02  # of the largest body's footprint; smaller ones are loose
 _STOREY = 0.7  # no forest covers this share of an island, so a layer that does is its ground
 _MAX_CROWN = 16.0  # what hangs higher above the ground is a cloud
 _MAX_WATER_GAP = 9.0
+_MIN_FALL = 3.0
 _MAX_POST_WIDTH = 2.2
 _MAX_THICKET_WIDTH = 8.0
 _MIN_PROP = 0.1
-_MIN_COLOUR_STEP = 9  # in CIELAB, between a prop and the ground around it
+_MIN_COLOUR_STEP = 6.5  # in CIELAB, between a prop and the ground around it
 _SHELL = 2.5  # ground thinner than this is a crust over nothing
 
 
@@ -111,7 +112,7 @@ class _Columns:
             thick, gap = top - bottom, bottom - _pick(solid.top, ground)
             under = _pick(solid.top - solid.bottom, ground)
             climb = (thick > 3.2 * gap) & (thick > 1.5) | (thick > 7) & (thick > under)
-            climb &= ~_pick(self.leafy, above) | (gap < 0.4)
+            climb &= ~_pick(self.leafy, above) | (gap < 1)
             if (above >= 0).sum() > _STOREY * (ground >= 0).sum():
                 climb = above >= 0
             # A lone rock below a thin crust, or the far side of a hollow mountain.
@@ -216,13 +217,14 @@ class _Columns:
         tint = atlas.name(clear.above & COLOUR)
         liquid = clear.there & ~atlas.among(tint, atlas.vapour, atlas.molten)
         blue = atlas.among(tint, atlas.water)
-        resting = (clear.top > surface) & (
-            clear.bottom - surface < np.where(blue, _MAX_WATER_GAP, 2)
-        )
+        resting = clear.top > surface - 0.02  # a sheet may lie in the plane of its bed
+        resting &= clear.bottom - surface < np.where(blue, _MAX_WATER_GAP, 2)
         resting &= blue | (clear.top - surface < 2.5)
         sheets = liquid & (resting | bare & blue & (np.abs(clear.top - middle) < 20))
         tall = clear.there & blue & (clear.top - clear.bottom > 8)
-        sheets &= ~(tall & bare) | _wide(tall.any(axis=0), 4 / self.cell)
+        # A narrow column of water, over the void or standing on the land, is a fall.
+        tall |= clear.there & blue & (clear.top - np.fmax(surface, clear.bottom) > _MIN_FALL)
+        sheets &= ~tall | _wide(tall.any(axis=0), 4 / self.cell)
 
         block, sheet = _last(blocks), _first(sheets)
         level = np.fmax(_pick(solid.top, block), _pick(clear.top, sheet))
@@ -231,6 +233,7 @@ class _Columns:
         bedded = (dry & (solid.top <= level) & (level - solid.top < 25)).any(axis=0)
         bedded |= (sheet >= 0) & ~bare
         pillars = self.wet & atlas.among(self.beneath, atlas.water) & (solid.top - solid.bottom > 8)
+        pillars |= self.wet & over & (solid.top - np.fmax(surface, solid.bottom) > _MIN_FALL)
         fall = tall.any(axis=0) | pillars.any(axis=0)
         return level, colour, bedded, fall & ~_wide(fall, 5 / self.cell)
 

@@ -49,29 +49,25 @@ class Planner:
         self._sky = read_sky(notes)
         self._hours = times_of_day(self._sky)
         self._busy = [(shot.step - _CLEAR_STEPS, shot.step) for shot in taken]
-        noon = notes[self._hours["noon"]]
-        self._noon: dict[str, object] = {
-            "lamps": [light.model_dump() for light in noon.lights],
-            "exposure": noon.exposure,
-        }
 
     def around(self, step: int) -> None:
-        """The land as it was surveyed at this step, under the light of noon and without weather."""
-        calm = {**self._noon, "calm": True}
-        self._add("plan", step, self._cameras.plan(), calm | self._sun(heading(30, 87)))
+        """The land as it was surveyed at this step, under white light and without weather."""
+        calm: dict[str, object] = {"calm": True}
+        self._add("plan", step, self._cameras.plan(), calm | self._studio(30, 87))
         for number in range(4):
             azimuth = 45 + 90 * number
-            lit = calm | self._sun(heading(azimuth - 25, 50))
+            lit = calm | self._studio(azimuth - 25, 50)
             self._add(f"orbit-{number + 1}", step, self._cameras.orbit(azimuth, 30), lit, "orbit")
-        lit = calm | self._sun(heading(20, -35))
+        lit = calm | self._studio(20, -35)
         self._add("underside", step, self._cameras.orbit(45, -20), lit, "orbit")
 
     def through_a_day(self) -> None:
         """The overview at four times of day, what shines at night, and the sun."""
         steps = {name: self._notes[index].step for name, index in self._hours.items()}
-        pose = next((note.camera for note in self._notes[20:] if note.camera), None)
-        azimuth = float(np.degrees(np.arctan2(pose.world[8], pose.world[10]))) if pose else 0.0
-        overview = self._cameras.orbit(azimuth, 35)
+        # From the evening sun's side, where the land takes its colour.
+        overview = self._cameras.orbit(
+            _azimuth(self._sky.sun_offsets[self._hours["dusk"]]) + 35, 33
+        )
         for name, step in steps.items():
             self._add(name, step, overview, {"calm": name != "noon"}, "hour")
         lights = self._notes[self._hours["midnight"]].lights
@@ -81,7 +77,7 @@ class Planner:
         below = self._cameras.orbit(225, -15)
         self._add("underside-night", steps["midnight"], below, {**night, "lamps": unlit})
 
-        self._the_sun(self._free(steps["morning"] + self._settings.step_at(1), 0))
+        self._the_sun(self._free(steps["noon"], 0))
 
     def _the_sun(self, step: int) -> None:
         """Look along the light that rises and sets, or failing one, the first directional light."""
@@ -96,7 +92,7 @@ class Planner:
             self._place(Shot("sun", step, ()), camera, {"sameShadows": True})
 
     def bursts(self, flows: Sequence[Flow], steps: Sequence[int]) -> None:
-        """Two frames of each biome, in noon's light, when most of its weather and life shows."""
+        """Two frames of each biome, under white light, when most of its weather and life shows."""
         gap = self._settings.step_at(BURST_S)
         light = self._sky.brightness[[self._sky.index(step) for step in steps]]
         for biome in self._terrain.layers.words.biomes:
@@ -115,15 +111,29 @@ class Planner:
                     merit = merit + worth * np.sqrt(counts / max(least, np.max(counts)))
             first = self._free(steps[int(merit.round(4).argmax())] - gap, gap)
             camera, name = self._cameras.close(region), f"burst-{biome}"
-            self._place(Shot(name, first, ("burst",)), camera, self._noon)
+            lit = self._studio(_azimuth(camera.frame[:3, 2]) - 35, 55)
+            self._place(Shot(name, first, ("burst",)), camera, lit)
             second = Shot(f"{name}-next", first + gap, ("burst",), follows=name)
-            self._place(second, camera, {**self._noon, "sameShadows": True})
+            self._place(second, camera, lit | {"sameShadows": True})
 
-    def _sun(self, towards: Point) -> dict[str, object]:
-        if self._sky.sun is None:
-            return {}
-        reach = np.linalg.norm(self._sky.sun_offsets[self._hours["noon"]])
-        return {"sun": {"index": self._sky.sun, "offset": (towards * reach).tolist()}}
+    def _studio(self, azimuth: float, pitch: float) -> dict[str, object]:
+        """The page's own lamps set to white, so that each face shows the colour of its paint: one
+        that fills, one from this direction, and the rest put out."""
+        lights = self._notes[self._hours["noon"]].lights
+        kinds = [light.kind for light in lights]
+        fill = next((n for n, kind in enumerate(kinds) if kind == "ambient"), None)
+        keys = [n for n, kind in enumerate(kinds) if kind == "directional"]
+        key = self._sky.sun if self._sky.sun in keys else next(iter(keys), None)
+        lit = [n for n in (fill, key) if n is not None]
+        if not lit:
+            return {"lamps": [light.model_dump() for light in lights]}
+        lamps = [{**light.model_dump(), "intensity": 0, "colour": (1, 1, 1)} for light in lights]
+        for n in lit:
+            lamps[n]["intensity"] = 1.05 / len(lit)
+        if key is not None:
+            reach = np.linalg.norm(lights[key].offset) or 1
+            lamps[key]["offset"] = (heading(azimuth, pitch) * reach).tolist()
+        return {"lamps": lamps, "studio": True}
 
     def _free(self, step: int, length: int) -> int:
         """The first step from this one on at which `length` more are free, which it then takes."""
@@ -145,3 +155,7 @@ class Planner:
             Shot(shot.name, shot.step, tags, follows=shot.follows, season=season, staging=staging)
         )
         self.tour.views[shot.name] = camera.view
+
+
+def _azimuth(direction: Point) -> float:
+    return float(np.degrees(np.arctan2(direction[0], direction[2])))

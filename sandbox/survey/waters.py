@@ -10,6 +10,7 @@ from worldseal.sandbox.survey.layers import Field, Mask
 
 _RIM = 3.0
 _SEA_LEVEL_SLACK = 2.2
+_MIN_SEA = 0.003  # of the island
 _WIDEST_RIVER = 8.0
 _MAX_BREAK = 1.2  # a bridge, a rock or a step does not end a river
 _MIN_RIVER = 11.0
@@ -32,6 +33,8 @@ def split_waters(wet: Mask, blue: Mask, island: Mask, level: Field, cell: float)
         core = _distance(~(flat | outside | rocks)) * cell > _WIDEST_RIVER / 2
         swept = flat & (_distance(core) * cell <= _WIDEST_RIVER / 2 + 1)
         sea = ndimage.binary_propagation(rim & flat, mask=swept | rim & flat) | rim & (to_rim < 1.5)
+        for box, part, _ in _parts(sea, sea):  # where a river only touches the rim
+            sea[box] &= ~part | (part.sum() >= _MIN_SEA * island.sum())
     inland = blue & ~sea
     to_sea = _distance(sea) * cell
     for box, part, length in _parts(inland, inland):
