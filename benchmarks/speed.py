@@ -1,8 +1,9 @@
-"""Worldseal's acceptance checks against stock Playwright drawing ten frames, in one run.
+"""The whole island ladder against stock Playwright drawing 25 frames, in one run.
 
-    python benchmarks/speed.py FOLDER_OF_WORLDS
+    python benchmarks/speed.py FOLDER_OF_WORLDS [STORE]
 
-Exits 1 if Worldseal is not the faster, or if its own process reaches 500 MB.
+Exits 1 if Worldseal is not the faster, or if its own process reaches 500 MB. With STORE, the
+snapshot is kept there.
 """
 
 import contextlib
@@ -19,7 +20,7 @@ from playwright.sync_api import Browser, Route, sync_playwright
 from worldseal.sandbox import chromium
 from worldseal.sandbox.mirror import Mirror
 
-FRAMES = 10
+FRAMES = 25
 MAX_MEMORY_MB = 500
 # Counts the page's WebGL draws, so that only frames of the built world are counted.
 COUNT_DRAWS = """
@@ -33,11 +34,11 @@ for (const name of ["drawElements", "drawElementsInstanced", "drawArrays"]) {
 }"""
 
 
-def worldseal(folder: Path) -> tuple[float, float, dict[str, float]]:
+def worldseal(folder: Path, store: str | None) -> tuple[float, float, dict[str, float]]:
     """The whole command with one job: its seconds, its peak megabytes, and each world's seconds."""
     command = [Path(sys.executable).with_name("worldseal"), "grade", folder, "--pack", "island"]
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as output:
-        options = ["--jobs", "1", "--store", f"{scratch}/store", "--json"]
+        options = ["--jobs", "1", "--store", store or f"{scratch}/store", "--fresh", "--json"]
         started, peak_mb = time.monotonic(), 0.0
         with subprocess.Popen([*command, *options], stdout=output) as grader:
             while grader.poll() is None:
@@ -50,7 +51,7 @@ def worldseal(folder: Path) -> tuple[float, float, dict[str, float]]:
         output.seek(0)
         trials = {row["submission"]: row["trials"][0] for row in json.load(output)["results"]}
     for name, trial in trials.items():
-        print(f"{trial['id']}  {trial['status']}  {name}")
+        print(f"{trial['id']}  {trial['status']}  {trial['score']['total']:6}  {name}")
     return seconds, peak_mb, {name: t["attempts"][-1]["wall_s"] for name, t in trials.items()}
 
 
@@ -83,12 +84,12 @@ def stock(browser: Browser, world: Path, mirror: Mirror) -> float:
     return time.monotonic() - started
 
 
-def main(folder: Path) -> int:
+def main(folder: Path, store: str | None = None) -> int:
     worlds = {file.parent.name: file for file in sorted(folder.glob("*/world.html"))}
     mirror = Mirror()
     for file in worlds.values():
         mirror.warm(file.read_text(encoding="utf-8"))
-    ours_s, peak_mb, ours = worldseal(folder)
+    ours_s, peak_mb, ours = worldseal(folder, store)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium.find())
         theirs = {name: stock(browser, file, mirror) for name, file in worlds.items()}
@@ -102,4 +103,4 @@ def main(folder: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])) if len(sys.argv) == 2 else __doc__)
+    sys.exit(main(Path(sys.argv[1]), *sys.argv[2:]) if len(sys.argv) in (2, 3) else __doc__)
