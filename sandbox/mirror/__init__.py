@@ -2,5 +2,6 @@
 
 from worldseal.sandbox.mirror.cache import default_folder
 from worldseal.sandbox.mirror.mirror import Answer, Mirror
+from worldseal.sandbox.mirror.pinned import PinnedMirror
 
-__all__ = ["Answer", "Mirror", "default_folder"]
+__all__ = ["Answer", "Mirror", "PinnedMirror", "default_folder"]

@@ -9,6 +9,7 @@ packages/<name>/specs/<hash>      what a range or a tag resolved to, the first t
 import io
 import json
 import os
+import re
 import tarfile
 import tempfile
 import threading
@@ -112,6 +113,12 @@ class Cache:
                     _write(self._folder / "blobs" / digest, data)
         _write(self._of(name) / f"{version}.json", json.dumps(files).encode())
         return files
+
+
+def allows(spec: str, version: str) -> bool:
+    """Whether `spec` could ever have meant this version. A tag, such as `latest`, can mean any."""
+    is_tag = re.fullmatch(r"(?!v\d|[xX]$)[A-Za-z][\w-]*", spec)
+    return bool(is_tag or _match(spec, {"versions": [version], "dist-tags": {}}))
 
 
 def _match(spec: str, listing: dict[str, Any]) -> str | None:

@@ -49,7 +49,7 @@ class Mirror:
             return Answer("refused")
         if address.name not in urls.ALLOWED:
             return Answer("unlisted", address.name.removeprefix("cdnjs:"))
-        package = self._cache.package(address.name, address.spec)
+        package = self._package(address)
         if package is None:
             return Answer("no-such-version", f"{address.name}@{address.spec.removeprefix('=')}")
         if address.style == "module":
@@ -77,6 +77,9 @@ class Mirror:
                 inner = _URL_IN_TEXT.findall(answer.body.decode(errors="replace"))
                 seen += {u: None for u in inner if u.startswith(modules.HOME) and u not in seen}
         return found
+
+    def _package(self, address: urls.Address) -> Package | None:
+        return self._cache.package(address.name, address.spec)
 
     def _manifest(self, package: Package) -> dict[str, Any]:
         manifest: dict[str, Any] = json.loads(self._cache.read(package, "package.json"))
