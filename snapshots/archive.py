@@ -24,7 +24,7 @@ _COMPRESSED = {
 }
 
 
-class _Headers(io.FileIO):
+class _Headers(io.BufferedReader):
     """`tarfile` reads an extended header whole, however long it claims to be."""
 
     def read(self, size: int | None = -1, /) -> bytes:
@@ -63,12 +63,13 @@ def scan_archive(file: Path) -> Tree:
     tree = Tree(file, root, spans={inside(name): span for name, span in spans.items()})
     tree.files, tree.others = set(map(inside, spans)), set(map(inside, others))
     tree.folders = set(map(inside, folders - {root, "."}))
-    tree.folders |= {folder for path in tree.files | tree.folders for folder in parents(path)}
+    neighbours = {path.rpartition("/")[0]: path for path in tree.files | tree.folders}
+    tree.folders |= {folder for path in neighbours.values() for folder in parents(path)}
     return tree
 
 
 def _members(file: Path) -> Iterator[tarfile.TarInfo]:
-    with file.open("rb") as raw, _Headers(file) as headers:
+    with file.open("rb") as raw, _Headers(io.FileIO(file), _MAX_HEADER_BYTES) as headers:
         start = raw.read(8)
         for magic, name in _COMPRESSED.items():
             if start.startswith(magic):

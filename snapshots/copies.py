@@ -20,11 +20,17 @@ def write_archive(snapshot: Snapshot, file: Path) -> None:
     """Write a plain tar of the folder `<id>`. Its bytes depend on the sealed files alone."""
     with _beside(file) as partial:
         with partial.open("xb") as stream:
-            with tarfile.TarFile(fileobj=stream, mode="w", format=tarfile.PAX_FORMAT) as archive:
+            with tarfile.TarFile(fileobj=stream, mode="w") as archive:
                 for path in snapshot.paths:
                     data = snapshot.read(path)
                     member = tarfile.TarInfo(f"{snapshot.id}/{path}")
                     member.size, member.mode = len(data), 0o444
+                    # A plain header is much quicker to read, and has room for all but odd names.
+                    folder, _, name = member.name.rpartition("/")
+                    plain = (
+                        len(folder) <= tarfile.LENGTH_PREFIX and len(name) <= tarfile.LENGTH_NAME
+                    )
+                    archive.format = tarfile.USTAR_FORMAT if plain else tarfile.PAX_FORMAT
                     archive.addfile(member, io.BytesIO(data))
             stream.flush()
             os.fsync(stream.fileno())

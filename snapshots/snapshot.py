@@ -51,6 +51,10 @@ class Snapshot:
         """The files in one folder, less its list; none if it is withheld."""
         return self._folders.get(folder, [])
 
+    def hashes(self, folder: str) -> dict[str, str]:
+        """The hash of each of `names(folder)`."""
+        return {name: self._hashes[f"{folder}/{name}"] for name in self.names(folder)}
+
     def read_folder(self, folder: str) -> dict[str, bytes]:
         """The bytes of each of `names(folder)`."""
         return {name: self.read(f"{folder}/{name}") for name in self.names(folder)}

@@ -15,15 +15,16 @@ from worldseal.sandbox.scenespec import pages
 from worldseal.sandbox.scenespec.model import SceneSpec
 from worldseal.sandbox.scenespec.validation import read_spec
 from worldseal.sandbox.strict import json_schema
+from worldseal.snapshots import schemas
 
 _MODELS = {"scenespec": SceneSpec} | {name: scorer.model for name, scorer in SCORERS.items()}
 
 
 @click.command()
-@click.argument("name", type=click.Choice(list(_MODELS)))
+@click.argument("name", type=click.Choice([*_MODELS, *schemas.names()]))
 def schema(name: str) -> None:
-    """Print the JSON Schema of a format."""
-    write_json(json_schema(_MODELS[name]))
+    """Print the JSON Schema of a format, or of the sealed file NAME.json."""
+    write_json(json_schema(_MODELS[name]) if name in _MODELS else schemas.read(name))
 
 
 @click.command()

@@ -1,0 +1,13 @@
+"""The shared options that need no import of the sandbox, so that `verify` starts at once."""
+
+from pathlib import Path
+
+import click
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+store = click.option(
+    "--store",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The folder of snapshots.  [default: WORLDSEAL_STORE, or your data folder]",
+)
