@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import cv2
-import numpy as np
 
 from worldseal import checks, grader, packs, sandbox
 from worldseal.snapshots import canonical, digest
@@ -31,7 +30,8 @@ def identity() -> dict[str, str]:
 def describe() -> dict[str, Any]:
     """Its identity, a digest of the part that collects evidence, and what it computes with."""
     capture = {name: hash_ for name, hash_ in covered().items() if name.startswith("sandbox/")}
-    libraries = {"numpy": np.__version__, "opencv": cv2.__version__}
+    libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-image", "pydantic")}
+    libraries["opencv"] = cv2.__version__
     return {**identity(), "capture": digest(canonical(capture)), "libraries": libraries}
 
 

@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from tests.support import ROOT, WORLDSEAL, worldseal
@@ -164,6 +164,33 @@ def test_any_changed_byte_is_caught(copy, data):
         (copy / file).write_bytes(original)
 
 
+@settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@given(data=st.data())
+def test_any_removed_added_or_renamed_file_is_caught_and_named(copy, data):
+    paths = sorted(path.relative_to(copy) for path in [copy, *copy.rglob("*")])
+    old = copy / data.draw(st.sampled_from([p for p in paths if (copy / p).is_file()]))
+    folder = copy / data.draw(st.sampled_from([p for p in paths if (copy / p).is_dir()]))
+    letters = st.characters(codec="utf-8", exclude_characters="/\0")
+    new = folder / data.draw(
+        st.sampled_from([old.name, "B3SUMS"]) | st.text(letters, min_size=1, max_size=9)
+    )
+    assume(not new.exists())
+    removed, added = data.draw(st.sampled_from([(True, False), (False, True), (True, True)]))
+    original = old.read_bytes()
+    if removed:
+        old.unlink()
+    if added:
+        new.write_bytes(original)
+    try:
+        expected = {("missing", old)} if removed else set()
+        # With a list gone, nothing can be said of what lies below it.
+        unlisted = removed and old.name == "B3SUMS" and new.is_relative_to(old.parent)
+        assert problems(copy) == expected | ({("extra", new)} if added and not unlisted else set())
+    finally:
+        new.unlink(missing_ok=True)
+        old.write_bytes(original)
+
+
 def test_another_id_is_refused(copy):
     assert problems(copy, expect="0" * 64) == {("wrong-id", copy / "B3SUMS")}
     assert not shell_verifies(copy, "0" * 64)
@@ -183,8 +210,25 @@ def test_a_newer_format_is_refused_by_name(tmp_path, monkeypatch):
     with monkeypatch.context() as future, Draft(tmp_path / "store") as draft:
         future.setattr(manifest, "FORMAT", 99)
         folder = draft.seal({}, {}, {})
+    (folder / "new-in-format-99").touch()  # which must not be taken for damage
     (problem,) = verify(folder).problems
-    assert (problem.kind, "99" in problem.detail) == ("unsupported", True)
+    assert (problem.kind, "format 99" in problem.detail) == ("unsupported", True)
+    with pytest.raises(SnapshotError, match="format 99"):
+        open_snapshot(folder)
+
+
+def test_checking_hashes_imports_nothing_heavy():
+    script = "from worldseal.grader.cli import cli; import sys; "
+    script += "cli(sys.argv[1:], standalone_mode=False)"
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-c", script, "verify", REFERENCES[0]],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert "blake3" in imported
+    assert imported.isdisjoint({"numpy", "pydantic", "docker"})
 
 
 # Seals a snapshot, but dies before its nth use of the file system.

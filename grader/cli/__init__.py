@@ -11,17 +11,21 @@ from worldseal.grader.cli.terminal import say
 
 # Each command's module and name. Only the one that is run is imported.
 _COMMANDS = {
+    "diff": "diff:diff",
+    "disclose": "sharing:disclose",
     "doctor": "machine:doctor",
     "export": "export:export",
+    "gate": "baselines:gate",
     "grade": "grading:grade",
     "image": "machine:image",
     "mirror": "machine:mirror",
     "pack": "packs:pack",
     "preview": "specs:preview",
+    "regrade": "baselines:regrade",
     "schema": "specs:schema",
     "show": "grading:show",
     "sign": "sharing:sign",
-    "verify": "grading:verify",
+    "verify": "verifying:verify",
 }
 
 

@@ -1,7 +1,6 @@
-"""The commands `grade`, `show` and `verify`."""
+"""The commands `grade` and `show`."""
 
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import click
 from worldseal import grader
 from worldseal.grader.cli import options
 from worldseal.grader.cli.tables import show_grading
-from worldseal.grader.cli.terminal import say, styled, write, write_json
+from worldseal.grader.cli.terminal import say, write_json
 
 
 @click.command()
@@ -45,43 +44,8 @@ def grade(paths: tuple[str, ...], as_json: bool, **settings: Any) -> None:
 @options.store
 @options.as_json
 def show(snapshot: str, store: Path | None, as_json: bool) -> None:
-    """Print the results in SNAPSHOT, a folder or the start of an id."""
+    """Print the results in SNAPSHOT, a folder, an archive or the start of an id."""
     _print(grader.open_snapshot(snapshot, store=store), as_json)
-
-
-@click.command()
-@click.argument("snapshot")
-@click.option("--expect", metavar="ID", help="The id that it must have.")
-@options.store
-@options.as_json
-def verify(snapshot: str, expect: str | None, store: Path | None, as_json: bool) -> None:
-    """Check every hash in SNAPSHOT, a folder or the start of an id."""
-    result = grader.verify(snapshot, expect=expect, store=store)
-    if as_json:
-        write_json(
-            {
-                "snapshot": result.id,
-                "path": str(result.path.absolute()),
-                "verified": result.ok,
-                "files": len(result.hashes),
-                "problems": [asdict(problem) for problem in result.problems],
-                "withheld": result.withheld,
-            }
-        )
-    elif result.ok:
-        write(
-            styled("verified in part" if result.withheld else "verified", "green"), f" {result.id}"
-        )
-        write(f"{len(result.hashes)} files are as they were sealed under this id.")
-        if result.withheld:
-            write(f"withheld, and so not verified: {', '.join(result.withheld)}", style="yellow")
-        if expect is None:
-            write("Anyone can seal a snapshot: compare the id with one that you trust (--expect).")
-    else:
-        for problem in result.problems:
-            write(styled(problem.kind, "red"), f" {problem.path}: {problem.detail}")
-        write(styled("not verified", "bold red"), f" {result.path}")
-    sys.exit(0 if result.ok else 1)
 
 
 def _print(grading: grader.Grading, as_json: bool) -> None:

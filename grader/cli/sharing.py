@@ -1,11 +1,13 @@
 """The commands that prepare a snapshot for others: `sign` and `disclose`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from worldseal import grader
-from worldseal.grader.cli import options
+from worldseal.grader.audit import disclose as disclosure
+from worldseal.grader.cli import light_options as options
 from worldseal.grader.cli.terminal import write, write_json
 from worldseal.snapshots import Snapshot, signatures
 
@@ -30,3 +32,42 @@ def sign(snapshot: str, key: Path, store: Path | None, as_json: bool) -> None:
     else:
         write(f"snapshot  {opened.id}")
         write(f"signature {file}")
+
+
+@click.command()
+@click.argument("snapshot")
+@click.option(
+    "--only",
+    multiple=True,
+    metavar="NAME",
+    help="The party whose trials go out.  [default: none, for the public]",
+)
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="A new folder, which becomes the disclosure.",
+)
+@click.option("--board", is_flag=True, help="Add the result table, with every party's name.")
+@click.option("--operator", is_flag=True, help="Add the pack's files and the configuration.")
+@click.option(
+    "--reveal-seeds",
+    is_flag=True,
+    help="Let held-out seeds go out: in trials, and all of them in the operator's part.",
+)
+@options.store
+@options.as_json
+def disclose(snapshot: str, output: Path, as_json: bool, **settings: Any) -> None:
+    """Copy what one party, or the public, may see of SNAPSHOT."""
+    copy = disclosure.disclose(snapshot, output, **settings)
+    parts = [*copy.entries, *(part for part in ("board", "operator") if part not in copy.withheld)]
+    if as_json:
+        place = {"snapshot": copy.id, "path": str(output.absolute())}
+        write_json({**place, "disclosed": parts, "withheld": copy.withheld})
+        return
+    write(f"snapshot  {copy.id}")
+    write(f"path      {output}")
+    write(f"disclosed {', '.join(['header.json', *parts])}")
+    write(f"withheld  {', '.join(copy.withheld) or 'nothing'}")

@@ -1,0 +1,69 @@
+"""Checking revealed seeds against the commitment that was published before the run."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from worldseal.grader.errors import UsageError
+from worldseal.snapshots import Snapshot
+
+SEEDS = "operator/seeds.json"
+
+
+@dataclass
+class Commitment:
+    """`used` of the `seeds` in the set have a trial that is not withheld."""
+
+    result: Literal["kept", "broken", "unrevealed"]
+    commitment: str | None
+    seeds: int = 0
+    used: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def check_commitment(
+    snapshot: Snapshot, revealed: Path | None = None, published: str | None = None
+) -> Commitment | None:
+    """Hold the seeds, from a file or from the snapshot, and every trial to the commitment."""
+    if published is not None and not re.fullmatch(r"[0-9a-fA-F]{64}", published):
+        raise UsageError("a commitment is 64 hexadecimal digits, as `pack commit` prints it")
+    sealed = snapshot.header.get("seed_commitment")
+    if sealed is None:
+        problem = "the snapshot carries no commitment: it was not graded on held-out seeds"
+        return Commitment("broken", None, problems=[problem]) if revealed or published else None
+    report = Commitment("unrevealed", str(sealed))
+    if published and published.lower() != sealed:
+        report.problems.append(f"it carries the commitment {sealed}, not {published}")
+    if revealed or "operator" not in snapshot.withheld:
+        report.result = "kept"
+        _check_seeds(snapshot, revealed, report)
+    if report.problems:
+        report.result = "broken"
+    return report
+
+
+def _check_seeds(snapshot: Snapshot, revealed: Path | None, report: Commitment) -> None:
+    # Both are slow to import, and most snapshots have no seeds.
+    from worldseal.grader.audit.sealed import sealed_trials
+    from worldseal.grader.results import read_grading
+    from worldseal.grader.seeds import parse_seeds, read_seeds
+
+    sets = {str(revealed): read_seeds(revealed)} if revealed else {}
+    if "operator" not in snapshot.withheld:
+        try:
+            sets[SEEDS] = parse_seeds(snapshot.read_folder("operator").get("seeds.json", b""))
+        except UsageError as error:
+            report.problems.append(f"{SEEDS} is missing or is no seed set: {error}")
+    for name, one in sets.items():
+        if one.commitment != report.commitment:
+            report.problems.append(f"{name} has the commitment {one.commitment}, which is another")
+    if report.problems:
+        return
+    seeds = set(next(iter(sets.values())).seeds)
+    used = set()
+    for trial in sealed_trials(read_grading(snapshot)):
+        used.add(seed := trial.row.task_seed)
+        if seed not in seeds or trial.subject.get("task_seed") != seed:
+            report.problems.append(f"{trial.label} is not on a seed of the committed set")
+    report.seeds, report.used = len(seeds), len(used & seeds)

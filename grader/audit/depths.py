@@ -1,0 +1,78 @@
+"""An audit at the depths asked for. Each is imported only then: hashes alone start at once."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from worldseal.grader.audit import verify
+from worldseal.grader.audit.commitment import Commitment, check_commitment
+from worldseal.snapshots import Snapshot, Verification
+
+if TYPE_CHECKING:
+    from worldseal.grader.audit.recheck import Recheck
+    from worldseal.grader.audit.replay import Replay
+    from worldseal.grader.audit.rerun import Machine
+    from worldseal.snapshots.signatures import Signature
+
+
+@dataclass
+class Audit:
+    """What each depth found: None if it was not asked for, or if the hashes had failed."""
+
+    hashes: Verification
+    signatures: "list[Signature] | None" = None
+    seeds: Commitment | None = None
+    recheck: "Recheck | None" = None
+    replay: "Replay | None" = None
+
+    @property
+    def exit_code(self) -> int:
+        """3 if we failed to replay a trial, else 1 unless every depth holds."""
+        if self.replay and any(trial.result == "blocked" for trial in self.replay.trials):
+            return 3
+        holds = (
+            self.hashes.ok,
+            self.signatures is None or any(one.signer for one in self.signatures),
+            self.seeds is None or self.seeds.result != "broken",
+            self.recheck is None or self.recheck.result == "confirmed",
+            self.replay is None or self.replay.result in ("identical", "equivalent"),
+        )
+        return int(not all(holds))
+
+
+def audit(
+    snapshot: str | Path,
+    *,
+    expect: str | None = None,
+    signers: Path | None = None,
+    seeds: Path | None = None,
+    commitment: str | None = None,
+    recheck: bool = False,
+    replay: "Machine | None" = None,
+    sample: int | None = None,
+    pack: str | Path | None = None,
+    pictures: Path | None = None,
+    store: str | Path | None = None,
+) -> Audit:
+    """Check the hashes, then whatever else is asked. A replay, on that machine, rechecks too."""
+    found = Audit(verify(snapshot, expect=expect, store=store))
+    if not found.hashes.ok:
+        return found
+    opened = Snapshot(found.hashes)
+    if signers:
+        from worldseal.grader.audit.text import read_text
+        from worldseal.snapshots import signatures
+
+        found.signatures = signatures.check(opened, read_text(signers, "signers file"))
+    found.seeds = check_commitment(opened, seeds, commitment)
+    if recheck or replay:
+        from worldseal.grader.audit import recheck as rechecking
+
+        found.recheck = rechecking.recheck(opened, pack)
+    if replay and found.recheck and found.recheck.readable:
+        from worldseal.grader.audit import replay as replaying
+
+        found.replay = replaying.replay(
+            opened, sample=sample, pack=pack, machine=replay, pictures=pictures
+        )
+    return found

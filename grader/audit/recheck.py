@@ -1,0 +1,199 @@
+"""Every verdict and the result table, recomputed from the sealed evidence with no browser."""
+
+import contextlib
+import json
+import math
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from worldseal.grader import records, verifier
+from worldseal.grader.audit import sealed
+from worldseal.grader.audit.differences import ABSENT, Difference, in_json
+from worldseal.grader.audit.sealed import Release, SealedTrial, json_object
+from worldseal.grader.results import Grading, read_grading
+from worldseal.grader.trial import NeedsReplay, decide_again, submission_of
+from worldseal.grader.verdict import not_run, overall
+from worldseal.packs import BUILT_IN, Pack, PackError, load_pack
+from worldseal.snapshots import Snapshot, SnapshotError, canonical, digest
+
+BOARD = "board/board.json"
+_MAX_THREADS = 4
+# Processors sum in different orders. Only what is reported as `measured` gets this slack.
+_LAST_DIGITS = 1e-6
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A sealed value that does not follow from the rest of the snapshot."""
+
+    path: str
+    trial: str | None
+    what: str
+    sealed: str
+    recomputed: str
+
+
+@dataclass
+class Recheck:
+    """`undecided` are trials that were cancelled or that the grader failed to run.
+
+    `install` says what sealed the snapshot, where that is not what is installed.
+    """
+
+    result: Literal["confirmed", "different", "not-comparable", "nothing-to-recheck"] = "confirmed"
+    readable: bool = True
+    trials: int = 0
+    board: Literal["recomputed", "in part", "withheld"] = "withheld"
+    mismatches: list[Mismatch] = field(default_factory=list)
+    undecided: list[str] = field(default_factory=list)
+    install: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def recheck(snapshot: Snapshot, pack: str | Path | None = None) -> Recheck:
+    """Decide every trial again. `pack` stands in for a withheld pack, or pins the sealed one."""
+    given = None if pack is None else load_pack(pack)
+    report = Recheck(install=_other_verifier(snapshot))
+    try:
+        _recompute(snapshot, given, report)
+    except (SnapshotError, PackError) as error:
+        report.mismatches.append(Mismatch("", None, "the snapshot", "a grading", str(error)))
+        report.readable = False
+    if report.mismatches:
+        report.result = "not-comparable" if report.install else "different"
+    elif not report.trials:
+        report.result = "nothing-to-recheck"
+    return report
+
+
+def _other_verifier(snapshot: Snapshot) -> str | None:
+    by, _ = sealed.releases(snapshot)
+    if by.digest != sealed.installed_verifier().digest:
+        return str(by)
+    here = verifier.describe()["libraries"]
+    there = snapshot.header["verifier"].get("libraries", here)
+    if isinstance(there, dict) and there != here:
+        return f"{by} with " + " and ".join(f"{name} {v}" for name, v in there.items())
+    return None
+
+
+def _recompute(snapshot: Snapshot, given: Pack | None, report: Recheck) -> None:
+    grading = read_grading(snapshot)
+    auditor = _Auditor(grading, same_verifier=report.install is None)
+    if trials := sealed.sealed_trials(grading):
+        pack = given or sealed.graded_pack(snapshot, None)
+        _, named = sealed.releases(snapshot)
+        if (used := Release(**pack.identity())) != named:
+            report.mismatches.append(Mismatch("header.json", None, "pack", str(named), str(used)))
+            if given or "operator" in snapshot.withheld:
+                report.install = report.install or f"the pack {named}"
+            if report.install is None or given or "operator" in snapshot.withheld:
+                return
+        elif named.name in BUILT_IN and load_pack(named.name).digest != named.digest:
+            report.notes.append(f"the sealed pack {named} is not the built-in pack of that name")
+        with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
+            for found in pool.map(lambda trial: list(auditor.trial(pack, trial)), trials):
+                report.mismatches += found
+    report.trials = sum(trial.decided for trial in trials)
+    report.undecided = [trial.label for trial in trials if not trial.decided]
+    report.mismatches += auditor.entries()
+    if "board" not in snapshot.withheld:
+        whole = not any(part.startswith("entries/") for part in snapshot.withheld)
+        report.board = "recomputed" if whole else "in part"
+        report.mismatches += auditor.board(whole)
+
+
+class _Auditor:
+    def __init__(self, grading: Grading, same_verifier: bool) -> None:
+        self._grading = grading
+        self._snapshot = grading.files
+        self._same_verifier = same_verifier
+        self._by, self._pack = sealed.releases(grading.files)
+
+    def trial(self, pack: Pack, one: SealedTrial) -> Iterator[Mismatch]:
+        """A trial must be the one that its row says, and its verdict must follow."""
+        files = self._snapshot.read_folder(one.trial.folder)
+        data = submission_of(files)
+        subject = {
+            **one.subject,
+            "submission": None if data is None else digest(data),
+            "task": one.row.task,
+            "seed": one.trial.seed,
+            "task_seed": one.row.task_seed,
+            "pack": asdict(self._pack),
+            "verifier": {"version": self._by.version, "digest": self._by.digest},
+        }
+        yield from self._compare(f"{one.trial.folder}/trial.json", subject, one.label)
+        path = f"{one.trial.folder}/verdict.json"
+        try:
+            verdict = decide_again(pack, files)
+        except MemoryError:
+            raise
+        except Exception as error:
+            # Sealed files can hold anything, and a check that failed then fails again now.
+            if one.decided or one.trial.reason is None:
+                why = str(error) if isinstance(error, NeedsReplay) else repr(error)
+                yield Mismatch(path, one.label, "status", one.trial.status, f"no verdict: {why}")
+                return
+            task = pack.pose(one.row.task, one.row.task_seed).task
+            verdict = not_run(task, one.trial.fault, one.trial.reason)
+        yield from self._compare(path, verdict.model_dump(mode="json"), one.label)
+
+    def entries(self) -> Iterator[Mismatch]:
+        """Each row's status must follow from its trials, and no trial may be left out of a row."""
+        for row in self._grading.results:
+            if not row.trials:
+                raise SnapshotError(f"a row of {row.submission} has no trial")
+            if (status := overall(row.trials)) != row.status:
+                entry = row.trials[0].folder.partition("/trials/")[0]
+                yield Mismatch(f"{entry}/entry.json", row.submission, "status", row.status, status)
+        partial = any(
+            (t.score or {}).get("partial") for r in self._grading.results for t in r.trials
+        )
+        if partial and not self._snapshot.header.get("partial"):
+            yield Mismatch("header.json", None, "partial", "false", "true")
+        counted = {trial.folder for row in self._grading.results for trial in row.trials}
+        folders = {path.rpartition("/")[0] for path in self._snapshot.paths if "/trials/" in path}
+        for folder in sorted(folders - counted):
+            yield Mismatch(folder, None, "the trial", "in no row", "in a row of its entry")
+
+    def board(self, whole: bool) -> Iterator[Mismatch]:
+        """The table must follow from the rows. Of withheld entries' rows nothing is known."""
+        board = records.board_of(self._grading.results)
+        if whole:
+            yield from self._compare(BOARD, board, None)
+            return
+        numbers = [int(folder.partition("/")[2]) for folder in self._snapshot.entries]
+        rows = json_object(self._snapshot, BOARD).get("rows")
+        shown = [r for r in rows or () if not isinstance(r, dict) or r.get("entry") in numbers]
+        yield from self._mismatches(BOARD, None, {"rows": shown}, {"rows": board["rows"]})
+
+    def _compare(self, path: str, recomputed: Any, label: str | None) -> Iterator[Mismatch]:
+        stored = self._snapshot.json(path)
+        if not _is_canonical(stored, self._snapshot.read(path)):
+            # With a key given twice, another reader could take the other value.
+            yield Mismatch(path, label, "its form", "not canonical JSON", "RFC 8785")
+        yield from self._mismatches(path, label, stored, recomputed)
+
+    def _mismatches(self, path: str, label: str | None, old: Any, new: Any) -> Iterator[Mismatch]:
+        for one in in_json(old, json.loads(canonical(new))):
+            added_since = one.old == ABSENT and not self._same_verifier
+            if not (added_since or _same_but_for_rounding(one)):
+                yield Mismatch(path, label, one.what, one.old, one.new)
+
+
+def _is_canonical(value: Any, data: bytes) -> bool:
+    with contextlib.suppress(ValueError, RecursionError):
+        return canonical(value) == data
+    return False
+
+
+def _same_but_for_rounding(one: Difference) -> bool:
+    with contextlib.suppress(ValueError):
+        close = math.isclose(float(one.old), float(one.new), rel_tol=_LAST_DIGITS)
+        return close and ".measured." in one.what
+    return False

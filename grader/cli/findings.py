@@ -1,0 +1,159 @@
+"""An audit for people to read: what each depth found, what that proves and what it does not."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from worldseal.grader.audit.commitment import Commitment
+from worldseal.grader.audit.depths import Audit
+from worldseal.grader.cli.terminal import styled, write
+from worldseal.snapshots import Verification
+
+if TYPE_CHECKING:
+    from worldseal.grader.audit.recheck import Recheck
+    from worldseal.grader.audit.replay import Replay
+    from worldseal.snapshots.signatures import Signature
+
+# What each depth proves when it holds, and what it does not.
+MEANING = {
+    "hashes": (
+        "these files are the ones that were sealed under this id",
+        "who sealed them, or that a verdict follows from its evidence",
+    ),
+    "signatures": (
+        "the holder of that key vouched for this id",
+        "when they did, or that they graded honestly",
+    ),
+    "seeds": (
+        "the trials are on seeds that were fixed when the commitment was made",
+        "that it was published before the run, or that nobody was shown the seeds",
+    ),
+    "recheck": (
+        "the verdicts and the result table follow from the sealed evidence and pack",
+        "that the evidence came from the sealed submissions",
+    ),
+    "replay": (
+        "the submissions that were run give the sealed verdicts and frames",
+        "who wrote them, or that no other submission or run was left out",
+    ),
+}
+_INDENT = " " * 11
+_MISMATCHES_SHOWN = 60
+
+
+def show(found: Audit, expected: bool) -> None:
+    """Print every depth, and then the answer."""
+    _hashes(found.hashes, expected or found.signatures is not None)
+    if found.signatures is not None:
+        _signatures(found.signatures)
+    if found.seeds:
+        _seeds(found.seeds)
+    if found.recheck:
+        _recheck(found.recheck)
+    if found.replay:
+        _replay(found.replay)
+    if found.exit_code:
+        write(styled("not verified", "bold red"), f" {found.hashes.path}")
+    else:
+        answer = "verified in part" if found.hashes.withheld else "verified"
+        write(styled(answer, "bold green"), f" {found.hashes.id}")
+
+
+def _head(depth: str, word: str, holds: bool | None, text: str) -> None:
+    colour = "yellow" if holds is None else "green" if holds else "red"
+    write(styled(depth.ljust(len(_INDENT)), "bold"), styled(word, colour), f": {text}")
+    if holds:
+        _line(f"proves that {MEANING[depth][0]}", "dim")
+        _line(f"does not prove {MEANING[depth][1]}", "dim")
+
+
+def _line(text: object, style: str = "") -> None:
+    write(f"{_INDENT}{text}", style=style)
+
+
+def _hashes(hashes: Verification, anchored: bool) -> None:
+    if not hashes.ok:
+        _head("hashes", "failed", False, "nothing deeper was checked")
+        for problem in hashes.problems:
+            write(_INDENT, styled(problem.kind, "red"), f" {problem.path}: {problem.detail}")
+        return
+    _head("hashes", "match", True, f"{len(hashes.hashes)} files are as they were sealed")
+    if hashes.withheld:
+        _line(f"withheld, and so not verified: {', '.join(hashes.withheld)}", "yellow")
+    if not anchored:
+        _line("Anyone can seal a snapshot: compare the id with one that you trust (--expect).")
+
+
+def _signatures(signatures: "list[Signature]") -> None:
+    if good := [f"{one.signer} ({one.detail})" for one in signatures if one.signer]:
+        _head("signatures", "good", True, f"signed by {', '.join(good)}")
+    elif signatures:
+        _head("signatures", "bad", False, "no allowed signer has signed this snapshot")
+    else:
+        _head("signatures", "none", False, "no file of its name with `.sig` added lies beside it")
+    for one in signatures:
+        if not one.signer:
+            _line(f"{one.file}: {one.detail}")
+
+
+def _seeds(seeds: Commitment) -> None:
+    if seeds.result == "unrevealed":
+        _head("seeds", "unrevealed", None, f"check {seeds.commitment} with --seeds once they are")
+    elif seeds.result == "kept":
+        used = f"{seeds.used} of the {seeds.seeds} seeds have a trial here"
+        _head("seeds", "kept", True, f"the commitment is {seeds.commitment}, and {used}")
+    else:
+        _head("seeds", "broken", False, "the commitment does not hold")
+    for problem in seeds.problems:
+        _line(problem)
+
+
+def _recheck(recheck: "Recheck") -> None:
+    if recheck.result == "confirmed":
+        text = f"verdicts recomputed: {recheck.trials}; the result table: {recheck.board}"
+        _head("recheck", "confirmed", True, text)
+    elif recheck.result == "nothing-to-recheck":
+        _head("recheck", recheck.result, False, "no trial with a verdict is disclosed")
+    elif recheck.result == "different":
+        _head("recheck", "different", False, "the verifier that sealed it cannot have written this")
+    else:
+        text = f"it was sealed with {recheck.install}; install that to judge these differences"
+        _head("recheck", "not-comparable", None, text)
+    shown = recheck.mismatches[:_MISMATCHES_SHOWN]
+    for place in dict.fromkeys((one.trial, one.path) for one in shown):
+        _line(" in ".join(filter(None, place)) or "the snapshot")
+        for one in (one for one in shown if (one.trial, one.path) == place):
+            _line(f"  {one.what}: sealed {one.sealed}, recomputed {one.recomputed}")
+    if more := len(recheck.mismatches) - len(shown):
+        _line(f"and {more} more, which --json lists")
+    for label in recheck.undecided:
+        _line(f"no verdict to recompute, as it was cancelled or not run: {label}", "yellow")
+    if recheck.install and recheck.result == "confirmed":
+        _line(f"it was sealed with {recheck.install}, and the installed verifier agrees")
+    for note in recheck.notes:
+        _line(note, "yellow")
+
+
+def _replay(replay: "Replay") -> None:
+    if replay.result is None:
+        _head("replay", "nothing to replay", False, "no trial with a verdict is disclosed")
+        return
+    counts = Counter(trial.result for trial in replay.trials)
+    text = ", ".join(f"{count} {result}" for result, count in counts.items())
+    holds = None if replay.result == "blocked" else replay.result != "different"
+    _head("replay", replay.result, holds, f"trials: {text}")
+    if replay.not_run:
+        _line(f"trials that were not run, and so not verified by it: {replay.not_run}", "yellow")
+    if replay.sandbox == "none":
+        _line("Replayed with no sandbox (--sandbox none).", "bold yellow")
+    for one in dict.fromkeys(one for trial in replay.trials for one in trial.environment):
+        _line(f"environment: {one}")
+    if any(trial.frames for trial in replay.trials):
+        _line(f"tolerance: {replay.tolerance}")
+    for trial in replay.trials:
+        if trial.result == "identical" and not replay.not_run:
+            continue
+        worst = [f"{name} differs most, by {share:.1%}" for name, share in trial.frames.items()]
+        why = "; ".join(filter(None, [trial.reason, *worst[:1]]))
+        _line(f"{trial.result} {trial.trial}{f': {why}' if why else ''}")
+        for detail in (*trial.differences, *(f"picture {file}" for file in trial.pictures)):
+            _line(f"  {detail}")

@@ -1,0 +1,84 @@
+"""The command `verify`."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from worldseal.grader.audit.depths import Audit, audit
+from worldseal.grader.cli import findings, light_options
+from worldseal.grader.cli.terminal import say, write_json
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("snapshot")
+@click.option("--expect", metavar="ID", help="The id that it must have.")
+@click.option(
+    "--signers", type=_FILE, metavar="FILE", help="Require a signature by a key in this SSH list."
+)
+@click.option("--recheck", is_flag=True, help="Recompute every verdict from the sealed evidence.")
+@click.option("--replay", is_flag=True, help="Recheck, and run each submission again.")
+@click.option(
+    "--sample", type=click.IntRange(min=1), metavar="N", help="Replay only N, chosen at random."
+)
+@click.option("--sandbox", metavar="KIND", help="Replay in this one, as for `grade`.")
+@click.option("--rasteriser", metavar="NAME", help="Replay with this one, as for `grade`.")
+@click.option("--jobs", type=click.IntRange(min=1), help="Trials to replay side by side.")
+@click.option(
+    "--pictures",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where difference pictures go.  [default: a new temporary folder]",
+)
+@click.option("--pack", metavar="NAME|DIR", help="Your own copy of the pack that graded it.")
+@click.option("--commitment", metavar="HASH", help="The seed commitment that was published.")
+@click.option("--seeds", type=_FILE, metavar="FILE", help="The revealed seed set.")
+@light_options.store
+@light_options.as_json
+def verify(snapshot: str, replay: bool, as_json: bool, **settings: Any) -> None:
+    """Check SNAPSHOT: a folder, an archive or the start of an id.
+
+    There are four depths: hashes, a signature, --recheck and --replay. Each says what it proves.
+    """
+    chosen = {name: settings.pop(name) for name in ("sandbox", "rasteriser", "jobs")}
+    for name in (*chosen, "sample", "pictures"):
+        if {**settings, **chosen}[name] is not None and not replay:
+            raise click.UsageError(f"--{name} goes with --replay")
+    if settings["pack"] is not None and not (replay or settings["recheck"]):
+        raise click.UsageError("--pack goes with --recheck or --replay")
+    if replay:
+        from worldseal.grader.audit.rerun import Machine  # slow to import
+
+        given = {name: value for name, value in chosen.items() if value is not None}
+        settings["replay"] = Machine(progress=say, **given)
+    found = audit(snapshot, **settings)
+    if as_json:
+        write_json(_as_json(found))
+    else:
+        findings.show(found, expected=settings["expect"] is not None)
+    sys.exit(found.exit_code)
+
+
+def _as_json(found: Audit) -> dict[str, Any]:
+    hashes = found.hashes
+    signatures = [{**asdict(one), "file": str(one.file)} for one in found.signatures or ()]
+    depths = {"seeds": found.seeds, "recheck": found.recheck, "replay": found.replay}
+    return {
+        "snapshot": hashes.id,
+        "path": str(hashes.path.absolute()),
+        "verified": found.exit_code == 0,
+        "files": len(hashes.hashes),
+        "problems": [asdict(problem) for problem in hashes.problems],
+        "withheld": hashes.withheld,
+        "signatures": None if found.signatures is None else signatures,
+        **{name: depth and asdict(depth) for name, depth in depths.items()},
+        "meaning": {
+            name: {"proves": proves, "does_not_prove": does_not}
+            for name, (proves, does_not) in findings.MEANING.items()
+            if getattr(found, name) is not None
+        },
+    }
