@@ -27,8 +27,8 @@ def diff(a: str, b: str, store: Path | None, as_json: bool) -> None:
     write(f"B {found.b}")
     write()
     write("configuration", style="bold")
-    for difference in [*map(str, found.configuration)] or ["the same"]:
-        write(f"  {difference}")
+    for line in [*map(str, found.configuration)] or ["the same"]:
+        write(f"  {line}")
     for side, parts in found.withheld.items():
         if parts:
             write(f"  withheld from {side.upper()}, and not compared: {', '.join(parts)}")
