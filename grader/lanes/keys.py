@@ -1,0 +1,56 @@
+"""Keys from the environment or `.env`. They are held here, so no child process inherits them."""
+
+import io
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from worldseal.grader.errors import UsageError
+from worldseal.sandbox.encoding import decode
+
+_MAX_BYTES = 1 << 20
+
+
+class Keys:
+    """Hands out keys, and takes every one that it handed out back out of any text."""
+
+    def __init__(self, *files: Path, environment: Mapping[str, str] = os.environ) -> None:
+        self._files = files
+        self._environment = environment
+        self._secrets: set[str] = set()
+
+    def get(self, variable: str) -> str | None:
+        """The key in the environment, else in the first file that has it."""
+        key = self._environment.get(variable, "").strip()
+        for file in self._files:
+            key = key or (_read(file).get(variable) or "").strip()
+        if not (key.isascii() and key.isprintable()):
+            raise UsageError(f"{variable} holds a character that no key has; copy it again")
+        # A word that stands in for a key, such as "placeholder", may well be part of a page.
+        if len(key) >= (16 if key.isalpha() else 8):
+            self._secrets.add(key)
+        return key or None
+
+    def scrub(self, text: str) -> str:
+        """The text without keys, and without half surrogate pairs, which cannot be stored."""
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            text = text.replace(secret, "[key]")
+        return text.encode(errors="replace").decode()
+
+
+def read_keys(folder: Path) -> Keys:
+    """The environment, then `.env` in this folder, then `.env` in the current one."""
+    return Keys(folder / ".env", Path(".env"))
+
+
+def _read(file: Path) -> Mapping[str, str | None]:
+    from dotenv import dotenv_values
+
+    if not file.is_file():
+        return {}
+    try:
+        with file.open("rb") as stream:
+            text = decode(stream.read(_MAX_BYTES))
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}") from error
+    return dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False)

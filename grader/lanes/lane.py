@@ -1,0 +1,231 @@
+"""Asking a model: the journal first, then the limits, the request, and retries."""
+
+import asyncio
+import contextlib
+import json
+import random
+import threading
+import time
+from collections.abc import Callable, Coroutine, Sequence
+from concurrent.futures import CancelledError, Future, wait
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from worldseal.grader.errors import UsageError
+from worldseal.grader.lanes.journal import Journal
+from worldseal.grader.lanes.keys import Keys
+from worldseal.grader.lanes.limits import Limiter
+from worldseal.grader.lanes.messages import (
+    PASSING,
+    LaneFault,
+    Message,
+    Reply,
+    Stopped,
+    Tool,
+    TransportFault,
+)
+from worldseal.grader.lanes.route import Route
+from worldseal.snapshots import digest
+
+if TYPE_CHECKING:
+    from worldseal.grader.lanes.vendors import Vendor
+
+LOSSES_THAT_CLOSE = 3
+MAX_WAIT_S = 900
+_MAX_BACKOFF_S = 60
+_T = TypeVar("_T")
+
+
+class Switchboard:
+    """The lanes of one job. Requests run on one event loop, and callers wait in their threads."""
+
+    def __init__(
+        self, journal: Journal, keys: Keys, say: Callable[[str], None] = lambda _: None
+    ) -> None:
+        self.journal = journal
+        self.keys = keys
+        self.say = say
+        self.stop = threading.Event()
+        self._vendors: list[Vendor] = []
+        self._in_flight: set[Future[Any]] = set()
+        self._lock = threading.Lock()
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.drain(0)
+        asyncio.run_coroutine_threadsafe(self._hang_up(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _hang_up(self) -> None:
+        dropped = asyncio.all_tasks() - {asyncio.current_task()}
+        await asyncio.gather(*dropped, return_exceptions=True)
+        for vendor in self._vendors:
+            await vendor.close()
+
+    def lane(self, route: Route) -> "Lane":
+        """Open a lane; nothing is sent yet. Raises UsageError if it cannot work as stated."""
+        try:
+            from worldseal.grader.lanes.vendors import Vendor
+
+            vendor = Vendor(route, self.keys)
+        except ModuleNotFoundError as error:
+            raise UsageError(
+                f"{route.name} asks a model, which needs {error.name}: "
+                "pip install 'worldseal[models]'"
+            ) from error
+        self._vendors.append(vendor)
+        return Lane(route, self, vendor)
+
+    def drain(self, grace_s: float = 20) -> None:
+        """Send nothing more. Replies on their way get this long, or until Ctrl-C, to arrive."""
+        with self._lock:
+            self.stop.set()
+            in_flight = set(self._in_flight)
+        if in_flight and grace_s:
+            with contextlib.suppress(KeyboardInterrupt):
+                self.say(
+                    f"waiting up to {grace_s:g} s for replies on their way ({len(in_flight)}); "
+                    "Ctrl-C drops them"
+                )
+                wait(in_flight, grace_s)
+        for request in in_flight:
+            request.cancel()
+
+    def send(self, request: Coroutine[Any, Any, _T]) -> _T:
+        """Run a request to its end. Raises Stopped."""
+        with self._lock:
+            if self.stop.is_set():
+                request.close()
+                raise Stopped
+            future = asyncio.run_coroutine_threadsafe(request, self._loop)
+            self._in_flight.add(future)
+        future.add_done_callback(self._landed)
+        try:
+            return future.result()
+        except CancelledError:
+            raise Stopped from None
+
+    def _landed(self, future: Future[Any]) -> None:
+        with self._lock:
+            self._in_flight.discard(future)
+
+
+class Lane:
+    """One route in use. With no `vendor`, only the journal answers."""
+
+    def __init__(self, route: Route, board: Switchboard, vendor: "Vendor | None" = None) -> None:
+        self.route = route
+        self._board = board
+        self._vendor = vendor
+        self._limiter = Limiter(route, board.journal.spending(route.name), board.stop)
+        self._lock = threading.Lock()
+        self._asking: dict[str, threading.Lock] = {}
+        self._losses = 0
+        self._closed_by: TransportFault | None = None
+
+    def recall(
+        self, messages: Sequence[Message], *, tag: str = "", tools: Sequence[Tool] = ()
+    ) -> Reply | None:
+        """The reply that `ask` got for this before, if any."""
+        return self._board.journal.reply(self._key(messages, tag, tools))
+
+    def ask(
+        self, messages: Sequence[Message], *, tag: str = "", tools: Sequence[Tool] = ()
+    ) -> Reply:
+        """The model's reply, paid for once. The same request under another `tag` is a new one.
+
+        Raises LaneFault if none can be had, and Stopped once the switchboard is stopped.
+        """
+        key = self._key(messages, tag, tools)
+        with self._asking.setdefault(key, threading.Lock()):
+            if reply := self._board.journal.reply(key):
+                return reply
+            try:
+                reply = self._insist(key, messages, tools)
+            except LaneFault as lost:
+                self._count(lost.faults[-1])
+                raise
+        with self._lock:
+            self._losses = 0
+        return reply
+
+    def close(self, fault: TransportFault) -> None:
+        """From now on, what the journal cannot answer fails at once with this fault."""
+        with self._lock:
+            if self._closed_by is None:
+                self._closed_by = fault
+                self._board.say(f"{self.route.name}: nothing more is asked, after {fault}")
+
+    def _count(self, fault: TransportFault) -> None:
+        with self._lock:
+            self._losses += fault.kind not in ("context-window", "refused-request")
+        if self._losses >= LOSSES_THAT_CLOSE or fault.kind == "spending-limit":
+            self.close(fault)
+
+    def _insist(self, key: str, messages: Sequence[Message], tools: Sequence[Tool]) -> Reply:
+        journal, retried = self._board.journal, 0
+        while True:
+            answer = self._try(key, messages, tools)
+            if isinstance(answer, Reply):
+                return answer
+            journal.add_fault(key, answer)
+            too_long = (answer.retry_after_s or 0) > MAX_WAIT_S
+            if answer.kind not in PASSING or retried == self.route.retries or too_long:
+                raise LaneFault(journal.faults(key))
+            backoff_s = min(self.route.backoff_s * 2**retried, _MAX_BACKOFF_S)
+            wait_s = max(answer.retry_after_s or 0, backoff_s * random.uniform(1, 1.25))
+            retried += 1
+            self._board.say(
+                f"{self.route.name}: {answer}; "
+                f"retry {retried} of {self.route.retries} in {wait_s:.1f} s"
+            )
+            self._board.stop.wait(wait_s)
+
+    def _try(
+        self, key: str, messages: Sequence[Message], tools: Sequence[Tool]
+    ) -> Reply | TransportFault:
+        if self._vendor is None:
+            raise Stopped
+        self._refuse_if_closed()
+        with self._limiter.slot():
+            self._refuse_if_closed()
+            return self._board.send(self._exchange(self._vendor, key, messages, tools))
+
+    async def _exchange(
+        self, vendor: "Vendor", key: str, messages: Sequence[Message], tools: Sequence[Tool]
+    ) -> Reply | TransportFault:
+        # The journal is written here, so that Ctrl-C in the caller's thread loses no reply.
+        journal, started = self._board.journal, time.monotonic()
+        answer = await vendor.request(messages, tools)
+        if isinstance(answer, TransportFault):
+            if answer.retry_after_s and answer.retry_after_s <= MAX_WAIT_S:
+                self._limiter.pause(answer.retry_after_s)
+            return answer
+        latency_s = round(time.monotonic() - started, 3)
+        faults = tuple(journal.faults(key))
+        reply = answer.model_copy(update={"latency_s": latency_s, "faults": faults})
+        journal.add_reply(key, self.route.name, reply)
+        counts = (reply.input_tokens, reply.output_tokens)
+        tokens = None if None in counts else sum(filter(None, counts))
+        self._limiter.pay(reply.cost_usd, tokens)
+        return reply
+
+    def _refuse_if_closed(self) -> None:
+        if self._closed_by:
+            raise LaneFault([self._closed_by])
+
+    def _key(self, messages: Sequence[Message], tag: str, tools: Sequence[Tool]) -> str:
+        turns = [[m.role, m.raw, m.call and m.call.id, *map(_digest, m.parts)] for m in messages]
+        offered = [[tool.name, tool.description, tool.parameters] for tool in tools]
+        request = [self.route.name, self.route.identity(), tag, turns, offered]
+        return digest(json.dumps(request, sort_keys=True).encode())
+
+
+def _digest(part: str | bytes) -> str:
+    return digest(part if isinstance(part, bytes) else part.encode(errors="surrogatepass"))

@@ -1,0 +1,95 @@
+"""A lane's limits: requests at once, requests a minute, and what may be spent."""
+
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from worldseal.grader.lanes.messages import LaneFault, Stopped, TransportFault
+from worldseal.grader.lanes.route import Route
+
+_LOOK_S = 0.1
+
+
+@dataclass
+class _Purse:
+    name: str
+    limit: float | None
+    spent: float = 0
+    dearest: float | None = None
+    blind: bool = False
+
+    def pay(self, amount: float | None) -> None:
+        if amount is None:
+            self.blind = True
+        else:
+            self.spent += amount
+            self.dearest = max(amount, self.dearest or 0)
+
+    def has_room(self, in_flight: int) -> bool:
+        """Whether some would be left if each request in flight cost as much as the dearest."""
+        if self.limit is None:
+            return True
+        if self.blind or self.spent >= self.limit:
+            why = "cannot be kept: the server reports no usage" if self.blind else "is reached"
+            detail = f"{self.name} = {self.limit:g} {why}"
+            raise LaneFault([TransportFault(kind="spending-limit", detail=detail)])
+        if self.dearest is None:
+            return not in_flight
+        return self.spent + in_flight * self.dearest < self.limit
+
+
+class Limiter:
+    """Lets a request go when every limit allows it. `spending` is what earlier replies took."""
+
+    def __init__(
+        self,
+        route: Route,
+        spending: Iterable[tuple[float | None, int | None]],
+        stop: threading.Event,
+    ) -> None:
+        self._route = route
+        self._stop = stop
+        self._turn = threading.Condition()
+        self._cost = _Purse("max_cost_usd", route.max_cost_usd)
+        self._tokens = _Purse("max_total_tokens", route.max_total_tokens)
+        self._in_flight = 0
+        self._not_before = 0.0
+        for cost_usd, tokens in spending:
+            self.pay(cost_usd, tokens)
+
+    def pay(self, cost_usd: float | None, tokens: int | None) -> None:
+        """Count a reply."""
+        with self._turn:
+            self._cost.pay(cost_usd)
+            self._tokens.pay(tokens)
+
+    def pause(self, seconds: float) -> None:
+        """Hold every request back for this long."""
+        with self._turn:
+            self._not_before = max(self._not_before, time.monotonic() + seconds)
+
+    @contextmanager
+    def slot(self) -> Iterator[None]:
+        """Wait for leave to send one request. Raises Stopped, or LaneFault when all is spent."""
+        with self._turn:
+            while wait_s := self._wait_s():
+                self._turn.wait(min(wait_s, _LOOK_S))
+            self._in_flight += 1
+            if self._route.requests_per_minute:
+                self.pause(60 / self._route.requests_per_minute)
+        try:
+            yield
+        finally:
+            with self._turn:
+                self._in_flight -= 1
+                self._turn.notify_all()
+
+    def _wait_s(self) -> float:
+        if self._stop.is_set():
+            raise Stopped
+        room = [purse.has_room(self._in_flight) for purse in (self._cost, self._tokens)]
+        if not all(room) or self._in_flight >= self._route.concurrency:
+            return _LOOK_S
+        return max(0, self._not_before - time.monotonic())

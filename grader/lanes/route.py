@@ -1,0 +1,141 @@
+"""A route to a model, as a run or a panel of judges states it."""
+
+import re
+import unicodedata
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, field_validator
+
+from worldseal.snapshots import canonical
+
+# Settings are sealed, so headers and whatever else could hold a key are not among them.
+_SETTINGS = (
+    "extra_body",
+    "frequency_penalty",
+    "max_tokens",
+    "presence_penalty",
+    "seed",
+    "service_tier",
+    "stop_sequences",
+    "temperature",
+    "top_k",
+    "top_p",
+)
+_VENDOR_SETTING = re.compile(r"(openai|anthropic|google|openrouter|groq|mistral|xai|bedrock)_\w+")
+_SECRET = re.compile(r"api.?key|secret|password|authorization|header|access.?token", re.I)
+_FAMILIES = {"o": "gpt", "chatgpt": "gpt", "gemma": "gemini", "meta": "llama"}
+
+
+def _name(name: str) -> str:
+    name = unicodedata.normalize("NFC", name).strip()
+    if not 0 < len(name) <= 100 or not name.isprintable():
+        raise ValueError("a name is 1 to 100 printable characters")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_name)]
+
+
+class Stated(BaseModel):
+    """Part of a file that a user wrote. An error never repeats a value: it might be a key."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True
+    )
+
+
+class Price(Stated):
+    """US dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached_input: float | None = Field(default=None, ge=0)
+
+
+class Route(Stated):
+    """`model` is `provider:model`. With `base_url`, `openai` is any chat-completions server."""
+
+    name: Name
+    model: str
+    base_url: str | None = None
+    key_env: str | None = None
+    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+    upstream: Name | None = None
+    family: Name | None = None
+    price: Price | None = None
+    concurrency: int = Field(default=4, ge=1, le=64)
+    requests_per_minute: float | None = Field(default=None, gt=0)
+    max_cost_usd: float | None = Field(default=None, ge=0)
+    max_total_tokens: int | None = Field(default=None, ge=0, le=10**15)
+    timeout_s: float = Field(default=600, gt=0, le=86400)
+    retries: int = Field(default=4, ge=0, le=20)
+    backoff_s: float = Field(default=1, ge=0, le=600)
+
+    @field_validator("model")
+    @classmethod
+    def _check_model(cls, model: str) -> str:
+        provider, _, name = (part.strip() for part in model.partition(":"))
+        if not (provider and name and model.isprintable()):
+            raise ValueError("write it as provider:model, such as openai:gpt-5")
+        return f"{provider.lower()}:{name}"
+
+    @field_validator("base_url")
+    @classmethod
+    def _check_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url.strip())
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("write it in full, such as http://127.0.0.1:8000/v1")
+        if "@" in parts.netloc or parts.query or parts.fragment:
+            raise ValueError("it is sealed, so it may hold no password or query; use key_env")
+        return parts.geturl().rstrip("/")
+
+    @field_validator("key_env")
+    @classmethod
+    def _check_variable(cls, variable: str | None) -> str | None:
+        if variable is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}", variable):
+            raise ValueError("give the variable's name, in capitals, and not the key itself")
+        return variable
+
+    @field_validator("settings")
+    @classmethod
+    def _check_settings(cls, settings: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        canonical(settings)
+        for name, value in settings.items():
+            if any(map(_SECRET.search, (name, *(value if isinstance(value, dict) else ())))):
+                raise ValueError(f"settings are sealed, so {name} may hold no key; use key_env")
+            if name not in _SETTINGS and not _VENDOR_SETTING.fullmatch(name):
+                raise ValueError(f"{name} is not one of {', '.join(_SETTINGS)}")
+        return settings
+
+    @property
+    def provider(self) -> str:
+        """What stands before the colon."""
+        return self.model.partition(":")[0]
+
+    @property
+    def model_name(self) -> str:
+        """What stands after the colon."""
+        return self.model.partition(":")[2]
+
+    @property
+    def upstream_model(self) -> str:
+        """The model behind the route: `upstream`, or its name less what routers add to it."""
+        name = (self.upstream or self.model_name.rpartition("/")[2]).lower()
+        name = re.sub(r":(free|nitro|floor|latest)$|-latest$", "", name)
+        return re.sub(r"(?<=claude)(.*\d)\.(\d)", r"\1-\2", name)
+
+    @property
+    def model_family(self) -> str:
+        """`family`, or the word that the model's name begins with."""
+        if self.family:
+            return self.family.lower()
+        word = re.match(r"[a-z]+", self.upstream_model)
+        return _FAMILIES.get(word[0], word[0]) if word else self.upstream_model
+
+    def identity(self) -> dict[str, Any]:
+        """All that shapes a reply. Limits and prices do not."""
+        return self.model_dump(include={"model", "base_url", "effort", "settings"})
