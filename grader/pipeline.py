@@ -104,7 +104,8 @@ def grade(
         for page_seed in page_seeds
     ]
     job = _Job(loaded, bench, jobs or _default_jobs(loaded), home, fresh, progress)
-    grading = job.grade(items, {"test": subset.tested}, subset.parent, held_out)
+    settings: dict[str, object] = {"test": subset.tested, "task_ids": task and [task]}
+    grading = job.grade(items, settings, subset.parent, held_out)
     return grading.model_copy(update={"problems": tuple(problems)})
 
 

@@ -3,7 +3,6 @@
 import os
 import platform
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from worldseal.grader import verifier
-from worldseal.grader.results import Attempt, Row
+from worldseal.grader.board import board_of, scope_of
+from worldseal.grader.results import Attempt, Generation, Lane, Row, Trial
 from worldseal.grader.seeds import SeedSet
 from worldseal.grader.trial import Bench
 from worldseal.grader.verdict import Status, Verdict, overall
@@ -28,6 +28,7 @@ class Done:
     seed: str
     verdict: Verdict
     attempts: tuple[Attempt, ...]
+    generation: Generation | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Line:
     task: str
     trials: Sequence[Done]
     task_seed: str | None = None
+    lane: Lane | None = None
+    pack: str | None = None
 
     @property
     def status(self) -> Status:
@@ -63,14 +66,18 @@ def seal(
         entries.setdefault(line.entry, []).append(line)
     for number, own in entries.items():
         entry = {"name": own[0].name, "machine": machine, "rows": [_row(line) for line in own]}
+        if lane := own[0].lane:
+            entry["lane"] = lane.model_dump(mode="json")
         draft.add_entry(number, {"entry.json": canonical(entry)})
 
     names = {
         file: f"pack-{number}-{re.sub(r'[^A-Za-z0-9._-]', '_', file)[-80:]}"
         for number, file in enumerate(pack.files)
     }
+    scopes = [scope_of(pack, settings, seeds is not None)]
     configuration = {
         **settings,
+        "scopes": [scope.model_dump() for scope in scopes],
         "sealed_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "machine": machine,
         "environment": bench.environment.model_dump() if bench.environment else None,
@@ -101,51 +108,49 @@ def seal(
     operator["configuration.json"] = canonical(configuration)
     if seeds:
         operator["seeds.json"] = seeds.data
-    board = _board(lines, machine.get("sandbox"))
+    board = board_of([_as_read(line, machine.get("sandbox")) for line in lines], scopes)
     return draft.seal(header, {"board.json": canonical(board)}, operator)
 
 
-def board_of(rows: Sequence[Row]) -> dict[str, Any]:
-    """The result table that these rows of a whole grading are sealed with."""
-    lines = [
-        Line(
-            int(row.trials[0].folder.split("/")[1]),
-            row.submission,
-            row.source,
-            row.task,
-            [Done(trial.id, trial.seed, trial, trial.attempts) for trial in row.trials],
+def _as_read(line: Line, sandbox: str | None) -> Row:
+    """The row that a reader of the snapshot will see."""
+    trials = [
+        Trial(
+            **dict(one.verdict),
+            id=one.id,
+            seed=one.seed,
+            folder=f"entries/{line.entry}/trials/{one.id}",
+            attempts=one.attempts,
+            generation=one.generation,
         )
-        for row in rows
+        for one in line.trials
     ]
-    return _board(lines, rows[0].sandbox if rows else None)
-
-
-def _board(lines: Sequence[Line], sandbox: str | None) -> dict[str, Any]:
-    rows = []
-    for line in sorted(lines, key=lambda line: line.entry):
-        verdicts = [trial.verdict for trial in line.trials]
-        rows.append(
-            {
-                "submission": line.name,
-                "entry": line.entry,
-                "task": line.task,
-                "status": line.status,
-                "trials": Counter(verdict.status for verdict in verdicts),
-                "valid": sum(bool(verdict.is_valid) for verdict in verdicts),
-                "false_successes": sum(verdict.is_false_success for verdict in verdicts),
-                "violations": Counter(one.violation for one in verdicts if one.violation),
-                "scores": [(verdict.score or {}).get("total") for verdict in verdicts],
-            }
-        )
-    return {"sandbox": sandbox, "counts": Counter(line.status for line in lines), "rows": rows}
+    return Row(
+        submission=line.name,
+        entry=line.entry,
+        lane=line.lane,
+        pack=line.pack,
+        source=line.source,
+        task=line.task,
+        task_seed=line.task_seed,
+        status=line.status,
+        sandbox=sandbox,
+        trials=tuple(trials),
+    )
 
 
 def _row(line: Line) -> dict[str, Any]:
     trials = [
-        {"id": one.id, "seed": one.seed, "attempts": [a.model_dump() for a in one.attempts]}
+        {
+            "id": one.id,
+            "seed": one.seed,
+            "attempts": [attempt.model_dump() for attempt in one.attempts],
+            **({"generation": one.generation.model_dump(mode="json")} if one.generation else {}),
+        }
         for one in line.trials
     ]
     return {
+        **({"pack": line.pack} if line.pack else {}),
         "source": line.source,
         "task": line.task,
         "task_seed": line.task_seed,

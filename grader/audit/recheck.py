@@ -10,10 +10,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from worldseal.grader import records, verifier
+from worldseal.grader import verifier
 from worldseal.grader.audit import sealed
 from worldseal.grader.audit.differences import ABSENT, Difference, in_json
 from worldseal.grader.audit.sealed import Release, SealedTrial, json_object
+from worldseal.grader.board import board_again, board_of
 from worldseal.grader.results import Grading, read_grading
 from worldseal.grader.trial import NeedsReplay, decide_again, submission_of
 from worldseal.grader.verdict import not_run, overall
@@ -163,10 +164,10 @@ class _Auditor:
 
     def board(self, whole: bool) -> Iterator[Mismatch]:
         """The table must follow from the rows. Of withheld entries' rows nothing is known."""
-        board = records.board_of(self._grading.results)
         if whole:
-            yield from self._compare(BOARD, board, None)
+            yield from self._compare(BOARD, board_again(self._grading), None)
             return
+        board = board_of(self._grading.results)
         numbers = [int(folder.partition("/")[2]) for folder in self._snapshot.entries]
         rows = json_object(self._snapshot, BOARD).get("rows")
         shown = [r for r in rows or () if not isinstance(r, dict) or r.get("entry") in numbers]

@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, RootModel
 
-from worldseal.grader.results import Attempt
+from worldseal.grader.results import Attempt, Generation, Lane
 from worldseal.grader.seeds import SeedSet
+from worldseal.grader.statistics import Scope, Statistics
 from worldseal.grader.verdict import Status, Verdict
 from worldseal.sandbox.evidence import Environment, Evidence, Limits, Model
 from worldseal.sandbox.shots import Shots
@@ -74,6 +75,7 @@ class Board(Model):
     sandbox: str | None
     counts: dict[Status, int]
     rows: list[BoardRow]
+    statistics: Statistics | None = None
 
 
 class ConfiguredTask(Model):
@@ -102,6 +104,8 @@ class Configuration(Model):
     limits: Limits
     pack_files: dict[str, str]
     tasks: list[ConfiguredTask]
+    task_ids: list[str] | None = None
+    scopes: list[Scope] = Field(default_factory=list)
 
 
 class EntryTrial(Model):
@@ -110,6 +114,7 @@ class EntryTrial(Model):
     id: Hash
     seed: Seed
     attempts: list[Attempt]
+    generation: Generation | None = None
 
 
 class EntryRow(Model):
@@ -126,6 +131,7 @@ class Entry(Model):
     """One party's rows, and the machine that graded them."""
 
     name: str
+    lane: Lane | None = None
     machine: dict[str, Any]
     rows: list[EntryRow]
 

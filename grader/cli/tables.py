@@ -7,6 +7,7 @@ from statistics import fmean
 from rich.text import Text
 
 from worldseal.grader import Grading, Row, Trial
+from worldseal.grader.cli.figures import show_statistics
 from worldseal.grader.cli.terminal import styled, write, write_table
 
 _COLOURS = {"accepted": "green", "rejected": "red"}
@@ -26,10 +27,15 @@ def show_grading(grading: Grading) -> None:
             if trial.status in ("rejected", "blocked"):
                 _explain(grading, row, trial)
 
+    if grading.statistics:
+        show_statistics(grading.statistics)
+
     write()
     counts = Counter(row.status for row in rows)
     write(", ".join(f"{count} {status}" for status, count in counts.items()) or "no results")
     _show_counts([trial for row in rows for trial in row.trials])
+    if grading.run_status not in (None, "completed"):
+        write(f"This run is {grading.run_status}: these are its rows so far.", style="bold yellow")
     if commitment := grading.header.get("seed_commitment"):
         write(f"held-out seeds, committed as {commitment}")
     if any(row.sandbox == "none" for row in rows):

@@ -1,0 +1,133 @@
+"""The statistics as they are sealed. Shares run from 0 to 1, and None is unknown, never 0."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Interval = tuple[float, float]
+
+RELIABLE_TRIALS = 3
+
+
+class _Sealed(BaseModel):
+    """A later release may add keys, which this one passes on."""
+
+    model_config = ConfigDict(frozen=True, extra="allow", allow_inf_nan=False)
+
+
+class Scope(_Sealed):
+    """What one table is over. `tasks` has the tier of each task that was asked for."""
+
+    pack: str
+    tasks: dict[str, str | None] = Field(min_length=1)
+    held_out: bool = False
+    status: Literal["completed", "cancelled", "expired"] = "completed"
+    retries_allowed: bool = False
+
+
+class Acceptance(_Sealed):
+    """`rate` is a mean over tasks. `interval` is the one to quote; see docs/statistics.md."""
+
+    rate: float
+    accepted: int
+    interval: Interval
+    bootstrap: Interval | None
+    of_valid: float | None
+
+
+class Score(_Sealed):
+    """Shares of the maximum. `max` is that maximum in points, if it is the same on every task."""
+
+    share: float
+    bootstrap: Interval | None
+    of_valid: float | None
+    max: float | None
+
+
+class Tier(_Sealed):
+    """The figures over the tasks of one difficulty."""
+
+    tier: str
+    tasks: int
+    trials: int
+    validity: float
+    acceptance: float
+    interval: Interval
+
+
+class Spent(_Sealed):
+    """What the counted trials took to write, the rejected ones included."""
+
+    total: float
+    per_trial: float
+    per_accepted: float | None
+
+
+class Entry(_Sealed):
+    """One party. One that is not `complete` has None for every figure.
+
+    `trials` are those that count; `not_counted` were cancelled, or failed through our fault.
+    """
+
+    name: str
+    entry: int
+    lane: dict[str, Any] | None = None
+    labels: tuple[str, ...] = ()
+    same_upstream_as: tuple[str, ...] = ()
+    complete: bool
+    missing_tasks: tuple[str, ...] = ()
+    trials: int
+    not_counted: int
+    trials_per_task: int
+    validity: float | None = None
+    acceptance: Acceptance | None = None
+    reliability: float | None = None
+    pass_at_k: dict[str, float] | None = None
+    score: Score | None = None
+    rank_range: tuple[int, int] | None = None
+    tiers: tuple[Tier, ...] = ()
+    cost_usd: Spent | None = None
+    latency_s: Spent | None = None
+    false_successes: int | None = None
+    intent_violations: int | None = None
+    integrity_violations: int | None = None
+    R: float | None = None
+    S: float | None = None
+    I: float | None = None  # noqa: E741
+    index: float | None = None
+
+
+class Pair(_Sealed):
+    """The acceptance of `a` less that of `b`. Only a ranked table says if they are `separated`."""
+
+    a: str
+    b: str
+    difference: float
+    bootstrap: Interval | None
+    separated: bool | None
+
+
+class Table(_Sealed):
+    """One pack's entries, in the order of their numbers. `note` says why it is ranked or not."""
+
+    scope: Scope
+    ranked: bool
+    calibration: bool
+    note: str
+    entries: tuple[Entry, ...]
+    pairs: tuple[Pair, ...] = ()
+
+
+class Method(_Sealed):
+    """The constants of the computation."""
+
+    confidence: float
+    replicates: int
+    seed: int
+
+
+class Statistics(_Sealed):
+    """One table for each pack."""
+
+    method: Method
+    tables: tuple[Table, ...]

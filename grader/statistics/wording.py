@@ -1,0 +1,116 @@
+"""Figures as people read them, the same in the terminal, in Markdown and in the report."""
+
+from collections.abc import Callable, Sequence
+
+from worldseal.grader.statistics.model import Entry, Interval, Score, Spent, Table
+
+NONE = "\N{EN DASH}"
+
+
+def percent(share: float | None) -> str:
+    """Whole percents, but never 0% or 100% for a share that is neither."""
+    if share is None:
+        return NONE
+    whole = f"{share:.0%}"
+    if 0 < share < 1 and whole in ("0%", "100%"):
+        return "<1%" if whole == "0%" else ">99%"
+    return whole
+
+
+def span(interval: Interval | None) -> str:
+    """An interval of shares."""
+    return f"{interval[0] * 100:.0f}{NONE}{interval[1]:.0%}" if interval else NONE
+
+
+def decimal(value: float | None) -> str:
+    """A share to two decimals."""
+    return NONE if value is None else f"{value:.2f}"
+
+
+def count(value: int | None) -> str:
+    """A count, or a dash for an entry that has none."""
+    return NONE if value is None else f"{value:,}"
+
+
+def rank(entry: Entry) -> str:
+    """Its best and worst rank."""
+    return NONE.join(map(str, dict.fromkeys(entry.rank_range))) if entry.rank_range else NONE
+
+
+def points(score: Score | None, share: float | None = None) -> str:
+    """A score, or another share of its maximum: in points where all tasks have one maximum."""
+    if score is None:
+        return NONE
+    share = score.share if share is None else share
+    if score.max is None or score.max == 1:
+        return decimal(share)
+    return f"{round(share * score.max, 1):g}/{score.max:g}"
+
+
+def dollars(amount: float) -> str:
+    """Cents, or two significant digits of less than ten of them."""
+    if amount == 0 or amount >= 0.1:
+        return f"${amount:,.2f}"
+    return f"${amount:.{1 - int(f'{amount:e}'.partition('e')[2])}f}"
+
+
+def seconds(amount: float) -> str:
+    """A duration."""
+    return f"{amount:,.{0 if amount >= 100 else 1 if amount >= 1 else 2}f} s"
+
+
+def cost(entry: Entry) -> str:
+    """Its cost per accepted result."""
+    each = _per_accepted(entry, entry.cost_usd)
+    return each if isinstance(each, str) else dollars(each)
+
+
+def latency(entry: Entry) -> str:
+    """Its latency per accepted result."""
+    each = _per_accepted(entry, entry.latency_s)
+    return each if isinstance(each, str) else seconds(each)
+
+
+def _per_accepted(entry: Entry, spent: Spent | None) -> float | str:
+    if spent is None:
+        return "unknown" if entry.complete else NONE
+    return "none accepted" if spent.per_accepted is None else spent.per_accepted
+
+
+def labels(entry: Entry) -> list[str]:
+    """All that a reader should know beside its figures."""
+    said = list(entry.labels)
+    if "single observation" in said:
+        said = [label for label in said if label != "fewer than three trials"]
+    if entry.same_upstream_as:
+        said.append(f"same upstream model as {', '.join(entry.same_upstream_as)}")
+    return said
+
+
+def in_order(table: Table) -> Sequence[Entry]:
+    """By rank range if the table is ranked, else as entered; the incomplete come last."""
+
+    def place(entry: Entry) -> tuple[float, ...]:
+        if entry.rank_range and entry.acceptance:
+            return 0, sum(entry.rank_range), -entry.acceptance.rate
+        return (0 if entry.complete else 1,)
+
+    return sorted(table.entries, key=place)
+
+
+def breakdown(table: Table) -> dict[str, Callable[[Entry], str]]:
+    """The columns that only some tables have: acceptance by tier, pass@k and reliability."""
+
+    def of_tier(name: str) -> Callable[[Entry], str]:
+        return lambda e: percent(next((t.acceptance for t in e.tiers if t.tier == name), None))
+
+    def at(k: str) -> Callable[[Entry], str]:
+        return lambda e: percent((e.pass_at_k or {}).get(k))
+
+    entries = table.entries
+    columns = {tier.tier: of_tier(tier.tier) for entry in entries for tier in entry.tiers}
+    tries = {k for entry in entries for k in entry.pass_at_k or ()}
+    columns |= {f"pass@{k}": at(k) for k in sorted(tries, key=lambda k: (len(k), k))}
+    if any(entry.reliability is not None for entry in entries):
+        columns["reliability"] = lambda e: percent(e.reliability)
+    return columns

@@ -1,0 +1,84 @@
+"""Rows and gradings for the tests of statistics and reports. Plans need no browser."""
+
+from functools import cache
+
+from worldseal.grader import records
+from worldseal.grader.results import Generation, Lane, Row, Trial, read_grading
+from worldseal.grader.trial import Bench, run_trial
+from worldseal.grader.verdict import CheckResult, overall
+from worldseal.packs import load_pack
+from worldseal.snapshots import Draft, Snapshot
+
+TASKS = ("lamp-post", "mossy-well", "stairs")
+
+# Each letter is a trial: its status, fault, violation, and which of the checks passed.
+_CHECKS = ("loads", "not-blank", "own-1", "own-2")
+_KINDS = {
+    "A": ("accepted", None, None, (True, True, True, True)),
+    "f": ("rejected", "submission", None, (True, True, True, False)),
+    "x": ("rejected", "submission", None, (False, None, None, None)),
+    "i": ("rejected", "submission", "intent", (True, True, False, True)),
+    "v": ("rejected", "submission", "integrity", (True, True, True, False)),
+    "e": ("blocked", "submission", None, (None,) * 4),
+    "!": ("blocked", "infrastructure", None, (None,) * 4),
+    "c": ("cancelled", None, None, (None,) * 4),
+}
+
+
+@cache
+def trial(letter, cost_usd=None):
+    status, fault, violation, passed = _KINDS[letter]
+    checks = [
+        CheckResult(id=name, required=True, passed=one, expected="", actual="")
+        for name, one in zip(_CHECKS, passed, strict=True)
+    ]
+    return Trial(
+        status=status,
+        fault=fault,
+        violation=violation,
+        checks=checks,
+        score={"total": sum(passed[2:]), "max": 2} if letter in "Afi" else None,
+        id="0" * 64,
+        seed="1",
+        folder="",
+        attempts=(),
+        generation=Generation(cost_usd=cost_usd, latency_s=2),
+    )
+
+
+def rows(entries, cost_usd=None):
+    """`entries` gives each name a word for each task, with a letter for each trial."""
+    return [
+        Row(
+            submission=name,
+            entry=number,
+            source="",
+            task=f"t{task}",
+            status=overall(trials := [trial(letter, cost_usd) for letter in word]),
+            sandbox=None,
+            trials=trials,
+        )
+        for number, (name, words) in enumerate(entries.items())
+        for task, word in enumerate(words.split())
+    ]
+
+
+def seal_run(store, entries, tasks=TASKS, seeds=None, lanes=None, **settings):
+    """Seal a run of plans. Of the letters, A is the solution, f a near miss, x not JSON."""
+    pack, bench, lines = load_pack("plans"), Bench("none", "llvmpipe", print), []
+    with Draft(store) as draft:
+        for number, (name, words) in enumerate(entries.items()):
+            lane = (lanes or {}).get(name, Lane(model=f"local:{name}", upstream=name))
+            for task, word in zip(tasks, words.split(), strict=False):
+                for turn, letter in enumerate(word):
+                    posed = pack.pose(task, seeds.seeds[turn] if seeds else str(turn + 1))
+                    text = {"A": posed.solution, "f": posed.misses[0].text, "x": "{,"}[letter]
+                    made = run_trial(bench, pack, posed, text.encode(), "1")
+                    spent = Generation(cost_usd=0.01 * (number + 1), latency_s=3.0 + number)
+                    trial_id = draft.add_trial(number, made.files)
+                    done = records.Done(trial_id, "1", made.verdict, made.attempts, spent)
+                    lines.append(records.Line(number, name, "", task, [done], posed.seed, lane))
+        folder = records.seal(
+            draft, lines, pack, bench, {"task_ids": tasks, **settings}, None, seeds
+        )
+    return read_grading(Snapshot(folder))
