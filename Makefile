@@ -4,7 +4,7 @@ BIN := .venv/bin
 JS := .tools/node_modules/.bin
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: demo test lint sweep benchmark install install-dev
+.PHONY: demo test gate lint sweep benchmark install install-dev
 
 demo: install
 	@$(BIN)/worldseal doctor || $(BIN)/worldseal image build
@@ -13,8 +13,12 @@ demo: install
 	$(BIN)/worldseal grade examples/orrery examples/stopped-orrery --store build/demo; test $$? -eq 1
 	$(BIN)/worldseal verify build/demo/*
 
-test: lint
+test: lint gate
 	$(PYTEST) --numprocesses 2 --dist loadgroup
+
+# With --replay the gate sees a change to a page script too; the tests gate from evidence.
+gate: install-dev
+	$(BIN)/worldseal gate snapshots/reference --replay --sandbox bubblewrap --junit build/gate.xml
 
 lint: install-dev
 	$(BIN)/ruff check .

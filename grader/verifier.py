@@ -15,8 +15,21 @@ import cv2
 from worldseal import checks, grader, packs, sandbox
 from worldseal.snapshots import canonical, digest
 
-# These print, or read what is already sealed.
-_NOT_DECIDING = ("grader/audit/", "grader/cli/", "grader/doctor.py", "grader/pack_check.py")
+# These print, ask models, or read what is already sealed.
+_NOT_DECIDING = tuple(
+    f"grader/{name}"
+    for name in (
+        *("audit/", "cli/", "judges/", "lanes/", "report/", "runs/"),
+        *("doctor.py", "pack_check.py", "worldbench.py"),
+    )
+)
+# Digests of these tell a reader where two verifiers differ.
+_PARTS = {
+    "checks": "checks/",
+    "page_scripts": "sandbox/page/",
+    "runtime": "sandbox/scenespec/",
+    "plugins": "plugins/",
+}
 # Never run, or left behind by tools: an installed copy and a checkout must agree.
 _INERT = (".pyc", ".d.ts", "py.typed", ".md", ".orig", ".rej", ".bak", "~", "#")
 
@@ -24,15 +37,19 @@ _INERT = (".pyc", ".d.ts", "py.typed", ".md", ".orig", ".rej", ".bak", "~", "#")
 @cache
 def identity() -> dict[str, str]:
     """The installed verifier's `version` and `digest`."""
-    return {"version": version("worldseal"), "digest": digest(canonical(covered()))}
+    return {"version": version("worldseal"), "digest": _digest_of("")}
 
 
 def describe() -> dict[str, Any]:
-    """Its identity, a digest of the part that collects evidence, and what it computes with."""
-    capture = {name: hash_ for name, hash_ in covered().items() if name.startswith("sandbox/")}
+    """Its identity, digests of its parts (`capture` collects evidence), and its libraries."""
     libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-image", "pydantic")}
     libraries["opencv"] = cv2.__version__
-    return {**identity(), "capture": digest(canonical(capture)), "libraries": libraries}
+    parts = {name: _digest_of(prefix) for name, prefix in _PARTS.items()}
+    return {**identity(), "capture": _digest_of("sandbox/"), "parts": parts, "libraries": libraries}
+
+
+def _digest_of(prefix: str) -> str:
+    return digest(canonical({n: hash_ for n, hash_ in covered().items() if n.startswith(prefix)}))
 
 
 @cache

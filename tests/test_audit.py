@@ -340,7 +340,7 @@ def all_bytes(folder):
     )
 
 
-@pytest.mark.parametrize("options", [(), ("--reveal-seeds",)])
+@pytest.mark.parametrize("options", [(), ("--operator",)])
 def test_a_disclosure_holds_nothing_of_another_party(options, graded, tmp_path):
     output = tmp_path / "out"
     assert run("disclose", graded, "--only", "alpha", "-o", output, *options).exit_code == 0

@@ -1,14 +1,19 @@
 """Checking revealed seeds against the commitment that was published before the run."""
 
+import contextlib
+import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from worldseal.grader.errors import UsageError
-from worldseal.snapshots import Snapshot
+from worldseal.snapshots import Snapshot, digest
+from worldseal.snapshots.destination import writing
 
 SEEDS = "operator/seeds.json"
+_MAX_SEEDS_BYTES = 1 << 20
 
 
 @dataclass
@@ -35,12 +40,45 @@ def check_commitment(
     report = Commitment("unrevealed", str(sealed))
     if published and published.lower() != sealed:
         report.problems.append(f"it carries the commitment {sealed}, not {published}")
+    if not revealed and "operator" in snapshot.withheld and seeds_file(snapshot.path).is_file():
+        revealed = seeds_file(snapshot.path)
     if revealed or "operator" not in snapshot.withheld:
         report.result = "kept"
         _check_seeds(snapshot, revealed, report)
     if report.problems:
         report.result = "broken"
     return report
+
+
+def seeds_file(snapshot: Path) -> Path:
+    """Where the revealed seeds of a disclosure lie.
+
+    Their sealed place is the operator's part, which may name every party.
+    """
+    return Path(f"{snapshot.resolve()}.seeds.json")
+
+
+def revealed_seeds(snapshot: Snapshot) -> bytes | None:
+    """The committed set, if it is in the snapshot or beside it."""
+    data = None
+    if "seeds.json" in snapshot.names("operator"):
+        data = snapshot.read(SEEDS)
+    elif (file := seeds_file(snapshot.path)).is_file():
+        with file.open("rb") as stream:
+            data = stream.read(_MAX_SEEDS_BYTES)
+    return data if data and digest(data) == snapshot.header.get("seed_commitment") else None
+
+
+@contextlib.contextmanager
+def seeds_beside(copy: Path, seeds: bytes | None) -> Iterator[None]:
+    """Put the seeds, if any, next to the copy that the block makes. No other file is replaced."""
+    file = seeds_file(copy)
+    if seeds and os.path.lexists(file) and not (file.is_file() and file.read_bytes() == seeds):
+        raise UsageError(f"{file} exists and holds something else; name another place")
+    yield
+    if seeds:
+        with writing(file):
+            file.write_bytes(seeds)
 
 
 def _check_seeds(snapshot: Snapshot, revealed: Path | None, report: Commitment) -> None:

@@ -9,6 +9,7 @@ from worldseal.grader.audit.commitment import Commitment, check_commitment
 from worldseal.snapshots import Snapshot, Verification
 
 if TYPE_CHECKING:
+    from worldseal.grader.audit.packs import Given
     from worldseal.grader.audit.recheck import Recheck
     from worldseal.grader.audit.replay import Replay
     from worldseal.grader.audit.rerun import Machine
@@ -50,7 +51,7 @@ def audit(
     recheck: bool = False,
     replay: "Machine | None" = None,
     sample: int | None = None,
-    pack: str | Path | None = None,
+    pack: "Given" = None,
     pictures: Path | None = None,
     store: str | Path | None = None,
 ) -> Audit:

@@ -13,7 +13,6 @@ from worldseal.grader.audit.sealed import (
     releases,
     sealed_trials,
 )
-from worldseal.grader.results import Grading
 from worldseal.snapshots import Snapshot, digest
 
 
@@ -45,7 +44,7 @@ def diff(a: str | Path, b: str | Path, *, store: str | Path | None = None) -> Di
     """Verify two snapshots and compare them."""
     one, other = (open_snapshot(name, store=store) for name in (a, b))
     pairs, only_in_a, only_in_b = _match(sealed_trials(one), sealed_trials(other))
-    trials = [_in_trial(old, new, one, other) for old, new in pairs]
+    trials = [_in_trial(old, new) for old, new in pairs]
     differing = [trial for trial in trials if trial.differences or trial.files]
     whole = "operator" not in (*one.withheld, *other.withheld)
     return Diff(
@@ -64,7 +63,12 @@ def diff(a: str | Path, b: str | Path, *, store: str | Path | None = None) -> Di
 def _configuration(snapshot: Snapshot, whole: bool) -> dict[str, Any]:
     """All that says how it was graded, the weightiest first."""
     header = snapshot.header
-    found = {"verifier": header.pop("verifier"), "pack": header.pop("packs")[0], **header}
+    packs = header.pop("packs")
+    found = {
+        "verifier": header.pop("verifier"),
+        "pack": packs[0] if len(packs) == 1 else packs,
+        **header,
+    }
     if whole:
         settings = json_object(snapshot, CONFIGURATION)
         settings.pop("sealed_at", None)
@@ -104,11 +108,11 @@ def _key(trial: SealedTrial, by_name: bool, by_hash: bool) -> object:
     return name, hash_ if by_hash else None, *rest
 
 
-def _in_trial(old: SealedTrial, new: SealedTrial, one: Grading, other: Grading) -> TrialDiff:
+def _in_trial(old: SealedTrial, new: SealedTrial) -> TrialDiff:
     found = between(
         *({"name": t.row.submission, "submission": str(t.key.submission)[:12]} for t in (old, new))
     )
-    files = between(one.files.hashes(old.trial.folder), other.files.hashes(new.trial.folder))
+    files = between(*(one.snapshot.hashes(one.trial.folder) for one in (old, new)))
     # `trial.json` repeats the configuration.
     names = [file.what for file in files if file.what != "trial.json"]
     return TrialDiff(old.label, found + in_verdicts(old.trial, new.trial), names)

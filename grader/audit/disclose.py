@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from worldseal.grader.audit import verify
+from worldseal.grader.audit.commitment import revealed_seeds, seeds_beside
 from worldseal.grader.errors import UsageError
 from worldseal.snapshots import Snapshot, SnapshotError
 from worldseal.snapshots.copies import write_parts
@@ -22,8 +23,8 @@ def disclose(
 ) -> Snapshot:
     """Make `output` a copy with the header, the entries named in `only`, and nothing else.
 
-    `board` adds everyone's results. `operator` adds the pack's files and the configuration, and so
-    does `reveal_seeds`, without which nothing that holds a held-out seed is written.
+    `board` adds everyone's results, and `operator` the pack's files and the configuration. Only
+    with `reveal_seeds` is a held-out seed written; the whole set then goes beside the copy.
     """
     opened = Snapshot(verify(snapshot, store=store))
     parts = _entries(opened, [only] if isinstance(only, str) else only)
@@ -32,11 +33,13 @@ def disclose(
             "this snapshot was graded on held-out seeds, which its trials and its operator's part "
             "give away; add --reveal-seeds once the seeds are to be used no more"
         )
-    for part, wanted in (("board", board), ("operator", operator or reveal_seeds)):
+    for part, wanted in (("board", board), ("operator", operator)):
         if wanted and part in opened.withheld:
             raise UsageError(f"the part {part} is withheld from {opened.path} itself")
         parts += [part] if wanted else []
-    write_parts(opened, parts, Path(output))
+    seeds = revealed_seeds(opened) if reveal_seeds else None
+    with seeds_beside(Path(output), seeds):
+        write_parts(opened, parts, Path(output))
     return Snapshot(Path(output))
 
 

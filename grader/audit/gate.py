@@ -11,15 +11,17 @@ from pydantic import ValidationError
 from semantic_version import Version
 
 from worldseal.grader import verifier
-from worldseal.grader.audit import open_snapshot, sealed
+from worldseal.grader.audit import open_snapshot, packs, sealed
 from worldseal.grader.audit.allowed import change_id, read_allowed
 from worldseal.grader.audit.differences import ABSENT, Difference, in_verdicts
-from worldseal.grader.audit.rerun import Machine, refuse_loose_limits, run_again
+from worldseal.grader.audit.packs import Packs
+from worldseal.grader.audit.rerun import Machine, run_again
 from worldseal.grader.audit.sealed import Key, Release, SealedTrial
 from worldseal.grader.errors import UsageError
 from worldseal.grader.results import Grading
 from worldseal.grader.trial import NeedsReplay, decide_again
-from worldseal.packs import Pack, PackError
+from worldseal.grader.verdict import Verdict
+from worldseal.packs import BUILT_IN, Pack, PackError
 from worldseal.snapshots import NotFound, Snapshot, SnapshotError, manifest
 
 Outcome = Literal["same", "changed", "needs-replay", "skipped", "blocked"]
@@ -85,7 +87,7 @@ def gate(
     snapshots: Iterable[str | Path],
     *,
     allow: Path | None = None,
-    pack: str | Path | None = None,
+    pack: packs.Given = None,
     replay: Machine | None = None,
     store: str | Path | None = None,
 ) -> Gate:
@@ -94,17 +96,20 @@ def gate(
     A folder that is no snapshot stands for the snapshots and archives in it.
     """
     allowed = read_allowed(allow) if allow else set()
-    baselines = []
+    own, baselines, tried = packs.load(pack), [], set[str]()
     for name in [found for given in snapshots for found in _baselines(given)]:
         baselines.append(report := Baseline(str(name)))
         try:
-            _judge(open_snapshot(name, store=store), pack, replay, allowed, report)
+            grading = open_snapshot(name, store=store)
+            tried |= sealed.releases(grading.files)[1].keys()
+            _judge(grading, own, replay, allowed, report)
         except NotFound:
             raise
         except SnapshotError as error:
             report.problems.append(str(error))
     if not baselines:
         raise UsageError("no baseline was given")
+    packs.refuse_unused(own, tried)
     used = {c.id for one in baselines for trial in one.trials for c in trial.changes}
     return Gate(baselines, sorted(allowed - used))
 
@@ -132,38 +137,42 @@ def _search(folder: Path, depth: int) -> Iterator[Path]:
 
 def _judge(
     grading: Grading,
-    given: str | Path | None,
+    own: Packs,
     replay: Machine | None,
     allowed: Collection[str],
     report: Baseline,
 ) -> None:
     snapshot, report.snapshot = grading.files, grading.snapshot
-    pack = sealed.current_pack(snapshot, given)
-    old, new = sealed.releases(snapshot), (sealed.installed_verifier(), Release(**pack.identity()))
-    if old[1].name != new[1].name:
-        raise UsageError(f"{report.path} was graded with the pack {old[1].name}, not {new[1].name}")
-    pairs = zip(("verifier", "pack"), old, new, strict=True)
-    report.versions = [Difference(what, str(was), str(now)) for what, was, now in pairs]
+    now = packs.as_now(snapshot, own)
+    by, named = sealed.releases(snapshot)
+    verifiers = (by, sealed.installed_verifier())
+    pairs = {name: (named[name], Release(**pack.identity())) for name, pack in now.items()}
+    report.versions = [
+        Difference("verifier", *map(str, verifiers)),
+        *(Difference("pack", *map(str, pair)) for pair in pairs.values()),
+    ]
 
     trials = sealed.sealed_trials(grading)
-    tasks = {task.id for task in pack.manifest.tasks}
-    live = [one for one in trials if one.decided and one.row.task in tasks]
-    if replay and given is None:
-        refuse_loose_limits(pack)
-    found = (
-        _by_replay(snapshot, live, pack, replay) if replay else _by_evidence(snapshot, live, pack)
-    )
+    tasks = {(name, task.id) for name, pack in now.items() for task in pack.manifest.tasks}
+    live = [one for one in trials if one.decided and (one.pack, one.row.task) in tasks]
+    if replay:
+        packs.refuse_loose_limits(now, own)
+    found = _by_replay(snapshot, live, now, replay) if replay else _by_evidence(snapshot, live, now)
     for one in trials:
         result = found.get(one.trial.id, [Difference("task", one.row.task, ABSENT)])
         report.trials.append(_gated(one, result, allowed))
 
     if not any(one.decided for one in trials):
         report.problems.append("it has no verdict to hold: all is withheld, cancelled or our fault")
-    if any(trial.changes for trial in report.trials):
-        report.problems += _unraised(old, new)
+    for name in dict.fromkeys(trial.key.pack for trial in report.trials if trial.changes):
+        report.problems += [
+            why for why in _unraised(verifiers, pairs[name]) if why not in report.problems
+        ]
+    for name in (name for name in now if name not in own and name not in BUILT_IN):
+        report.notes.append(f"the pack {name} is the sealed one; give --pack DIR to gate your own")
     if snapshot.withheld:
         report.notes.append(f"withheld, and so not gated: {', '.join(snapshot.withheld)}")
-    if not replay and not _same_capture(snapshot):
+    if not replay and any(map(_was_drawn, live)) and not _same_capture(snapshot):
         report.notes.append(
             "the code that collects evidence may have changed since it was sealed: these verdicts "
             "come from the old evidence, and only --replay shows what the new code would collect"
@@ -187,18 +196,18 @@ def _gated(one: SealedTrial, result: _Result, allowed: Collection[str]) -> Gated
     return Gated(one.label, one.key, "changed" if changes else "same", changes=changes)
 
 
-def _by_evidence(snapshot: Snapshot, trials: list[SealedTrial], pack: Pack) -> dict[str, _Result]:
+def _by_evidence(snapshot: Snapshot, trials: list[SealedTrial], now: Packs) -> dict[str, _Result]:
     try:
-        before = sealed.sealed_pack(snapshot)
+        before = packs.sealed(snapshot)
     except PackError:
-        before = None
+        before = {}
     found: dict[str, _Result] = {}
     for one in trials:
-        files = snapshot.read_folder(one.trial.folder)
+        files, pack = one.files(), now[one.pack]
         try:
-            if before and one.subject.get("environment"):
-                _require_same_run(before, pack, one.row.task)
-            found[one.trial.id] = in_verdicts(one.trial, decide_again(pack, files))
+            if before and _was_drawn(one):
+                _require_same_run(before[one.pack], pack, one)
+            found[one.trial.id] = _changes(one.trial, decide_again(pack, files))
         except NeedsReplay as why:
             found[one.trial.id] = ("needs-replay", str(why))
         except ValidationError:
@@ -209,25 +218,42 @@ def _by_evidence(snapshot: Snapshot, trials: list[SealedTrial], pack: Pack) -> d
     return found
 
 
-def _require_same_run(before: Pack, now: Pack, task: str) -> None:
-    if before.manifest.limits != now.manifest.limits:
-        raise NeedsReplay("its evidence was taken under other limits than the pack has now")
-    if before.task(task).shots != now.task(task).shots:
+def _changes(old: Verdict, new: Verdict) -> list[Difference]:
+    """A new check that the trial passes flips nothing."""
+    return [
+        one
+        for one in in_verdicts(old, new)
+        if one.old != ABSENT or not one.new.startswith("passed")
+    ]
+
+
+def _was_drawn(one: SealedTrial) -> bool:
+    return bool(one.subject.get("environment"))
+
+
+def _require_same_run(before: Pack, now: Pack, one: SealedTrial) -> None:
+    was, limits = (pack.manifest.limits.model_dump() for pack in (before, now))
+    if was != limits:
+        # A run that kept to its limits would have kept to wider ones.
+        broke = sealed.json_object(one.snapshot, f"{one.trial.folder}/evidence.json").get("breach")
+        if broke or any(limits[name] < was[name] for name in was):
+            raise NeedsReplay("its evidence was taken under other limits than the pack has now")
+    if before.task(one.row.task).shots != now.task(one.row.task).shots:
         raise NeedsReplay("its evidence has other shots than the task asks for now")
 
 
 def _by_replay(
-    snapshot: Snapshot, trials: list[SealedTrial], pack: Pack, machine: Machine
+    snapshot: Snapshot, trials: list[SealedTrial], now: Packs, machine: Machine
 ) -> dict[str, _Result]:
     found: dict[str, _Result] = {}
     if not trials:
         return found
-    with run_again(snapshot, trials, pack, machine, exact=False) as (_, again):
+    with run_again(snapshot, trials, now, machine, exact=False) as again:
         for one in trials:
             if (new := again.get(one.key)) is None:
                 raise SnapshotError(f"{one.label} does not hold the submission that it names")
             failed: _Result = ("blocked", str(new.trial.cause))
-            found[one.trial.id] = in_verdicts(one.trial, new.trial) if new.decided else failed
+            found[one.trial.id] = _changes(one.trial, new.trial) if new.decided else failed
     return found
 
 
@@ -236,10 +262,9 @@ def _same_capture(snapshot: Snapshot) -> bool:
     return any(was.get(part) == now[part] for part in ("digest", "capture"))
 
 
-def _unraised(old: Sequence[Release], new: Sequence[Release]) -> list[str]:
+def _unraised(*pairs: tuple[Release, Release]) -> list[str]:
     """One version may mean only one thing, so what changed the results must have a higher one."""
-    pairs = list(zip(old, new, strict=True))
-    changed = [(was, now) for was, now in pairs if was.digest != now.digest] or pairs[:1]
+    changed = [(was, now) for was, now in pairs if was.digest != now.digest] or [pairs[0]]
     if any(_is_higher(now.version, was.version) for was, now in changed):
         return []
     which = ", or ".join(f"of {was.name} above {was.version}" for was, _ in changed)

@@ -7,12 +7,12 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 from worldseal.grader import verifier
-from worldseal.grader.audit import sealed
+from worldseal.grader.audit import packs, sealed
 from worldseal.grader.audit.differences import ABSENT, Difference, in_json
+from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.sealed import Release, SealedTrial, json_object
 from worldseal.grader.board import board_again, board_of
 from worldseal.grader.results import Grading, read_grading
@@ -55,12 +55,13 @@ class Recheck:
     notes: list[str] = field(default_factory=list)
 
 
-def recheck(snapshot: Snapshot, pack: str | Path | None = None) -> Recheck:
+def recheck(snapshot: Snapshot, pack: packs.Given = None) -> Recheck:
     """Decide every trial again. `pack` stands in for a withheld pack, or pins the sealed one."""
-    given = None if pack is None else load_pack(pack)
+    own = packs.load(pack)
+    packs.refuse_unused(own, sealed.releases(snapshot)[1])
     report = Recheck(install=_other_verifier(snapshot))
     try:
-        _recompute(snapshot, given, report)
+        _recompute(snapshot, own, report)
     except (SnapshotError, PackError) as error:
         report.mismatches.append(Mismatch("", None, "the snapshot", "a grading", str(error)))
         report.readable = False
@@ -82,22 +83,15 @@ def _other_verifier(snapshot: Snapshot) -> str | None:
     return None
 
 
-def _recompute(snapshot: Snapshot, given: Pack | None, report: Recheck) -> None:
+def _recompute(snapshot: Snapshot, own: Packs, report: Recheck) -> None:
     grading = read_grading(snapshot)
     auditor = _Auditor(grading, same_verifier=report.install is None)
     if trials := sealed.sealed_trials(grading):
-        pack = given or sealed.graded_pack(snapshot, None)
-        _, named = sealed.releases(snapshot)
-        if (used := Release(**pack.identity())) != named:
-            report.mismatches.append(Mismatch("header.json", None, "pack", str(named), str(used)))
-            if given or "operator" in snapshot.withheld:
-                report.install = report.install or f"the pack {named}"
-            if report.install is None or given or "operator" in snapshot.withheld:
-                return
-        elif named.name in BUILT_IN and load_pack(named.name).digest != named.digest:
-            report.notes.append(f"the sealed pack {named} is not the built-in pack of that name")
+        graded = packs.as_graded(snapshot, own)
+        if not _hold_to_header(snapshot, graded, own, report):
+            return
         with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
-            for found in pool.map(lambda trial: list(auditor.trial(pack, trial)), trials):
+            for found in pool.map(lambda one: list(auditor.trial(graded[one.pack], one)), trials):
                 report.mismatches += found
     report.trials = sum(trial.decided for trial in trials)
     report.undecided = [trial.label for trial in trials if not trial.decided]
@@ -108,16 +102,29 @@ def _recompute(snapshot: Snapshot, given: Pack | None, report: Recheck) -> None:
         report.mismatches += auditor.board(whole)
 
 
+def _hold_to_header(snapshot: Snapshot, graded: Packs, own: Packs, report: Recheck) -> bool:
+    """Whether these are the packs that the header names. No other can judge its trials."""
+    for name, named in sealed.releases(snapshot)[1].items():
+        if (used := Release(**graded[name].identity())) != named:
+            report.mismatches.append(Mismatch("header.json", None, "pack", str(named), str(used)))
+            if name in own or "operator" in snapshot.withheld:
+                report.install = " and ".join(filter(None, [report.install, f"the pack {named}"]))
+            report.readable = False
+        elif name in BUILT_IN and load_pack(name).digest != named.digest:
+            report.notes.append(f"the sealed pack {named} is not the built-in pack of that name")
+    return report.readable
+
+
 class _Auditor:
     def __init__(self, grading: Grading, same_verifier: bool) -> None:
         self._grading = grading
         self._snapshot = grading.files
         self._same_verifier = same_verifier
-        self._by, self._pack = sealed.releases(grading.files)
+        self._by, self._packs = sealed.releases(grading.files)
 
     def trial(self, pack: Pack, one: SealedTrial) -> Iterator[Mismatch]:
         """A trial must be the one that its row says, and its verdict must follow."""
-        files = self._snapshot.read_folder(one.trial.folder)
+        files = one.files()
         data = submission_of(files)
         subject = {
             **one.subject,
@@ -125,10 +132,14 @@ class _Auditor:
             "task": one.row.task,
             "seed": one.trial.seed,
             "task_seed": one.row.task_seed,
-            "pack": asdict(self._pack),
+            "pack": asdict(self._packs[one.pack]),
             "verifier": {"version": self._by.version, "digest": self._by.digest},
         }
         yield from self._compare(f"{one.trial.folder}/trial.json", subject, one.label)
+        if "prompt.json" in files:
+            with contextlib.suppress(PackError):  # which the verdict reports
+                asked = pack.pose(one.row.task, one.row.task_seed).messages
+                yield from self._compare(f"{one.trial.folder}/prompt.json", asked, one.label)
         path = f"{one.trial.folder}/verdict.json"
         try:
             verdict = decide_again(pack, files)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from worldseal.grader.audit import frames, sealed
+from worldseal.grader.audit import frames, packs, sealed
 from worldseal.grader.audit.differences import Difference, between, in_json, outcome, scores
-from worldseal.grader.audit.rerun import Machine, refuse_loose_limits, run_again
+from worldseal.grader.audit.rerun import Machine, run_again
 from worldseal.grader.audit.sealed import SealedTrial
 from worldseal.grader.errors import UsageError
 from worldseal.grader.results import read_grading
@@ -55,7 +55,7 @@ def replay(
     snapshot: Snapshot,
     *,
     sample: int | None = None,
-    pack: str | Path | None = None,
+    pack: packs.Given = None,
     machine: Machine | None = None,
     pictures: Path | None = None,
 ) -> Replay:
@@ -76,19 +76,19 @@ def replay(
     chosen = [one for row, trials in rows.items() if row in drawn for one in trials]
     if not chosen:
         return Replay(None, [], len(every))
-    graded = sealed.graded_pack(snapshot, pack)
-    if pack is None:
-        refuse_loose_limits(graded)
-    with run_again(snapshot, chosen, graded, machine or Machine(), exact=True) as (fresh, again):
-        judge = _Judge(snapshot, fresh, pictures)
+    own = packs.load(pack)
+    graded = packs.as_graded(snapshot, own)
+    packs.refuse_loose_limits(graded, own)
+    with run_again(snapshot, chosen, graded, machine or Machine(), exact=True) as again:
+        judge = _Judge(pictures)
         trials = [judge.compare(one, again.get(one.key)) for one in chosen]
     worst = max((trial.result for trial in trials), key=_WORST_LAST.index)
     return Replay(worst, trials, len(every) - len(chosen), next(iter(again.values())).row.sandbox)
 
 
 class _Judge:
-    def __init__(self, old: Snapshot, new: Snapshot, pictures: Path | None) -> None:
-        self._old, self._new, self._pictures = old, new, pictures
+    def __init__(self, pictures: Path | None) -> None:
+        self._pictures = pictures
 
     def compare(self, old: SealedTrial, new: SealedTrial | None) -> Replayed:
         report = Replayed(old.label, old.trial.id, "different")
@@ -103,8 +103,8 @@ class _Judge:
         return report
 
     def _weigh(self, old: SealedTrial, new: SealedTrial, report: Replayed) -> None:
-        was, now = self._old.read_folder(old.trial.folder), self._new.read_folder(new.trial.folder)
-        report.environment = in_json(_setting(self._old, old), _setting(self._new, new))
+        was, now = old.files(), new.files()
+        report.environment = in_json(_setting(old), _setting(new))
         flips = between(outcome(old.trial), outcome(new.trial))
         moves = between(scores(old.trial), scores(new.trial))
         report.differences = flips + moves
@@ -113,7 +113,7 @@ class _Judge:
         beyond = [gap for gap in gaps if gap.share > frames.MAX_SHARE]
         if flips:
             report.reason = "the verdict is another"
-        elif _unrepeatable(self._old, old) and _unrepeatable(self._new, new):
+        elif _unrepeatable(old) and _unrepeatable(new):
             report.result, beyond = "equivalent", []
             report.reason = "its own two cold runs disagree, then and now, so frames cannot match"
         elif beyond:
@@ -138,21 +138,21 @@ class _Judge:
         return str(file)
 
 
-def _setting(snapshot: Snapshot, one: SealedTrial) -> dict[str, Any]:
+def _setting(one: SealedTrial) -> dict[str, Any]:
     """All that may rightly make a trial come out in other bytes."""
-    setting = {"verifier": snapshot.header["verifier"], "pack": one.subject.get("pack")}
+    setting = {"verifier": one.snapshot.header["verifier"], "pack": one.subject.get("pack")}
     if isinstance(environment := one.subject.get("environment"), dict):
         entry = one.trial.folder.partition("/trials/")[0]
-        machine = snapshot.json(f"{entry}/entry.json")["machine"]
+        machine = one.snapshot.json(f"{entry}/entry.json")["machine"]
         setting |= {**environment, "cpu": machine.get("cpu")}
     return setting
 
 
-def _unrepeatable(snapshot: Snapshot, one: SealedTrial) -> bool:
+def _unrepeatable(one: SealedTrial) -> bool:
     """Whether a page drew two different pictures of one instant in one trial."""
-    if "evidence.json" not in snapshot.names(one.trial.folder):
+    if "evidence.json" not in one.snapshot.names(one.trial.folder):
         return False
-    shots = sealed.json_object(snapshot, f"{one.trial.folder}/evidence.json").get("frames")
+    shots = sealed.json_object(one.snapshot, f"{one.trial.folder}/evidence.json").get("frames")
     return isinstance(shots, list) and any(
         isinstance(shot, dict) and shot.get("rerun") not in (None, shot.get("scene"))
         for shot in shots

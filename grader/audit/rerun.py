@@ -8,15 +8,16 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from worldseal.grader.audit import open_snapshot, sealed
+from worldseal.grader.audit import open_snapshot, packs, sealed
 from worldseal.grader.audit.commitment import SEEDS
+from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.sealed import Key, SealedTrial
 from worldseal.grader.errors import UsageError
 from worldseal.grader.pipeline import Item, grade_items
 from worldseal.grader.results import Grading
 from worldseal.grader.seeds import SeedSet, parse_seeds
 from worldseal.grader.trial import submission_of
-from worldseal.packs import BUILT_IN, Pack, load_pack
+from worldseal.packs import Pack
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.evidence import Request
 from worldseal.sandbox.isolation import Kind
@@ -39,7 +40,7 @@ class Machine:
 def regrade(
     snapshot: str | Path,
     *,
-    pack: str | Path | None = None,
+    pack: packs.Given = None,
     machine: Machine | None = None,
     store: str | Path | None = None,
 ) -> Grading:
@@ -51,38 +52,33 @@ def regrade(
     if lacking or (held_out and "operator" in opened.withheld):
         parts = ", ".join(lacking or ["operator"])
         raise UsageError(f"a new baseline needs the whole snapshot, and {parts} is withheld")
-    current = sealed.current_pack(opened, pack)
-    if pack is None:
-        refuse_loose_limits(current)
+    own = packs.load(pack)
+    current = packs.as_now(opened, own)
+    packs.refuse_unused(own, current)
+    packs.refuse_loose_limits(current, own)
     seeds = parse_seeds(opened.read(SEEDS)) if held_out else None
-    return _grade(opened, trials, current, machine or Machine(), store, False, opened.id, seeds)
+    (only,) = current.values()
+    return _grade(opened, trials, only, machine or Machine(), store, False, opened.id, seeds)
 
 
 @contextlib.contextmanager
 def run_again(
-    snapshot: Snapshot, trials: Sequence[SealedTrial], pack: Pack, machine: Machine, *, exact: bool
-) -> Iterator[tuple[Snapshot, dict[Key, SealedTrial]]]:
-    """The trials as they come out here, in a snapshot that lasts as long as the block.
+    snapshot: Snapshot, trials: Sequence[SealedTrial], by: Packs, machine: Machine, *, exact: bool
+) -> Iterator[dict[Key, SealedTrial]]:
+    """The trials as they come out here, in snapshots that last as long as the block.
 
     Libraries are the sealed versions; if `exact`, they must be the sealed bytes too.
     """
-    once = list({trial.key: trial for trial in trials}.values())
+    once = {trial.key: trial for trial in trials}.values()
+    found = {}
     with tempfile.TemporaryDirectory(prefix="worldseal-") as scratch:
-        again = _grade(snapshot, once, pack, machine, Path(scratch, "store"), exact)
-        if any(row.status == "cancelled" for row in again.results):
-            raise KeyboardInterrupt
-        yield again.files, {trial.key: trial for trial in sealed.sealed_trials(again)}
-
-
-def refuse_loose_limits(pack: Pack) -> None:
-    """A sealed pack is untrusted, so it gets no more of the machine than a built-in pack does."""
-    ours = [load_pack(name).manifest.limits.model_dump() for name in BUILT_IN]
-    for name, value in pack.manifest.limits.model_dump().items():
-        if value > (most := max(limits[name] for limits in ours)):
-            raise UsageError(
-                f"the sealed pack sets the limit {name} to {value:g}, and a snapshot may ask for "
-                f"{most:g} at most; if you trust the pack, give your own copy with --pack DIR"
-            )
+        for name in dict.fromkeys(trial.pack for trial in once):
+            own = [trial for trial in once if trial.pack == name]
+            again = _grade(snapshot, own, by[name], machine, Path(scratch, "store"), exact)
+            if any(row.status == "cancelled" for row in again.results):
+                raise KeyboardInterrupt
+            found |= {trial.key: trial for trial in sealed.sealed_trials(again)}
+        yield found
 
 
 def _grade(

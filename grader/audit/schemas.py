@@ -32,6 +32,7 @@ class DescribedVerifier(Verifier):
     """`capture` is a digest of the code that collects evidence; `libraries` are versions."""
 
     capture: Hash | None = None
+    parts: dict[str, Hash] = Field(default_factory=dict)
     libraries: dict[str, str] = Field(default_factory=dict)
 
 

@@ -1,13 +1,10 @@
-"""What a snapshot says was graded, and with what. All of it is a claim until it is checked."""
+"""What a snapshot says was graded. All of it is a claim until it is checked."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from worldseal.grader import verifier
-from worldseal.grader.errors import UsageError
 from worldseal.grader.results import Grading, Row, Trial
-from worldseal.packs import BUILT_IN, Pack, load_pack, pack_from_files
 from worldseal.snapshots import Snapshot, SnapshotError
 
 CONFIGURATION = "operator/configuration.json"
@@ -17,6 +14,7 @@ class Key(NamedTuple):
     """What makes two trials the same trial under two verifiers."""
 
     submission: str | None
+    pack: str
     task: str
     seed: str
     task_seed: str | None
@@ -25,11 +23,13 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True)
 class SealedTrial:
-    """A trial, its row, and its `trial.json`."""
+    """A trial, its row, its `trial.json`, and the name of its pack."""
 
+    snapshot: Snapshot
     row: Row
     trial: Trial
     subject: dict[str, Any]
+    pack: str
 
     @property
     def key(self) -> Key:
@@ -37,6 +37,7 @@ class SealedTrial:
         submission, rungs = self.subject.get("submission"), self.subject.get("rungs")
         return Key(
             None if submission is None else str(submission),
+            self.pack,
             self.row.task,
             self.trial.seed,
             self.row.task_seed,
@@ -54,6 +55,10 @@ class SealedTrial:
         """Whether it has a verdict on the submission: it was not cancelled, and we did not fail."""
         return self.trial.status != "cancelled" and self.trial.fault != "infrastructure"
 
+    def files(self) -> dict[str, bytes]:
+        """Its files, by their bare names."""
+        return self.snapshot.read_folder(self.trial.folder)
+
 
 @dataclass(frozen=True)
 class Release:
@@ -69,11 +74,16 @@ class Release:
 
 def sealed_trials(grading: Grading) -> list[SealedTrial]:
     """Every trial that is not withheld."""
-    return [
-        SealedTrial(row, trial, json_object(grading.files, f"{trial.folder}/trial.json"))
-        for row in grading.results
-        for trial in row.trials
-    ]
+    _, packs = releases(grading.files)
+    found = []
+    for row, trial in ((each, one) for each in grading.results for one in each.trials):
+        subject = json_object(grading.files, f"{trial.folder}/trial.json")
+        claim = subject.get("pack")
+        name = str(claim.get("name")) if isinstance(claim, dict) else ""
+        # One that names a pack which the header lacks is held to the first, and differs from it.
+        pack = name if name in packs else next(iter(packs))
+        found.append(SealedTrial(grading.files, row, trial, subject, pack))
+    return found
 
 
 def json_object(snapshot: Snapshot, path: str) -> dict[str, Any]:
@@ -88,41 +98,18 @@ def installed_verifier() -> Release:
     return Release("worldseal", **verifier.identity())
 
 
-def releases(snapshot: Snapshot) -> tuple[Release, Release]:
-    """The verifier and the pack that the header names."""
+def releases(snapshot: Snapshot) -> tuple[Release, dict[str, Release]]:
+    """The verifier that the header names, and its packs by their names."""
+    header = snapshot.header
     try:
-        by, (pack,) = snapshot.header["verifier"], snapshot.header["packs"]
-        return (
-            Release("worldseal", str(by["version"]), str(by["digest"])),
-            Release(str(pack["name"]), str(pack["version"]), str(pack["digest"])),
-        )
-    except (LookupError, TypeError, ValueError) as error:
-        raise SnapshotError("header.json does not name one verifier and one pack") from error
-
-
-def sealed_pack(snapshot: Snapshot) -> Pack | None:
-    """The pack in the operator's part, unless that is withheld. Raises PackError."""
-    if "operator" in snapshot.withheld:
-        return None
-    try:
-        names = json_object(snapshot, CONFIGURATION)["pack_files"]
-        files = {name: snapshot.read(f"operator/{file}").decode() for name, file in names.items()}
-    except (LookupError, AttributeError, ValueError) as error:
-        raise SnapshotError(f"{CONFIGURATION} does not lead to the pack's files") from error
-    return pack_from_files(files)
-
-
-def graded_pack(snapshot: Snapshot, given: str | Path | None) -> Pack:
-    """The pack as it was: the one given, else the sealed one, else the built-in of its name."""
-    pack = sealed_pack(snapshot) if given is None else None
-    return pack or current_pack(snapshot, given)
-
-
-def current_pack(snapshot: Snapshot, given: str | Path | None) -> Pack:
-    """The pack as it is now: the one given, else the built-in of its name, else the sealed one."""
-    _, named = releases(snapshot)
-    if given is not None or named.name in BUILT_IN:
-        return load_pack(named.name if given is None else given)
-    if pack := sealed_pack(snapshot):
-        return pack
-    raise UsageError(f"the pack {named} is withheld and is not built in; give it with --pack DIR")
+        by = header["verifier"]
+        made_by = Release("worldseal", str(by["version"]), str(by["digest"]))
+        packs = [
+            Release(str(p["name"]), str(p["version"]), str(p["digest"])) for p in header["packs"]
+        ]
+    except (LookupError, TypeError) as error:
+        raise SnapshotError("header.json does not name a verifier and its packs") from error
+    named = {pack.name: pack for pack in packs}
+    if not named or len(named) != len(set(packs)):
+        raise SnapshotError("header.json names no pack, or two versions of one")
+    return made_by, named

@@ -17,8 +17,9 @@ from worldseal.snapshots.destination import refuse_sealed, writing
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _pack = click.option(
     "--pack",
+    multiple=True,
     metavar="NAME|DIR",
-    help="The pack as it is now.  [default: the built-in one of its name, else the sealed one]",
+    help="A pack as it is now.  [default: the built-in one of its name, else the sealed one]",
 )
 _jobs = click.option("--jobs", type=click.IntRange(min=1), help="Trials to run side by side.")
 
@@ -38,7 +39,7 @@ _jobs = click.option("--jobs", type=click.IntRange(min=1), help="Trials to run s
 def gate(
     snapshots: tuple[str, ...],
     allow: Path | None,
-    pack: str | None,
+    pack: tuple[str, ...],
     replay: bool,
     junit: Path | None,
     summary: Path | None,
@@ -77,7 +78,7 @@ def gate(
 @options.store
 @options.as_json
 def regrade(
-    snapshot: str, pack: str | None, store: Path | None, as_json: bool, **machine: Any
+    snapshot: str, pack: tuple[str, ...], store: Path | None, as_json: bool, **machine: Any
 ) -> None:
     """Run SNAPSHOT's submissions again, and seal a new baseline."""
     where = rerun.Machine(progress=say, **machine)

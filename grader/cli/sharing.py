@@ -7,6 +7,7 @@ import click
 
 from worldseal import grader
 from worldseal.grader.audit import disclose as disclosure
+from worldseal.grader.audit.commitment import revealed_seeds, seeds_file
 from worldseal.grader.cli import light_options as options
 from worldseal.grader.cli.terminal import write, write_json
 from worldseal.snapshots import Snapshot, signatures
@@ -51,11 +52,15 @@ def sign(snapshot: str, key: Path, store: Path | None, as_json: bool) -> None:
     help="A new folder, which becomes the disclosure.",
 )
 @click.option("--board", is_flag=True, help="Add the result table, with every party's name.")
-@click.option("--operator", is_flag=True, help="Add the pack's files and the configuration.")
+@click.option(
+    "--operator",
+    is_flag=True,
+    help="Add the pack's files and the configuration, with every lane of a run.",
+)
 @click.option(
     "--reveal-seeds",
     is_flag=True,
-    help="Let held-out seeds go out: in trials, and all of them in the operator's part.",
+    help="Let held-out seeds go out: in trials, and all of them in DIR.seeds.json.",
 )
 @options.store
 @options.as_json
@@ -63,11 +68,14 @@ def disclose(snapshot: str, output: Path, as_json: bool, **settings: Any) -> Non
     """Copy what one party, or the public, may see of SNAPSHOT."""
     copy = disclosure.disclose(snapshot, output, **settings)
     parts = [*copy.entries, *(part for part in ("board", "operator") if part not in copy.withheld)]
+    seeds = str(seeds_file(output)) if settings["reveal_seeds"] and revealed_seeds(copy) else None
     if as_json:
-        place = {"snapshot": copy.id, "path": str(output.absolute())}
+        place = {"snapshot": copy.id, "path": str(output.absolute()), "seeds": seeds}
         write_json({**place, "disclosed": parts, "withheld": copy.withheld})
         return
     write(f"snapshot  {copy.id}")
     write(f"path      {output}")
     write(f"disclosed {', '.join(['header.json', *parts])}")
     write(f"withheld  {', '.join(copy.withheld) or 'nothing'}")
+    if seeds:
+        write(f"seeds     {seeds}")

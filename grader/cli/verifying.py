@@ -34,7 +34,9 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     metavar="DIR",
     help="Where difference pictures go.  [default: a new temporary folder]",
 )
-@click.option("--pack", metavar="NAME|DIR", help="Your own copy of the pack that graded it.")
+@click.option(
+    "--pack", multiple=True, metavar="NAME|DIR", help="Your own copy of a pack that graded it."
+)
 @click.option("--commitment", metavar="HASH", help="The seed commitment that was published.")
 @click.option("--seeds", type=_FILE, metavar="FILE", help="The revealed seed set.")
 @light_options.store
@@ -48,7 +50,7 @@ def verify(snapshot: str, replay: bool, as_json: bool, **settings: Any) -> None:
     for name in (*chosen, "sample", "pictures"):
         if {**settings, **chosen}[name] is not None and not replay:
             raise click.UsageError(f"--{name} goes with --replay")
-    if settings["pack"] is not None and not (replay or settings["recheck"]):
+    if settings["pack"] and not (replay or settings["recheck"]):
         raise click.UsageError("--pack goes with --recheck or --replay")
     if replay:
         from worldseal.grader.audit.rerun import Machine  # slow to import
