@@ -70,7 +70,7 @@ def run_again(
     Libraries are the sealed versions; if `exact`, they must be the sealed bytes too.
     """
     once = {trial.key: trial for trial in trials}.values()
-    found = {}
+    found: dict[Key, SealedTrial] = {}
     with tempfile.TemporaryDirectory(prefix="worldseal-") as scratch:
         for name in dict.fromkeys(trial.pack for trial in once):
             own = [trial for trial in once if trial.pack == name]
