@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldseal.grader.pipeline import Item, grade_items
+from worldseal.grader.redeciding import decide_from
 from worldseal.grader.results import Trial
-from worldseal.grader.trial import decide_from
 from worldseal.packs import Pack, Posed, load_pack
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
@@ -60,6 +60,7 @@ def check_pack(
     rasteriser: Rasteriser,
     progress: Callable[[str], None],
     task: str | None = None,
+    jobs: int | None = None,
 ) -> list[Finding]:
     """Grade the solutions and near misses of every task, or of one. Nothing is kept."""
     pack = load_pack(name)
@@ -82,6 +83,7 @@ def check_pack(
         grading = grade_items(
             items,
             pack=pack,
+            jobs=jobs,
             sandbox=sandbox,
             rasteriser=rasteriser,
             store=Path(folder, "store"),

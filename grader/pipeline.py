@@ -16,7 +16,7 @@ from worldseal.grader.records import Done, Line
 from worldseal.grader.results import Grading, read_grading
 from worldseal.grader.reuse import Shelf
 from worldseal.grader.seeds import SeedSet, parse_task_seed, read_seeds
-from worldseal.grader.trial import Bench, Outcome, run_trial
+from worldseal.grader.trial import Bench, Outcome
 from worldseal.packs import Pack, Posed, load_pack
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
@@ -184,8 +184,8 @@ class _Job:
         finished = itertools.count(1)
 
         def run(item: Item, posed: Posed) -> Done:
-            outcome = run_trial(
-                self.bench, self.pack, posed, item.data, item.seed, rungs=item.rungs, shelf=shelf
+            outcome = self.bench.run(
+                self.pack, posed, item.data, item.seed, rungs=item.rungs, shelf=shelf
             )
             trial_id = draft.add_trial(entries[item.name], outcome.files)
             if outcome.shelf_key:

@@ -1,7 +1,5 @@
 """The sealed files around the trials: the header, the board, the operator's part and entries."""
 
-import os
-import platform
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -60,7 +58,7 @@ def seal(
     seeds: SeedSet | None = None,
 ) -> Path:
     """Write everything around the trials, and seal."""
-    machine = _machine(bench)
+    machine = bench.describe()
     entries: dict[int, list[Line]] = {}
     for line in lines:
         entries.setdefault(line.entry, []).append(line)
@@ -157,13 +155,3 @@ def _row(line: Line) -> dict[str, Any]:
         "status": line.status,
         "trials": trials,
     }
-
-
-def _machine(bench: Bench) -> dict[str, Any]:
-    info = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    machine = {"cpu": model[1] if model else platform.processor(), "cores": os.cpu_count()}
-    if bench.rig:
-        machine |= bench.rig.sandbox.describe()
-        return {**machine, "budget_scale": round(bench.rig.scale, 2)}
-    return machine

@@ -78,8 +78,7 @@ def find(paths: Iterable[str | Path], form: Form = PAGE) -> tuple[list[Submissio
             if problem := _unreadable(file):
                 problems.append(f"{file}: {problem}")
                 continue
-            absolute = Path(os.path.abspath(file))  # noqa: PTH100 - a link keeps its own name
-            below = tuple(map(_name, (*relative.parts[:-1], relative.stem)))
+            absolute, below = _absolute(file), _parts(relative)
             folder = _name(absolute.parent.name) if file.stem.lower() == "world" else ""
             found.setdefault(absolute, Submission(folder or "/".join(below), file, below))
     return list(found.values()), [_text(problem) for problem in problems]
@@ -94,15 +93,26 @@ def assign(
         only = tasks[0] if task is None else pack.task(task)
         _refuse_namesakes((one.name, one) for one in found)
         return [(one.name, only, one) for one in found]
-    _refuse_namesakes(("/".join(one.below[-3:]), one) for one in found)
-    for one in found:
-        if len(one.below) < 3:
+    # The path that was given may itself lie inside the layout.
+    places = [one.below if len(one.below) >= 3 else _parts(_absolute(one.path)) for one in found]
+    for one, place in zip(found, places, strict=True):
+        if len(one.below) < 3 and (len(place) < 4 or place[-2] not in {t.id for t in tasks}):
             suffix = form_of(pack.manifest.kind).suffixes[0]
             raise UsageError(
                 f"the pack {pack.manifest.name} has several tasks, so give --task or lay "
                 f"{one.source} out as <name>/<task>/<instance>{suffix}"
             )
-    return [(one.below[-3], pack.task(one.below[-2]), one) for one in found]
+    placed = list(zip(places, found, strict=True))
+    _refuse_namesakes(("/".join(place[-3:]), one) for place, one in placed)
+    return [(place[-3], pack.task(place[-2]), one) for place, one in placed]
+
+
+def _absolute(file: Path) -> Path:
+    return Path(os.path.abspath(file))  # noqa: PTH100 - a link keeps its own name
+
+
+def _parts(file: Path) -> tuple[str, ...]:
+    return tuple(map(_name, (*file.parts[:-1], file.stem)))
 
 
 def _refuse_namesakes(keys: Iterable[tuple[str, Submission]]) -> None:

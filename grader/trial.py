@@ -1,17 +1,20 @@
 """One trial: run it, retry our own failures, decide, and lay out the files to seal."""
 
-import json
 import logging
+import os
+import platform
+import re
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from worldseal.grader import documents, submissions, verifier
 from worldseal.grader.results import Attempt
 from worldseal.grader.reuse import Shelf
-from worldseal.grader.submissions import DOCUMENT, PAGE, Content, form_of
+from worldseal.grader.submissions import Content, form_of
 from worldseal.grader.verdict import Verdict, decide, not_run
 from worldseal.packs import Pack, Posed
 from worldseal.sandbox import isolation
@@ -30,11 +33,8 @@ from worldseal.snapshots import canonical, digest
 ATTEMPTS = 3
 _PAUSE_S = 1.0
 _OUR_FAULT = "the grader failed, not the submission"
+_STOPPED = "the run was stopped"
 _log = logging.getLogger(__name__)
-
-
-class NeedsReplay(Exception):
-    """A trial's sealed files do not decide it, so the submission has to be run again."""
 
 
 class Bench:
@@ -73,6 +73,28 @@ class Bench:
                 self._say(f"sandbox: {sandbox.name}, drawing with {self.rasteriser}")
                 self.rig, self.environment = replace(rig, scale=canary.scale), canary.environment
             return self.rig
+
+    def run(
+        self,
+        pack: Pack,
+        posed: Posed,
+        source: Path | bytes | None,
+        seed: str,
+        *,
+        rungs: tuple[str, ...] | None = None,
+        shelf: Shelf | None = None,
+    ) -> "Outcome":
+        """`run_trial`, wherever this bench runs its trials."""
+        return run_trial(self, pack, posed, source, seed, rungs=rungs, shelf=shelf)
+
+    def describe(self) -> dict[str, Any]:
+        """The machine that ran the trials, for the record."""
+        info = Path("/proc/cpuinfo")
+        model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+        machine = {"cpu": model[1] if model else platform.processor(), "cores": os.cpu_count()}
+        if self.rig is None:
+            return machine
+        return {**machine, **self.rig.sandbox.describe(), "budget_scale": round(self.rig.scale, 2)}
 
 
 @dataclass(frozen=True)
@@ -124,7 +146,7 @@ def run_trial(
                     environment = bench.environment
                 verdict = decide(task, evidence, rungs)
         except Cancelled:
-            verdict = not_run(task, None, "the run was stopped")
+            verdict = not_run(task, None, _STOPPED)
         except (InfrastructureError, OSError) as error:
             failure = str(error)
             if isinstance(error, Unavailable) or len(attempts) + 1 == ATTEMPTS:
@@ -138,10 +160,44 @@ def run_trial(
         wall_s = round(time.monotonic() - started, 2)
         attempts.append(Attempt(wall_s=wall_s, error=failure, reused=reused))
 
+    files = _lay_out(pack, posed, content.data, seed, rungs, verdict, environment, evidence)
+    # A broken limit is measured afresh each time.
+    return Outcome(
+        verdict, files, tuple(attempts), key if evidence and not evidence.breach else None
+    )
+
+
+def given_up(
+    pack: Pack,
+    posed: Posed,
+    data: bytes | None,
+    seed: str,
+    rungs: tuple[str, ...] | None,
+    *,
+    stopped: bool,
+) -> Outcome:
+    """A trial that was `stopped`, or else that we failed to run. The caller adds the attempts."""
+    task = posed.task
+    verdict = (
+        not_run(task, None, _STOPPED) if stopped else not_run(task, "infrastructure", _OUR_FAULT)
+    )
+    return Outcome(verdict, _lay_out(pack, posed, data, seed, rungs, verdict), ())
+
+
+def _lay_out(
+    pack: Pack,
+    posed: Posed,
+    data: bytes | None,
+    seed: str,
+    rungs: tuple[str, ...] | None,
+    verdict: Verdict,
+    environment: Environment | None = None,
+    evidence: Evidence | None = None,
+) -> dict[str, bytes]:
     subject = {
-        "submission": None if content.data is None else digest(content.data),
+        "submission": None if data is None else digest(data),
         "pack": pack.identity(),
-        "task": task.id,
+        "task": posed.task.id,
         "seed": seed,
         "verifier": verifier.identity(),
         "environment": environment.model_dump() if environment else None,
@@ -149,59 +205,16 @@ def run_trial(
         **({"rungs": rungs} if rungs else {}),
     }
     files = {"trial.json": canonical(subject), "verdict.json": canonical(verdict.model_dump())}
-    if content.data is not None:
-        files[form_of(kind).sealed_as] = content.data
+    if data is not None:
+        files[form_of(pack.manifest.kind).sealed_as] = data
     if evidence:
         files |= {"evidence.json": canonical(evidence.model_dump()), **evidence.pictures}
     if posed.seed is not None:
         files["prompt.json"] = canonical(posed.messages)
     if evidence and evidence.plan is not None:
         files["plan.json"] = canonical(evidence.plan)
-    # A broken limit is measured afresh each time.
-    return Outcome(
-        verdict, files, tuple(attempts), key if evidence and not evidence.breach else None
-    )
+    return files
 
 
 def _draw_spec(rig: Rig, data: bytes, seed: str, shots: Shots, limits: Limits) -> Evidence:
     return shoot(rig, read_spec(data), seed, shots, limits)
-
-
-def submission_of(files: Mapping[str, bytes]) -> bytes | None:
-    """The graded bytes among a trial's files; None if they were too many, or never read."""
-    names = (form.sealed_as for form in (PAGE, DOCUMENT) if form.sealed_as in files)
-    return next((files[name] for name in names), None)
-
-
-def decide_again(pack: Pack, files: Mapping[str, bytes]) -> Verdict:
-    """A trial's verdict from its sealed files, by their bare names, with no browser.
-
-    Raises NeedsReplay where they cannot decide it, PackError if the pack lacks its task, and
-    ValueError or LookupError if they are damaged.
-    """
-    subject = json.loads(files["trial.json"])
-    posed = pack.pose(subject["task"], subject.get("task_seed"))
-    return decide_from(pack, posed, files, subject.get("rungs"))
-
-
-def decide_from(
-    pack: Pack, posed: Posed, files: Mapping[str, bytes], rungs: tuple[str, ...] | None = None
-) -> Verdict:
-    """The verdict on a trial's files under any task that takes the same shots.
-
-    Whatever follows from the submission's bytes is worked out from them, and not read.
-    """
-    data = submission_of(files)
-    if data is None and json.loads(files["verdict.json"])["fault"] != "submission":
-        raise NeedsReplay("the submission was never read")
-    content = submissions.read(data, form_of(pack.manifest.kind))
-    if content.flaw or content.data is None:
-        return not_run(posed.task, "submission", str(content.flaw))
-    evidence = documents.examine(pack, posed, content.data)
-    if evidence is None:
-        sealed = json.loads(files["evidence.json"]) if "evidence.json" in files else None
-        if sealed is None or sealed.get("flaws"):
-            raise NeedsReplay("the submission was never drawn")
-        pictures = {name: files[name] for name in files if name.endswith(".png")}
-        evidence = Evidence(**sealed, pictures=pictures)
-    return decide(posed.task, evidence, rungs)

@@ -10,9 +10,9 @@ import pytest
 from tests.support import ROOT, check, failed, in_process, results
 from worldseal.checks.plans.voxel_compiler import compile_cells
 from worldseal.checks.plans.voxel_model import VoxelBuilder
-from worldseal.grader import grade
+from worldseal.grader import UsageError, grade
 from worldseal.grader.pipeline import Item, grade_items
-from worldseal.grader.trial import decide_again
+from worldseal.grader.redeciding import decide_again
 from worldseal.packs import PackError, load_pack, pack_from_files
 from worldseal.sandbox import isolation
 
@@ -146,6 +146,33 @@ def test_the_modes_of_a_shape(mode, xs):
     steps = [box | {"position": [1, 0.5, 0.5]}, box | {"position": [2, 0.5, 0.5], "mode": mode}]
     plan = VoxelBuilder.model_validate(gold("stone-arch") | {"operations": steps})
     assert set(compile_cells(plan.operations)) == {(x, 0, 0) for x in xs}
+
+
+@pytest.mark.parametrize(
+    ("copies", "cells"),
+    [
+        ({"type": "linear", "count": 0, "step": [0, 2, 0]}, {(3, 0, 0)}),
+        ({"type": "linear", "count": 2, "step": [0, 2, 0]}, {(3, 0, 0), (3, 2, 0), (3, 4, 0)}),
+        ({"type": "radial", "count": 1, "center": [0, 0, 0], "axis": "y"}, {(3, 0, 0), (-4, 0, -1)}),
+    ],
+)  # fmt: skip
+def test_a_clone_counts_its_new_copies(copies, cells):
+    box = {"kind": "add_box", "position": [3.5, 0.5, 0.5], "size": [1, 1, 1], "material_id": "a"}
+    clone = {"kind": "clone_region", "target": {}, "copies": copies}
+    steps = [box | {"op_id": "a"}, clone | {"op_id": "b"}]
+    plan = VoxelBuilder.model_validate(gold("stone-arch") | {"operations": steps})
+    assert set(compile_cells(plan.operations)) == cells
+
+
+def test_a_path_may_lie_inside_the_layout(tmp_path):
+    file = tmp_path / "in" / "alpha" / "birdbath" / "1.json"
+    file.parent.mkdir(parents=True)
+    file.write_text(PACK.pose("birdbath").solution)
+    for path in (file, *file.parents[:3]):
+        (row,) = grade(path, pack="plans:core").results
+        assert (row.submission, row.task, row.status) == ("alpha", "birdbath", "accepted")
+    with pytest.raises(UsageError, match="give --task"):
+        grade(file.rename(tmp_path / "1.json"), pack="plans:core")
 
 
 def test_what_is_sealed_and_deciding_it_again(tmp_path):

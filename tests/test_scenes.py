@@ -14,7 +14,7 @@ from tests.support import ROOT, check, failed, in_process, results, worldseal
 from worldseal.checks.motion import MotionCheck, Visible
 from worldseal.checks.motion.scene import Scene
 from worldseal.grader import grade
-from worldseal.grader.trial import decide_again
+from worldseal.grader.redeciding import decide_again
 from worldseal.grader.verdict import decide
 from worldseal.packs import load_pack
 from worldseal.sandbox import isolation

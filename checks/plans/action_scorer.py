@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import ClassVar
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # loads its parts on first use
 
 from worldseal.checks.base import Result, unmeasured
 from worldseal.checks.plans import action_score
@@ -163,7 +163,7 @@ class _Comparison:
         self._pairs = [(g, found[g.id]) for g in old if g.id in found and not found[g.id].new]
         wanted, made = ([one for one in side.values() if one.new] for side in (gold, found))
         costs = np.array([self._cost(g, f) for g in wanted for f in made])
-        rows, columns = linear_sum_assignment(costs.reshape(len(wanted), len(made)))
+        rows, columns = scipy.optimize.linear_sum_assignment(costs.reshape(len(wanted), len(made)))
         matched = ((wanted[row], made[column]) for row, column in zip(rows, columns, strict=True))
         self._pairs += [(g, f) for g, f in matched if g.category == f.category]
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
+import scipy  # loads its parts on first use
 from numpy.typing import NDArray
 from pydantic import Field
-from scipy.spatial.transform import Rotation
 
 from worldseal.checks.base import Result
 from worldseal.checks.plans.builds import CONVENTIONS, Build, BuildScorer
@@ -41,6 +41,7 @@ _INSIDE: dict[str, Callable[[_Array, _Array, _Array], _Array]] = {
     "cone": lambda x, y, z: np.hypot(x, z) <= (1 - y) / 2,
     "pyramid": lambda x, y, z: np.maximum(abs(x), abs(z)) <= (1 - y) / 2,
 }
+_INSIDE |= {"blob": _INSIDE["sphere"], "column": _INSIDE["cylinder"]}
 
 
 class Part(Strict):
@@ -183,5 +184,7 @@ class BuilderScorer(BuildScorer[Builder]):
 def _frame(part: Part) -> tuple[_Array, _Array]:
     """A part's centre, and its three half-axes as columns."""
     halves = np.array(part.dimensions) * (part.local_scale or 1) / 2
-    turn = Rotation.from_euler("XYZ", part.local_rotation or ORIGIN, degrees=True).as_matrix()
+    turn = scipy.spatial.transform.Rotation.from_euler(
+        "XYZ", part.local_rotation or ORIGIN, degrees=True
+    ).as_matrix()
     return np.array(part.local_position or ORIGIN, dtype=float), (turn * halves).round(9)

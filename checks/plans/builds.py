@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Annotated, ClassVar, Literal, TypeVar
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # loads its parts on first use
 
 from worldseal.checks.base import Result, unmeasured
 from worldseal.checks.plans.edit import word
@@ -119,7 +119,9 @@ class BuildScorer(Scorer[_Build]):
             return
         gaps = np.array([[math.dist(one, other) for other in found] for one in wanted])
         far = gaps > self.tolerances.tolerance_meters + 1e-9
-        for row, column in zip(*linear_sum_assignment(gaps + 1e6 * far), strict=True):
+        for row, column in zip(
+            *scipy.optimize.linear_sum_assignment(gaps + 1e6 * far), strict=True
+        ):
             if far[row, column]:
                 yield f"it stands at {spelled(found[column])}, for {spelled(wanted[row])}"
 

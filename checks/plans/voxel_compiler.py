@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import scipy  # loads its parts on first use
 from numpy.typing import NDArray
-from scipy.spatial.transform import Rotation
 
 from worldseal.checks.plans.edit import word
 from worldseal.checks.plans.picture import Cell, Voxels
@@ -53,7 +53,7 @@ def _centres(field: _Field) -> _Array:
 
 
 def _turned(field: _Field, axis: Axis, degrees: float, centre: _Array) -> _Field:
-    turn = Rotation.from_euler(axis, degrees, degrees=True).as_matrix()
+    turn = scipy.spatial.transform.Rotation.from_euler(axis, degrees, degrees=True).as_matrix()
     moved = _cells((_centres(field) - centre) @ turn.T + centre)
     return dict(zip(moved, field.values(), strict=True))
 
@@ -144,14 +144,15 @@ class _Compiler:
         copies = clone.copies
         self._spend(len(chosen) * copies.count)
         made: _Field = {}
-        for number in range(1, copies.count):
+        for number in range(1, copies.count + 1):
             if isinstance(copies, Linear):
                 moved = _cells(_centres(chosen) + number * np.array(copies.step))
                 made |= zip(moved, chosen.values(), strict=True)
             else:
-                degrees = 360 * number / copies.count
+                degrees = 360 * number / (copies.count + 1)
                 made |= _turned(chosen, copies.axis, degrees, np.array(copies.center))
-        self._blend(made, clone.mode)
+        if made:
+            self._blend(made, clone.mode)
 
     def _blend(self, shape: _Field, mode: Blend | None) -> None:
         field = self._field

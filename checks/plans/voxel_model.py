@@ -11,7 +11,7 @@ from worldseal.sandbox.strict import WHOLE, Strict, Vector
 Blend = Literal["union", "subtract", "intersect", "exclude"]
 Axis = Literal["x", "y", "z"]
 _Radius = Annotated[float, Field(gt=0, le=1000)]
-_Copies = Annotated[int, Field(ge=1, le=256), WHOLE]
+_Copies = Annotated[int, Field(ge=0, le=256), WHOLE]
 
 
 class Grid(Strict):
@@ -135,7 +135,7 @@ class Rotate(Strict):
 
 
 class Linear(Strict):
-    """`count` in all, each a step further."""
+    """`count` more, each a step further."""
 
     type: Literal["linear"]
     count: _Copies
@@ -143,7 +143,7 @@ class Linear(Strict):
 
 
 class Radial(Strict):
-    """`count` in all, evenly around an axis."""
+    """`count` more, which with the original stand evenly around an axis."""
 
     type: Literal["radial"]
     count: _Copies

@@ -17,7 +17,8 @@ class VoxelScorer(BuildScorer[VoxelBuilder]):
     conventions = CONVENTIONS + (
         "Coordinates are in cells, whose corners are at whole numbers; a cell is filled if its "
         "centre is in the shape. A box's position is its centre. Operations run in order, and a "
-        "later one overwrites. A clone's count includes the original. A relative placement lies "
+        "later one overwrites. A clone's count is that of the new copies; radial ones and the "
+        "original stand evenly around the axis. A relative placement lies "
         f"{DEFAULT_OFFSET_M:g} m from its reference in the relation's direction, and an absolute "
         "one at the origin; its offset, in cells, is added."
     )

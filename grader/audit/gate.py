@@ -18,8 +18,8 @@ from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.rerun import Machine, run_again
 from worldseal.grader.audit.sealed import Key, Release, SealedTrial
 from worldseal.grader.errors import UsageError
+from worldseal.grader.redeciding import NeedsReplay, decide_again
 from worldseal.grader.results import Grading
-from worldseal.grader.trial import NeedsReplay, decide_again
 from worldseal.grader.verdict import Verdict
 from worldseal.packs import BUILT_IN, Pack, PackError
 from worldseal.snapshots import NotFound, Snapshot, SnapshotError, manifest

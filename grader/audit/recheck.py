@@ -15,8 +15,8 @@ from worldseal.grader.audit.differences import ABSENT, Difference, in_json
 from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.sealed import Release, SealedTrial, json_object
 from worldseal.grader.board import board_again, board_of
+from worldseal.grader.redeciding import NeedsReplay, decide_again, submission_of
 from worldseal.grader.results import Grading, read_grading
-from worldseal.grader.trial import NeedsReplay, decide_again, submission_of
 from worldseal.grader.verdict import not_run, overall
 from worldseal.packs import BUILT_IN, Pack, PackError, load_pack
 from worldseal.snapshots import Snapshot, SnapshotError, canonical, digest

@@ -14,9 +14,9 @@ from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.sealed import Key, SealedTrial
 from worldseal.grader.errors import UsageError
 from worldseal.grader.pipeline import Item, grade_items
+from worldseal.grader.redeciding import submission_of
 from worldseal.grader.results import Grading
 from worldseal.grader.seeds import SeedSet, parse_seeds
-from worldseal.grader.trial import submission_of
 from worldseal.packs import Pack
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.evidence import Request

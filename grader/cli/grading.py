@@ -22,9 +22,7 @@ from worldseal.grader.cli.terminal import say, write_json
 @click.option(
     "--trials", default=1, show_default=True, help="How many seeds, counting from --seed."
 )
-@click.option(
-    "--jobs", type=int, help="Trials to run side by side.  [default: one a core, up to 4]"
-)
+@options.jobs
 @click.option("--test", metavar="ID,...", help="Score only these rungs; there is then no total.")
 @click.option("--keep", metavar="SNAPSHOT", help="With --test: take the other rungs from here.")
 @click.option("--fresh", is_flag=True, help="Run every page, even if its evidence is in the store.")

@@ -12,6 +12,9 @@ from worldseal.sandbox.isolation import Kind
 task_seed = click.option(
     "--task-seed", metavar="N", help="The seed that draws a task's numbers.  [default: 1]"
 )
+jobs = click.option(
+    "--jobs", type=int, help="Trials to run side by side.  [default: one a core, up to 4]"
+)
 sandbox = click.option(
     "--sandbox",
     type=click.Choice(get_args(Kind)),

@@ -122,14 +122,20 @@ def new(folder: Path) -> None:
 @pack.command()
 @click.argument("name", metavar="NAME|DIR")
 @click.option("--task", metavar="ID", help="Check only this task.")
+@options.jobs
 @options.sandbox
 @options.rasteriser
 @options.as_json
 def check(
-    name: str, task: str | None, sandbox: Kind, rasteriser: Rasteriser, as_json: bool
+    name: str,
+    task: str | None,
+    jobs: int | None,
+    sandbox: Kind,
+    rasteriser: Rasteriser,
+    as_json: bool,
 ) -> None:
     """Validate a pack, then grade its solutions and near misses."""
-    findings = check_pack(name, sandbox, rasteriser, say, task)
+    findings = check_pack(name, sandbox, rasteriser, say, task, jobs)
     passed = all(finding.ok for finding in findings)
     if as_json:
         write_json({"passed": passed, "findings": [asdict(finding) for finding in findings]})
