@@ -45,7 +45,10 @@ class Camera(Strict):
 
 
 class Light(Strict):
-    """A directional light shines from its position to the origin; the first casts the shadows."""
+    """A directional light shines from its position to the origin.
+
+    The first directional light casts the shadows, or else the first point light.
+    """
 
     id: Id
     type: Literal["ambient", "directional", "point"]

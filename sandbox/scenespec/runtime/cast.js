@@ -66,6 +66,9 @@ function createCast(script) {
     Object.assign(sun.shadow.camera, view);
     sun.shadow.normalBias = half / 200;
     sun.castShadow = true;
+  } else {
+    const bulb = lamps.find(({ type }) => type === "point")?.node;
+    if (bulb) [bulb.castShadow, bulb.shadow.normalBias] = [true, distance / 200];
   }
   return { scene, camera, bodies, lamps, actors };
 }
