@@ -4,11 +4,12 @@ import json
 import shutil
 import subprocess
 
+import jsonschema
 from click.testing import CliRunner
 
 from tests.support import ROOT
 from worldseal.grader.cli import cli
-from worldseal.snapshots import canonical, digest, manifest
+from worldseal.snapshots import canonical, digest, manifest, schemas
 
 REFERENCE = next((ROOT / "snapshots" / "reference" / "format-1").iterdir())
 
@@ -65,3 +66,30 @@ def new_key(folder, name, kind="ed25519"):
     subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", "", "-C", "", "-f", key], check=True)
     signers.write_text(f"{name}@example.org {key.with_suffix('.pub').read_text()}")
     return key, signers
+
+
+def all_bytes(folder):
+    """Every path and every file below a folder."""
+    return b"\n".join(
+        bytes(path.relative_to(folder)) + (path.read_bytes() if path.is_file() else b"")
+        for path in folder.rglob("*")
+    )
+
+
+def assert_described(snapshot):
+    """Hold each sealed file to its schema, with no unknown key. Returns the schemas used.
+
+    If this fails after a model has changed, run `python -m worldseal.grader.audit.schemas`.
+    """
+    files = [file for file in snapshot.rglob("*.json") if file.stem in schemas.names()]
+    for file in files:
+        validator = jsonschema.Draft202012Validator(_closed(schemas.read(file.stem)))
+        validator.validate(json.loads(file.read_bytes()))
+    return {file.stem for file in files}
+
+
+def _closed(schema):
+    for one in (schema, *schema.get("$defs", {}).values()):
+        if "properties" in one:
+            one.setdefault("additionalProperties", False)
+    return schema

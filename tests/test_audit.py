@@ -9,7 +9,18 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.forgery import REFERENCE, copy_of, edit, new_key, rehash, run, run_json, trial_of
+from tests.forgery import (
+    REFERENCE,
+    all_bytes,
+    assert_described,
+    copy_of,
+    edit,
+    new_key,
+    rehash,
+    run,
+    run_json,
+    trial_of,
+)
 from tests.support import CORPUS, QUICK, needs_corpus
 from worldseal.grader import grade, open_snapshot, verify
 from worldseal.grader.audit import frames
@@ -116,6 +127,7 @@ def test_an_honest_snapshot_rechecks_with_no_browser(graded, monkeypatch):
     assert (recheck["board"], recheck["install"]) == ("recomputed", None)
     text = run("verify", graded, "--recheck").stdout
     assert (text.count("proves that"), text.count("does not prove")) == (2, 2)
+    assert "evidence" in assert_described(graded)
 
 
 def test_an_edited_verdict_is_caught_by_recheck(copy, graded):
@@ -332,12 +344,6 @@ def test_a_real_world_replays_under_both_rasterisers():
     for rasteriser, answer in (("llvmpipe", "identical"), ("swiftshader", "equivalent")):
         code, report = run_json("verify", snapshot, "--replay", "--rasteriser", rasteriser, *HERE)
         assert (code, report["replay"]["result"]) == (0, answer)
-
-
-def all_bytes(folder):
-    return b"\n".join(
-        bytes(path) + (path.read_bytes() if path.is_file() else b"") for path in folder.rglob("*")
-    )
 
 
 @pytest.mark.parametrize("options", [(), ("--operator",)])

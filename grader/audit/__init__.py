@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from worldseal.grader.results import Grading
 
 
+class OtherKind(UsageError):
+    """A snapshot is about a grading, and is not one."""
+
+
 def verify(
     snapshot: str | Path, *, expect: str | None = None, store: str | Path | None = None
 ) -> Verification:
@@ -28,4 +32,15 @@ def open_snapshot(snapshot: str | Path, *, store: str | Path | None = None) -> "
     """Verify a snapshot and return its results. Raises SnapshotError if it does not verify."""
     from worldseal.grader.results import read_grading  # slower to import than a gigabyte to hash
 
-    return read_grading(Snapshot(verify(snapshot, store=store)))
+    return read_grading(graded(Snapshot(verify(snapshot, store=store))))
+
+
+def graded(snapshot: Snapshot) -> Snapshot:
+    """The snapshot, if it is a grading. Raises OtherKind for opinions or a reply."""
+    kind, parent = snapshot.header.get("kind", "grading"), snapshot.header.get("parent")
+    if kind != "grading":
+        raise OtherKind(
+            f"{snapshot.path} is of the kind {kind!r:.40} and has no verdicts; "
+            f"they are in its parent, {parent!s:.64}"
+        )
+    return snapshot

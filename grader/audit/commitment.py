@@ -18,12 +18,16 @@ _MAX_SEEDS_BYTES = 1 << 20
 
 @dataclass
 class Commitment:
-    """`used` of the `seeds` in the set have a trial that is not withheld."""
+    """`used` of the `seeds` in the set have a trial that is not withheld.
+
+    `others` counts the trials that the set is not for.
+    """
 
     result: Literal["kept", "broken", "unrevealed"]
     commitment: str | None
     seeds: int = 0
     used: int = 0
+    others: int = 0
     problems: list[str] = field(default_factory=list)
 
 
@@ -34,7 +38,7 @@ def check_commitment(
     if published is not None and not re.fullmatch(r"[0-9a-fA-F]{64}", published):
         raise UsageError("a commitment is 64 hexadecimal digits, as `pack commit` prints it")
     sealed = snapshot.header.get("seed_commitment")
-    if sealed is None:
+    if sealed is None or snapshot.header.get("kind") != "grading":
         problem = "the snapshot carries no commitment: it was not graded on held-out seeds"
         return Commitment("broken", None, problems=[problem]) if revealed or published else None
     report = Commitment("unrevealed", str(sealed))
@@ -98,9 +102,14 @@ def _check_seeds(snapshot: Snapshot, revealed: Path | None, report: Commitment) 
             report.problems.append(f"{name} has the commitment {one.commitment}, which is another")
     if report.problems:
         return
-    seeds = set(next(iter(sets.values())).seeds)
-    used = set()
+    committed = next(iter(sets.values()))
+    seeds, used = set(committed.seeds), set()
     for trial in sealed_trials(read_grading(snapshot)):
+        # A run may also have tasks that draw nothing, and packs that the set is not for.
+        unseeded = trial.row.task_seed is None and trial.subject.get("task_seed") is None
+        if unseeded or committed.pack not in (None, trial.pack):
+            report.others += 1
+            continue
         used.add(seed := trial.row.task_seed)
         if seed not in seeds or trial.subject.get("task_seed") != seed:
             report.problems.append(f"{trial.label} is not on a seed of the committed set")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from worldseal.grader.audit import verify
+from worldseal.grader.audit import graded, verify
 from worldseal.grader.audit.commitment import Commitment, check_commitment
 from worldseal.snapshots import Snapshot, Verification
 
@@ -51,6 +51,7 @@ def audit(
     recheck: bool = False,
     replay: "Machine | None" = None,
     sample: int | None = None,
+    trial: str | None = None,
     pack: "Given" = None,
     pictures: Path | None = None,
     store: str | Path | None = None,
@@ -69,11 +70,11 @@ def audit(
     if recheck or replay:
         from worldseal.grader.audit import recheck as rechecking
 
-        found.recheck = rechecking.recheck(opened, pack)
+        found.recheck = rechecking.recheck(graded(opened), pack)
     if replay and found.recheck and found.recheck.readable:
         from worldseal.grader.audit import replay as replaying
 
         found.replay = replaying.replay(
-            opened, sample=sample, pack=pack, machine=replay, pictures=pictures
+            opened, sample=sample, trial=trial, pack=pack, machine=replay, pictures=pictures
         )
     return found

@@ -13,7 +13,10 @@ from worldseal.grader.audit.sealed import (
     releases,
     sealed_trials,
 )
-from worldseal.snapshots import Snapshot, digest
+from worldseal.snapshots import Snapshot, SnapshotError, digest
+
+# Of the configuration, these are compared with their pack, or say nothing new.
+_APART = ("tasks", "pack_files", "scopes", "sealed_at")
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,12 @@ def diff(a: str | Path, b: str | Path, *, store: str | Path | None = None) -> Di
     trials = [_in_trial(old, new) for old, new in pairs]
     differing = [trial for trial in trials if trial.differences or trial.files]
     whole = "operator" not in (*one.withheld, *other.withheld)
+    akin = releases(one.files)[1].keys() == releases(other.files)[1].keys()
     return Diff(
         a=one.snapshot,
         b=other.snapshot,
         comparable=releases(one.files) == releases(other.files),
-        configuration=in_json(*(_configuration(each.files, whole) for each in (one, other))),
+        configuration=in_json(*(_configuration(each.files, whole, akin) for each in (one, other))),
         trials=differing,
         same=len(trials) - len(differing),
         only_in_a=[trial.label for trial in only_in_a],
@@ -60,26 +64,31 @@ def diff(a: str | Path, b: str | Path, *, store: str | Path | None = None) -> Di
     )
 
 
-def _configuration(snapshot: Snapshot, whole: bool) -> dict[str, Any]:
-    """All that says how it was graded, the weightiest first."""
+def _configuration(snapshot: Snapshot, whole: bool, akin: bool) -> dict[str, Any]:
+    """All that says how it was graded, the weightiest first.
+
+    Only packs that are `akin`, by name, are compared task by task and file by file.
+    """
     header = snapshot.header
-    packs = header.pop("packs")
-    found = {
-        "verifier": header.pop("verifier"),
-        "pack": packs[0] if len(packs) == 1 else packs,
-        **header,
-    }
-    if whole:
-        settings = json_object(snapshot, CONFIGURATION)
-        settings.pop("sealed_at", None)
-        names = settings.pop("pack_files", None)
-        found["pack file"] = {
-            name: digest(snapshot.read(f"operator/{file}"))[:12]
-            for name, file in (names.items() if isinstance(names, dict) else ())
-        }
-        if isinstance(machine := settings.get("machine"), dict):
-            machine.pop("budget_scale", None)  # a timing, and never the same twice
-        found = {**found, **settings, **found}
+    verifier, packs = header.pop("verifier"), header.pop("packs")
+    found = {"verifier": verifier, "pack": packs[0] if len(packs) == 1 else packs, **header}
+    if not whole:
+        return found
+    settings = json_object(snapshot, CONFIGURATION)
+    if isinstance(machine := settings.get("machine"), dict):
+        machine.pop("budget_scale", None)  # a timing, and never the same twice
+    stated = settings.pop("packs", None) or [settings]
+    found |= {key: settings[key] for key in settings if key not in (*found, *_APART)}
+    try:
+        for pack in stated if akin else ():
+            prefix = f"{pack['name']} " if len(stated) > 1 else ""
+            found |= {prefix + key: pack.get(key) for key in ("split", "limits", "tasks")}
+            found[f"{prefix}pack file"] = {
+                name: digest(snapshot.read(f"operator/{file}"))[:12]
+                for name, file in pack["pack_files"].items()
+            }
+    except (LookupError, TypeError, AttributeError) as error:
+        raise SnapshotError(f"{CONFIGURATION} does not lead to the pack's files") from error
     return found
 
 

@@ -28,7 +28,9 @@ def disclose(
     """
     opened = Snapshot(verify(snapshot, store=store))
     parts = _entries(opened, [only] if isinstance(only, str) else only)
-    if (parts or operator) and opened.header.get("seed_commitment") and not reveal_seeds:
+    # Judges' comments on such trials can repeat what a seed drew.
+    held_out = opened.header.get("seed_commitment") or opened.header.get("held_out")
+    if (parts or operator) and held_out and not reveal_seeds:
         raise UsageError(
             "this snapshot was graded on held-out seeds, which its trials and its operator's part "
             "give away; add --reveal-seeds once the seeds are to be used no more"

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from semantic_version import Version
 
 from worldseal.grader import verifier
-from worldseal.grader.audit import open_snapshot, packs, sealed
+from worldseal.grader.audit import OtherKind, open_snapshot, packs, sealed
 from worldseal.grader.audit.allowed import change_id, read_allowed
 from worldseal.grader.audit.differences import ABSENT, Difference, in_verdicts
 from worldseal.grader.audit.packs import Packs
@@ -97,18 +97,22 @@ def gate(
     """
     allowed = read_allowed(allow) if allow else set()
     own, baselines, tried = packs.load(pack), [], set[str]()
-    for name in [found for given in snapshots for found in _baselines(given)]:
+    for given, name in [(one, found) for one in snapshots for found in _baselines(one)]:
         baselines.append(report := Baseline(str(name)))
         try:
             grading = open_snapshot(name, store=store)
             tried |= sealed.releases(grading.files)[1].keys()
             _judge(grading, own, replay, allowed, report)
+        except OtherKind:
+            if Path(name) == Path(given):
+                raise
+            baselines.pop()  # a store also holds opinions and replies
         except NotFound:
             raise
         except SnapshotError as error:
             report.problems.append(str(error))
     if not baselines:
-        raise UsageError("no baseline was given")
+        raise UsageError("no snapshot of a grading was given")
     packs.refuse_unused(own, tried)
     used = {c.id for one in baselines for trial in one.trials for c in trial.changes}
     return Gate(baselines, sorted(allowed - used))

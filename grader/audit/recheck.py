@@ -6,23 +6,25 @@ import math
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from typing import Any, Literal
 
 from worldseal.grader import verifier
 from worldseal.grader.audit import packs, sealed
-from worldseal.grader.audit.differences import ABSENT, Difference, in_json
+from worldseal.grader.audit.differences import Difference, in_json, in_verdicts
 from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.sealed import Release, SealedTrial, json_object
 from worldseal.grader.board import board_again, board_of
-from worldseal.grader.redeciding import NeedsReplay, decide_again, submission_of
+from worldseal.grader.redeciding import NeedsReplay, decide_from, submission_of
 from worldseal.grader.results import Grading, read_grading
 from worldseal.grader.verdict import not_run, overall
-from worldseal.packs import BUILT_IN, Pack, PackError, load_pack
+from worldseal.packs import BUILT_IN, Pack, PackError, Posed, load_pack
 from worldseal.snapshots import Snapshot, SnapshotError, canonical, digest
 
 BOARD = "board/board.json"
 _MAX_THREADS = 4
+# The keys in these are results themselves.
+_TALLIES = ("counts", "trials", "violations")
 # Processors sum in different orders. Only what is reported as `measured` gets this slack.
 _LAST_DIGITS = 1e-6
 
@@ -42,7 +44,8 @@ class Mismatch:
 class Recheck:
     """`undecided` are trials that were cancelled or that the grader failed to run.
 
-    `install` says what sealed the snapshot, where that is not what is installed.
+    `statistics` is whether those were recomputed, which takes every entry. `install` says what
+    sealed the snapshot, where that is not what is installed.
     """
 
     result: Literal["confirmed", "different", "not-comparable", "nothing-to-recheck"] = "confirmed"
@@ -51,6 +54,7 @@ class Recheck:
     board: Literal["recomputed", "in part", "withheld"] = "withheld"
     mismatches: list[Mismatch] = field(default_factory=list)
     undecided: list[str] = field(default_factory=list)
+    statistics: bool = False
     install: str | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -59,7 +63,7 @@ def recheck(snapshot: Snapshot, pack: packs.Given = None) -> Recheck:
     """Decide every trial again. `pack` stands in for a withheld pack, or pins the sealed one."""
     own = packs.load(pack)
     packs.refuse_unused(own, sealed.releases(snapshot)[1])
-    report = Recheck(install=_other_verifier(snapshot))
+    report = Recheck(install=other_verifier(snapshot))
     try:
         _recompute(snapshot, own, report)
     except (SnapshotError, PackError) as error:
@@ -72,7 +76,8 @@ def recheck(snapshot: Snapshot, pack: packs.Given = None) -> Recheck:
     return report
 
 
-def _other_verifier(snapshot: Snapshot) -> str | None:
+def other_verifier(snapshot: Snapshot) -> str | None:
+    """What sealed a snapshot, unless it is what is installed."""
     by, _ = sealed.releases(snapshot)
     if by.digest != sealed.installed_verifier().digest:
         return str(by)
@@ -99,6 +104,7 @@ def _recompute(snapshot: Snapshot, own: Packs, report: Recheck) -> None:
     if "board" not in snapshot.withheld:
         whole = not any(part.startswith("entries/") for part in snapshot.withheld)
         report.board = "recomputed" if whole else "in part"
+        report.statistics = whole and grading.statistics is not None
         report.mismatches += auditor.board(whole)
 
 
@@ -121,39 +127,55 @@ class _Auditor:
         self._snapshot = grading.files
         self._same_verifier = same_verifier
         self._by, self._packs = sealed.releases(grading.files)
+        self._posed: dict[tuple[str, str, str | None], Posed] = {}
 
     def trial(self, pack: Pack, one: SealedTrial) -> Iterator[Mismatch]:
         """A trial must be the one that its row says, and its verdict must follow."""
-        files = one.files()
+        files, folder = one.files(), one.trial.folder
+        key = (one.pack, one.row.task, one.row.task_seed)
+        posed = self._posed[key] = self._posed.get(key) or pack.pose(*key[1:])
         data = submission_of(files)
         subject = {
             **one.subject,
             "submission": None if data is None else digest(data),
             "task": one.row.task,
             "seed": one.trial.seed,
-            "task_seed": one.row.task_seed,
+            "task_seed": posed.seed,
             "pack": asdict(self._packs[one.pack]),
             "verifier": {"version": self._by.version, "digest": self._by.digest},
         }
-        yield from self._compare(f"{one.trial.folder}/trial.json", subject, one.label)
+        yield from self._compare(f"{folder}/trial.json", subject, one.label)
+        row = {"task_seed": one.row.task_seed, "pack": one.row.pack or one.pack}
+        for each in in_json(row, {"task_seed": posed.seed, "pack": one.pack}):
+            yield Mismatch(f"{one.entry}/entry.json", one.label, *astuple(each))
         if "prompt.json" in files:
-            with contextlib.suppress(PackError):  # which the verdict reports
-                asked = pack.pose(one.row.task, one.row.task_seed).messages
-                yield from self._compare(f"{one.trial.folder}/prompt.json", asked, one.label)
-        path = f"{one.trial.folder}/verdict.json"
+            yield from self._compare(f"{folder}/prompt.json", posed.messages, one.label)
+        yield from self._verdict(pack, posed, one, files)
+
+    def _verdict(
+        self, pack: Pack, posed: Posed, one: SealedTrial, files: dict[str, bytes]
+    ) -> Iterator[Mismatch]:
+        path, was = f"{one.trial.folder}/verdict.json", one.trial
+        unrun = not one.decided and was.reason and not_run(posed.task, was.fault, was.reason)
         try:
-            verdict = decide_again(pack, files)
+            if unrun and "evidence.json" not in files:
+                verdict = unrun
+            else:
+                verdict = decide_from(pack, posed, files, one.key.rungs)
         except MemoryError:
             raise
         except Exception as error:
             # Sealed files can hold anything, and a check that failed then fails again now.
-            if one.decided or one.trial.reason is None:
+            if not unrun:
                 why = str(error) if isinstance(error, NeedsReplay) else repr(error)
-                yield Mismatch(path, one.label, "status", one.trial.status, f"no verdict: {why}")
+                yield Mismatch(path, one.label, "status", was.status, f"no verdict: {why}")
                 return
-            task = pack.pose(one.row.task, one.row.task_seed).task
-            verdict = not_run(task, one.trial.fault, one.trial.reason)
-        yield from self._compare(path, verdict.model_dump(mode="json"), one.label)
+            verdict = unrun
+        found = list(self._compare(path, verdict.model_dump(mode="json"), one.label))
+        # What a reader is shown may also come from a default, or from the entry.
+        yield from found or (
+            Mismatch(path, one.label, *astuple(d)) for d in in_verdicts(was, verdict)
+        )
 
     def entries(self) -> Iterator[Mismatch]:
         """Each row's status must follow from its trials, and no trial may be left out of a row."""
@@ -161,8 +183,9 @@ class _Auditor:
             if not row.trials:
                 raise SnapshotError(f"a row of {row.submission} has no trial")
             if (status := overall(row.trials)) != row.status:
-                entry = row.trials[0].folder.partition("/trials/")[0]
-                yield Mismatch(f"{entry}/entry.json", row.submission, "status", row.status, status)
+                yield Mismatch(
+                    f"entries/{row.entry}/entry.json", row.submission, "status", row.status, status
+                )
         partial = any(
             (t.score or {}).get("partial") for r in self._grading.results for t in r.trials
         )
@@ -192,10 +215,25 @@ class _Auditor:
         yield from self._mismatches(path, label, stored, recomputed)
 
     def _mismatches(self, path: str, label: str | None, old: Any, new: Any) -> Iterator[Mismatch]:
-        for one in in_json(old, json.loads(canonical(new))):
-            added_since = one.old == ABSENT and not self._same_verifier
-            if not (added_since or _same_but_for_rounding(one)):
-                yield Mismatch(path, label, one.what, one.old, one.new)
+        new = json.loads(canonical(new))
+        if old == new and canonical(old) == canonical(new):  # in Python, true equals 1
+            return
+        for one in in_json(old, new if self._same_verifier else _less_later_keys(new, old)):
+            if not _same_but_for_rounding(one):
+                yield Mismatch(path, label, *astuple(one))
+
+
+def _less_later_keys(new: Any, old: Any) -> Any:
+    """`new` without the keys that `old` lacks, which a later verifier may have added."""
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return list(map(_less_later_keys, new, old))
+    if not (isinstance(new, dict) and isinstance(old, dict)):
+        return new
+    return {
+        key: value if key in _TALLIES else _less_later_keys(value, old[key])
+        for key, value in new.items()
+        if key in old
+    }
 
 
 def _is_canonical(value: Any, data: bytes) -> bool:

@@ -55,13 +55,15 @@ def replay(
     snapshot: Snapshot,
     *,
     sample: int | None = None,
+    trial: str | None = None,
     pack: packs.Given = None,
     machine: Machine | None = None,
     pictures: Path | None = None,
 ) -> Replay:
     """Run each submission again, or `sample` of them, chosen so that nobody can foresee which.
 
-    Difference pictures go to the folder `pictures`, or to a new temporary one.
+    `trial` is the id of the only one to run, or its start. Difference pictures go to the folder
+    `pictures`, or to a new temporary one.
     """
     if sample is not None and sample < 1:
         raise UsageError(f"the sample must be at least 1, not {sample}")
@@ -69,7 +71,7 @@ def replay(
         refuse_sealed(pictures)
     every = sealed.sealed_trials(read_grading(snapshot))
     rows: dict[int, list[SealedTrial]] = {}
-    for one in every:
+    for one in every if trial is None else _with_id(every, trial):
         if one.decided:
             rows.setdefault(id(one.row), []).append(one)
     drawn = set(random.SystemRandom().sample(list(rows), min(sample or len(rows), len(rows))))
@@ -82,8 +84,17 @@ def replay(
     with run_again(snapshot, chosen, graded, machine or Machine(), exact=True) as again:
         judge = _Judge(pictures)
         trials = [judge.compare(one, again.get(one.key)) for one in chosen]
-    worst = max((trial.result for trial in trials), key=_WORST_LAST.index)
+    worst = max((one.result for one in trials), key=_WORST_LAST.index)
     return Replay(worst, trials, len(every) - len(chosen), next(iter(again.values())).row.sandbox)
+
+
+def _with_id(trials: list[SealedTrial], start: str) -> list[SealedTrial]:
+    found = [one for one in trials if one.trial.id.startswith(start.lower())]
+    if (count := len({one.trial.id for one in found})) != 1:
+        raise UsageError(
+            f"{count} trials have an id that begins {start!r}; `worldseal show --json` lists them"
+        )
+    return found
 
 
 class _Judge:
@@ -142,8 +153,7 @@ def _setting(one: SealedTrial) -> dict[str, Any]:
     """All that may rightly make a trial come out in other bytes."""
     setting = {"verifier": one.snapshot.header["verifier"], "pack": one.subject.get("pack")}
     if isinstance(environment := one.subject.get("environment"), dict):
-        entry = one.trial.folder.partition("/trials/")[0]
-        machine = one.snapshot.json(f"{entry}/entry.json")["machine"]
+        machine = one.snapshot.json(f"{one.entry}/entry.json")["machine"]
         setting |= {**environment, "cpu": machine.get("cpu")}
     return setting
 

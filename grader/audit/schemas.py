@@ -61,6 +61,7 @@ class BoardRow(Model):
 
     submission: str
     entry: int
+    pack: str | None = None
     task: str
     status: Status
     trials: dict[Status, int]
@@ -122,6 +123,7 @@ class EntryRow(Model):
     """One submission on one task."""
 
     source: str
+    pack: str | None = None
     task: str
     task_seed: Seed | None = None
     status: Status
@@ -171,7 +173,17 @@ def render() -> dict[str, bytes]:
     named = {model.__name__.lower(): model for model in models} | {"seeds": SeedSet}
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     documents = {n: dialect | m.model_json_schema(mode="serialization") for n, m in named.items()}
-    return {name: f"{json.dumps(one, indent=1)}\n".encode() for name, one in documents.items()}
+    return {
+        name: f"{json.dumps(_open(one), indent=1)}\n".encode() for name, one in documents.items()
+    }
+
+
+def _open(schema: Any) -> Any:
+    """The schema, allowing the keys that later releases may add."""
+    if isinstance(schema, dict):
+        closed = ("additionalProperties", False)
+        return {key: _open(value) for key, value in schema.items() if (key, value) != closed}
+    return schema
 
 
 if __name__ == "__main__":

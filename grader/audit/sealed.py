@@ -48,12 +48,21 @@ class SealedTrial:
     def label(self) -> str:
         """Its name for people."""
         drawn = "" if self.row.task_seed is None else f", task seed {self.row.task_seed}"
-        return f"{self.row.submission} (task {self.row.task}{drawn}, seed {self.trial.seed})"
+        pack = f"pack {self.row.pack}, " if self.row.pack else ""
+        return f"{self.row.submission} ({pack}task {self.row.task}{drawn}, seed {self.trial.seed})"
 
     @property
     def decided(self) -> bool:
         """Whether it has a verdict on the submission: it was not cancelled, and we did not fail."""
-        return self.trial.status != "cancelled" and self.trial.fault != "infrastructure"
+        return (
+            self.trial.status not in ("cancelled", "expired")
+            and self.trial.fault != "infrastructure"
+        )
+
+    @property
+    def entry(self) -> str:
+        """The folder of its entry."""
+        return f"entries/{self.row.entry}"
 
     def files(self) -> dict[str, bytes]:
         """Its files, by their bare names."""

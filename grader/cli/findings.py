@@ -101,6 +101,8 @@ def _seeds(seeds: Commitment) -> None:
     elif seeds.result == "kept":
         used = f"{seeds.used} of the {seeds.seeds} seeds have a trial here"
         _head("seeds", "kept", True, f"the commitment is {seeds.commitment}, and {used}")
+        if seeds.others:
+            _line(f"trials of tasks that the set does not draw: {seeds.others}", "yellow")
     else:
         _head("seeds", "broken", False, "the commitment does not hold")
     for problem in seeds.problems:
@@ -110,6 +112,7 @@ def _seeds(seeds: Commitment) -> None:
 def _recheck(recheck: "Recheck") -> None:
     if recheck.result == "confirmed":
         text = f"verdicts recomputed: {recheck.trials}; the result table: {recheck.board}"
+        text += ", with its statistics" * recheck.statistics
         _head("recheck", "confirmed", True, text)
     elif recheck.result == "nothing-to-recheck":
         _head("recheck", recheck.result, False, "no trial with a verdict is disclosed")
