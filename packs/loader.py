@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from worldseal.packs import suites
+from worldseal.packs.judging import parse_rubric
 from worldseal.packs.model import Manifest, explain
 from worldseal.packs.pack import Pack
 from worldseal.packs.sources import Folder, PackError, Sealed, Source
@@ -95,6 +96,8 @@ def _load(source: Source) -> Pack:
     for task in manifest.tasks:
         for file in filter(None, (task.prompt, task.solution)):
             source.read(file)
+    if manifest.judges:
+        parse_rubric(source.read(manifest.judges), source.where(manifest.judges))
     pack = Pack(manifest, source.files, {one.task.id: one for one in plans})
     for task in manifest.tasks:
         pack.pose(task.id)

@@ -122,6 +122,7 @@ class Manifest(Model):
     version: Name
     kind: Literal["page", "scenespec", "plan"] = "page"
     description: str = ""
+    judges: str | None = None
     limits: Limits = Limits()
     tasks: tuple[Task, ...] = Field(min_length=1)
 

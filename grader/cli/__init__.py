@@ -18,6 +18,7 @@ _COMMANDS = {
     "gate": "baselines:gate",
     "grade": "grading:grade",
     "image": "machine:image",
+    "judge": "judging:judge",
     "mirror": "machine:mirror",
     "pack": "packs:pack",
     "preview": "specs:preview",

@@ -7,9 +7,13 @@ from typing import Any
 import click
 
 from worldseal import grader
+from worldseal.grader.audit import opinions
 from worldseal.grader.cli import options
+from worldseal.grader.cli.opinions import show_opinions
 from worldseal.grader.cli.tables import show_grading
 from worldseal.grader.cli.terminal import say, write_json
+from worldseal.grader.results import read_grading
+from worldseal.snapshots import Snapshot
 
 
 @click.command()
@@ -43,7 +47,11 @@ def grade(paths: tuple[str, ...], as_json: bool, **settings: Any) -> None:
 @options.as_json
 def show(snapshot: str, store: Path | None, as_json: bool) -> None:
     """Print the results in SNAPSHOT, a folder, an archive or the start of an id."""
-    _print(grader.open_snapshot(snapshot, store=store), as_json)
+    opened = Snapshot(grader.verify(snapshot, store=store))
+    if opened.header.get("kind") == opinions.KIND:
+        (write_json if as_json else show_opinions)(opinions.read_opinions(opened))
+    else:
+        _print(read_grading(opened), as_json)
 
 
 def _print(grading: grader.Grading, as_json: bool) -> None:

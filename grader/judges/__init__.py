@@ -1,0 +1,10 @@
+"""Judges describe and never decide: nothing that makes a verdict or a table may import this.
+
+See docs/judges.md.
+"""
+
+from worldseal.grader.judges.people import export_sheet, import_sheets
+from worldseal.grader.judges.rechecking import recheck
+from worldseal.grader.judges.sitting import judge
+
+__all__ = ["export_sheet", "import_sheets", "judge", "recheck"]

@@ -1,0 +1,73 @@
+"""Finding the comments of a page: in its markup, styles, scripts and shaders.
+
+This is a scanner of our own because a submission may be built to stall one: it takes linear time,
+where the usual highlighters search to the end of the file for each comment that is never closed.
+"""
+
+import re
+from collections.abc import Iterator
+
+Span = tuple[int, int]
+
+_MARKUP = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)(?=[\s>])[^>]*+>?", re.I | re.S)
+_ENDS = {tag: re.compile(rf"</{tag}(?=[\s/>])|\Z", re.I) for tag in ("script", "style")}
+_BLOCK = r"/\*.*?(?:\*/|\Z)"
+_STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
+_STYLE = re.compile(rf"(?P<comment>{_BLOCK})|{_STRING}", re.S)
+_SCRIPT = re.compile(rf"(?P<comment>{_BLOCK}|(?://|<!--)[^\n]*)|{_STRING}|[\w$]+|\+\+|--|\S", re.S)
+_REGEX = re.compile(r"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\]?)*+/?")
+_TEMPLATE_TEXT = re.compile(r"(?:[^`\\$]|\\.|\$(?!\{))*+", re.S)
+# Templates hold shaders and markup. The slashes of a URL start no comment.
+_IN_TEMPLATE = re.compile(rf"{_BLOCK}|<!--.*?(?:-->|\Z)|(?<!:)//[^\n]*", re.S)
+_BEFORE_A_VALUE = re.compile(r"[-+*/%=<>!&|^~?:;,(\[{}]|return|typeof|case|else|in|of|void|yield")
+_CONDITIONS = ("if", "while", "for")
+
+
+def comments(page: str) -> Iterator[Span]:
+    """The start and end of each comment, in order."""
+    at = 0
+    while found := _MARKUP.search(page, at):
+        at = found.end()
+        if not found[1]:
+            yield found.span()
+            continue
+        tag = "style" if found[1][1] in "tT" else "script"
+        end = next(_ENDS[tag].finditer(page, at)).start()
+        if tag == "script":
+            yield from _in_script(page, at, end)
+        else:
+            yield from (one.span() for one in _STYLE.finditer(page, at, end) if one["comment"])
+        at = end
+
+
+def _in_script(page: str, at: int, end: int) -> Iterator[Span]:
+    previous = ";"
+    braces: list[bool] = []  # for each open one, whether it belongs to a template
+    brackets: list[bool] = []  # for each open one, whether it holds a condition
+    while found := _SCRIPT.search(page, at, end):
+        token, at = found[0], found.end()
+        if found["comment"]:
+            yield found.span()
+            continue
+        if token == "/" and _BEFORE_A_VALUE.fullmatch(previous):
+            at, token = _end_of(_REGEX, page, found.start(), end), "a value"
+        elif token == "(":
+            brackets.append(previous in _CONDITIONS)
+        elif token == ")" and brackets and brackets.pop():
+            token = ";"
+        elif token == "{":
+            braces.append(False)
+        elif token == "`" or (token == "}" and braces and braces.pop()):
+            stop = _end_of(_TEMPLATE_TEXT, page, at, end)
+            yield from (one.span() for one in _IN_TEMPLATE.finditer(page, at, stop))
+            if page.startswith("${", stop):
+                braces.append(True)
+                at, token = stop + 2, "{"
+            else:
+                at, token = stop + 1, "a value"
+        previous = token
+
+
+def _end_of(pattern: re.Pattern[str], page: str, at: int, end: int) -> int:
+    found = pattern.match(page, at, end)
+    return found.end() if found else at

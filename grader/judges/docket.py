@@ -1,0 +1,185 @@
+"""What there is to judge in a graded snapshot, and by which rubric."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from worldseal.grader.audit import packs
+from worldseal.grader.audit.sealed import releases
+from worldseal.grader.audit.text import read_text
+from worldseal.grader.errors import UsageError
+from worldseal.grader.judges.blinding import Blinder
+from worldseal.grader.judges.exhibits import Exhibit, Still
+from worldseal.grader.judges.families import bare, family_of, known_family
+from worldseal.grader.judges.panel import Party, Setting
+from worldseal.grader.judges.records import Contender, Skipped
+from worldseal.grader.judges.selection import select_trial
+from worldseal.grader.results import Row, Trial, read_grading
+from worldseal.grader.submissions import form_of
+from worldseal.packs import BUILT_IN, Pack, load_pack
+from worldseal.packs.judging import JudgesRubric, parse_rubric
+from worldseal.sandbox.encoding import decode
+from worldseal.sandbox.evidence import Frame
+from worldseal.snapshots import Snapshot, SnapshotError
+
+_GENERAL_PACKS = {"page": "basic", "scenespec": "scenes", "plan": "plans"}
+_PLAN_PICTURE = "build.png"
+
+
+@dataclass(frozen=True)
+class RubricFile:
+    """A rubric's text, and where it came from."""
+
+    text: str
+    origin: str
+
+    def parse(self) -> JudgesRubric:
+        """The rubric. Raises PackError."""
+        return parse_rubric(self.text, self.origin)
+
+
+@dataclass(frozen=True)
+class Docket:
+    """The contenders on one pack. `pack` is its identity in the snapshot's header."""
+
+    snapshot: Snapshot
+    pack: dict[str, str]
+    rubric_file: RubricFile
+    rubric: JudgesRubric
+    exhibits: tuple[Exhibit, ...]
+    skipped: tuple[Skipped, ...]
+
+
+def dockets(
+    snapshot: Snapshot, setting: Setting, rubric: RubricFile | None, only: str | None
+) -> list[Docket]:
+    """One for each of the snapshot's packs that has something to judge, or for `only` that pack."""
+    if (kind := snapshot.header.get("kind")) != "grading":
+        parent = str(snapshot.header.get("parent"))[:12]
+        raise UsageError(f"this snapshot holds {kind}; give the graded one, {parent}")
+    rows = read_grading(snapshot).results
+    if unknown := setting.contenders.keys() - {row.submission for row in rows}:
+        raise UsageError(f"the panel names the contender {min(unknown)}, and the snapshot has none")
+    if "operator" in snapshot.withheld and (own := releases(snapshot)[1].keys() - set(BUILT_IN)):
+        raise UsageError(f"the pack {min(own)} is withheld; judge the whole snapshot")
+    graded_with = packs.as_graded(snapshot, {})
+    try:
+        named = {pack["name"]: pack for pack in snapshot.header["packs"]}
+        if only is not None and only not in named:
+            raise UsageError(f"the snapshot has no pack {only}; it has {', '.join(named)}")
+        found = [
+            _docket(snapshot, identity, graded_with[name], rows, setting, rubric)
+            for name, identity in named.items()
+            if only in (None, name)
+        ]
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise SnapshotError(f"{snapshot.path} verifies but does not hold a grading") from error
+    if not any(one.exhibits for one in found):
+        raise UsageError(f"{snapshot.path} holds no submission to judge")
+    return [one for one in found if one.exhibits]
+
+
+def stated_rubric(setting: Setting, folder: Path) -> RubricFile | None:
+    """The rubric that a panel's file names in place of the pack's."""
+    if setting.rubric is None:
+        return None
+    text = read_text(folder / setting.rubric, "rubric").replace("\r\n", "\n").replace("\r", "\n")
+    return RubricFile(text, f"the panel's {Path(setting.rubric).name}")
+
+
+def _docket(
+    snapshot: Snapshot,
+    identity: dict[str, str],
+    pack: Pack,
+    rows: Sequence[Row],
+    setting: Setting,
+    stated: RubricFile | None,
+) -> Docket:
+    rubric_file = stated or _rubric_of(pack)
+    rubric = rubric_file.parse()
+    parties = {row.submission: _party(row, setting) for row in rows}
+    names = {*setting.hide, *parties, *(bare(model) for model, _ in parties.values())}
+    families = {family for _, family in parties.values()}
+    blinder = cache(lambda brief: Blinder(names, families, brief))
+    exhibits, skipped = [], []
+    for row, trial in _selected([row for row in rows if row.pack in (None, identity["name"])]):
+        name = form_of(pack.manifest.kind).sealed_as
+        if name not in snapshot.names(trial.folder):
+            why = trial.reason or "its trial holds no submission"
+            skipped.append(Skipped(submission=row.submission, task=row.task, why=why))
+            continue
+        path, brief = f"{trial.folder}/{name}", _brief(snapshot, pack, row, trial)
+        model, family = parties[row.submission]
+        contender = Contender(
+            **row.model_dump(include={"submission", "entry", "task"}),
+            trial=trial.id,
+            status=trial.status,
+            model=model,
+            family=family,
+            source_chars=len(decode(snapshot.read(path)).replace("\r\n", "\n")),
+            checks={check.id: check.passed for check in trial.checks if check.required},
+            measured=_measured(rubric, trial.score or {}),
+        )
+        subject = snapshot.json(f"{trial.folder}/trial.json")
+        renderer = {key: subject.get(key) for key in ("verifier", "environment")}
+        stills = tuple(_stills(snapshot, trial.folder))
+        exhibits.append(
+            Exhibit(contender, brief, path, stills, renderer, snapshot, setting, blinder(brief))
+        )
+    return Docket(snapshot, identity, rubric_file, rubric, tuple(exhibits), tuple(skipped))
+
+
+def _selected(rows: Sequence[Row]) -> Iterator[tuple[Row, Trial]]:
+    """One trial for each party on each task, from all of its rows."""
+    groups: dict[tuple[int, str], list[Row]] = {}
+    for row in rows:
+        groups.setdefault((row.entry, row.task), []).append(row)
+    for own in groups.values():
+        trial = select_trial([trial for row in own for trial in row.trials])
+        yield next(row for row in own if any(one is trial for one in row.trials)), trial
+
+
+def _rubric_of(pack: Pack) -> RubricFile:
+    """The pack's own; else that of the built-in pack of its name, or else of its kind."""
+    name, kind = pack.manifest.name, pack.manifest.kind
+    if pack.manifest.judges:
+        return RubricFile(pack.files[pack.manifest.judges], f"the pack {name}")
+    lender = load_pack(name if name in BUILT_IN else _GENERAL_PACKS[kind])
+    return RubricFile(_rubric_of(lender).text, f"the installed pack {lender.manifest.name}")
+
+
+def _party(row: Row, setting: Setting) -> tuple[str, str]:
+    """Its model and family: as the panel states, else as its lane does, else by its name."""
+    stated = setting.contenders.get(row.submission, Party())
+    lane = row.lane.model_dump() if row.lane else {}
+    folders = row.submission.split("/")
+    named = next(filter(known_family, folders), folders[0])
+    model = stated.model or lane.get("upstream") or lane.get("model") or named
+    return model, family_of(model, stated.family or (None if stated.model else lane.get("family")))
+
+
+def _brief(snapshot: Snapshot, pack: Pack, row: Row, trial: Trial) -> str:
+    task = pack.task(row.task)
+    if "prompt.json" not in snapshot.names(trial.folder):
+        return pack.pose(task.id, row.task_seed).prompt
+    return "\n\n".join(one["content"] for one in snapshot.json(f"{trial.folder}/prompt.json"))
+
+
+def _measured(rubric: JudgesRubric, score: Mapping[str, Any]) -> dict[str, bool | None]:
+    wanted = {item.measured_by for item in rubric.items}
+    parts = score["parts"].values() if wanted and score else ()
+    marks = (mark for part in parts for mark in part.get("items", ()))
+    return {mark["id"]: mark["holds"] for mark in marks if mark["id"] in wanted}
+
+
+def _stills(snapshot: Snapshot, folder: str) -> Iterator[Still]:
+    names = snapshot.names(folder)
+    evidence = snapshot.json(f"{folder}/evidence.json") if "evidence.json" in names else {}
+    for frame in map(Frame.model_validate, evidence.get("frames", ())):
+        # A page with no canvas is photographed all the same.
+        if frame.scene in names and frame.canvases:
+            yield Still(frame.name, frame.time_s, frame.tags, f"{folder}/{frame.scene}")
+    if _PLAN_PICTURE in names:
+        yield Still("build", None, (), f"{folder}/{_PLAN_PICTURE}")

@@ -1,0 +1,143 @@
+"""A panel as its YAML file states it."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from pydantic import ConfigDict, Field, ValidationError, model_validator
+
+from worldseal.grader.audit.text import read_text
+from worldseal.grader.errors import UsageError
+from worldseal.grader.judges.families import family_of
+from worldseal.grader.judges.records import Seat
+from worldseal.grader.lanes import Route
+from worldseal.grader.lanes.route import Name, Stated
+from worldseal.packs.model import explain
+
+MAX_SOURCE_CHARS = 2_000_000
+_MAX_PANEL_CHARS = 200_000
+# YAML reads `name: 4` as a number.
+_NUMBERS_ARE_NAMES = ConfigDict(coerce_numbers_to_str=True)
+
+
+class Judge(Route):
+    """A lane to a model. One without `vision` is never sent a frame."""
+
+    model_config = _NUMBERS_ARE_NAMES
+
+    vision: bool = True
+
+    def seat(self) -> Seat:
+        """What the board says of it."""
+        model = self.upstream or self.model
+        family = family_of(self.upstream_model, self.family)
+        return Seat(name=self.name, model=model, family=family, effort=self.effort)
+
+
+class Party(Stated):
+    """Who wrote an entry's submissions, where its name does not say."""
+
+    model: Name | None = None
+    family: Name | None = None
+
+
+class Witnesses(Stated):
+    """The judges who read the source and see the frames, and the tool calls left to the agent."""
+
+    model_config = _NUMBERS_ARE_NAMES
+
+    source: Name | None = None
+    frames: Name | None = None
+    agent_steps: int = Field(default=8, ge=0, le=50)
+
+
+class Setting(Stated):
+    """How contenders are shown, to judges or to people."""
+
+    model_config = _NUMBERS_ARE_NAMES
+
+    rubric: str | None = None
+    contenders: dict[Name, Party] = Field(default_factory=dict)
+    hide: tuple[Name, ...] = ()
+    frames: int = Field(default=4, ge=1, le=16)
+    frame_width: int | None = Field(default=None, ge=32, le=4096)
+    max_source_chars: int = Field(default=100_000, ge=100, le=MAX_SOURCE_CHARS)
+
+
+class Panel(Setting):
+    """The whole file. docs/judges.md describes each key."""
+
+    judges: tuple[Judge, ...] = Field(min_length=1, max_length=32)
+    seed: int = Field(default=1, ge=0, lt=2**53)
+    batch_size: int = Field(default=4, ge=1, le=26)
+    repeats: int = Field(default=2, ge=1, le=20)
+    wordings: int = Field(default=2, ge=1, le=10)
+    attempts: int = Field(default=3, ge=1, le=10)
+    witnesses: Witnesses | None = Witnesses()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _short_forms(cls, stated: Any) -> Any:
+        stated = {"judges": stated} if isinstance(stated, list) else stated
+        if not isinstance(stated, dict):
+            raise ValueError("it must have a list `judges`, each with a name and a model")
+        if isinstance(wanted := stated.get("witnesses"), bool):
+            return {**stated, "witnesses": {} if wanted else None}
+        return stated
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        for name, count in Counter(judge.name for judge in self.judges).items():
+            if count > 1:
+                raise ValueError(f"{count} judges are called {name}")
+        vision = {judge.name: judge.vision for judge in self.judges}
+        chosen = self.witnesses or Witnesses()
+        for name in filter(None, (chosen.source, chosen.frames)):
+            if name not in vision:
+                raise ValueError(f"the witness {name} is not one of the judges")
+        if chosen.frames and not vision[chosen.frames]:
+            raise ValueError(f"{chosen.frames} has no vision, so it cannot witness the frames")
+        return self
+
+    def witness_pair(self) -> tuple[Judge, Judge | None]:
+        """Who reads the source and who sees the frames: two judges, wherever there are two."""
+        chosen = self.witnesses or Witnesses()
+        named = {judge.name: judge for judge in self.judges}
+        sighted = [judge for judge in self.judges if judge.vision]
+        others = [
+            judge for judge in sighted if judge.name != (chosen.source or self.judges[0].name)
+        ]
+        eye = named[chosen.frames] if chosen.frames else next(iter(others or sighted), None)
+        reader = next((judge for judge in self.judges if judge is not eye), self.judges[0])
+        return named[chosen.source] if chosen.source else reader, eye
+
+
+def read_panel(file: Path) -> Panel:
+    """The panel in a file. Raises UsageError."""
+    text = read_text(file, "panel")
+    if len(text) > _MAX_PANEL_CHARS:
+        raise UsageError(f"the panel {file} is longer than {_MAX_PANEL_CHARS} characters")
+    try:
+        return Panel.model_validate(yaml.load(text, _Loader))
+    except ValidationError as error:
+        raise UsageError(f"{file}: {explain(error)}") from None
+    except yaml.MarkedYAMLError as error:
+        # The line itself is not repeated: it might hold a key.
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise UsageError(f"{file} is not YAML: {line}{error.problem}") from None
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise UsageError(f"{file} is not YAML: {str(error).splitlines()[0]}") from None
+
+
+class _Loader(yaml.SafeLoader):
+    """A key given twice is a mistake, such as a judge without its dash, and not an override."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
+                problem = f"{key.value} is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)

@@ -1,0 +1,50 @@
+"""Whether sealed opinions follow from the sealed replies. No judge is asked."""
+
+from collections.abc import Iterator
+
+from worldseal.grader.audit.opinions import BOARD
+from worldseal.grader.judges.board import board_of
+from worldseal.grader.judges.records import Proceedings
+from worldseal.grader.judges.replies import Malformed, read_scores
+from worldseal.grader.judges.sealing import entries_of, unseal
+from worldseal.snapshots import Snapshot, SnapshotError, canonical
+
+
+def recheck(snapshot: Snapshot) -> list[str]:
+    """What does not follow: a rating from its raw reply, or a mean or diagnostic from the ratings.
+
+    Quotes are not tested again, since the sources are in the graded snapshot.
+    """
+    held = unseal(snapshot).held
+    try:
+        if problems := list(_ratings(held)):
+            return problems
+        sealed = snapshot.json(BOARD)
+        again = {BOARD: board_of(held) | {"sealed_at": sealed["sealed_at"]}}
+        again |= {f"entries/{n}/entry.json": entry for n, entry in entries_of(held).items()}
+        return [
+            f"{path} does not follow from the ratings"
+            for path, value in again.items()
+            if canonical(value) != snapshot.read(path)
+        ]
+    except (LookupError, TypeError, ValueError) as error:
+        raise SnapshotError(f"{snapshot.path} verifies but its opinions are malformed") from error
+
+
+def _ratings(held: Proceedings) -> Iterator[str]:
+    said = {}
+    for file, judgment in held.judgments.items():
+        if judgment.kind == "scores":
+            labels = [str(one.label) for one in judgment.contenders]
+            try:
+                answer = read_scores(judgment.turns[-1].reply or "", labels, held.dimensions)
+            except Malformed:
+                answer = {}
+            for label, shown in zip(labels, judgment.contenders, strict=True):
+                scores = answer.get(label, {}).get("scores")
+                said[file, label] = (judgment.judge, shown.trial, scores)
+    for contender in held.contenders:
+        for one in contender.ratings:
+            if said.pop((one.judgment, one.label), ()) != (one.judge, contender.trial, one.scores):
+                yield f"a rating of {contender.submission} is not what {one.judgment} replied"
+    yield from (f"what {file} replied of {label} is in no entry" for file, label in said)

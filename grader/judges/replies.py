@@ -1,0 +1,118 @@
+"""Reading a judge's reply. What cannot be read is Malformed, and never a zero."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from worldseal.grader.judges.records import MAX_POINTS
+
+MAX_QUOTES = 5
+_MAX_COMMENT_CHARS = 1000
+_MAX_QUOTE_CHARS = 20_000
+_MAX_FALSE_STARTS = 500
+_START = re.compile(r'\{\s*"')
+_NUMBER = re.compile(r"\s*\d(\.\d+)?\s*", re.A)
+
+
+class Malformed(Exception):
+    """A reply does not answer the question as it was put. The judge is told why."""
+
+
+def read_scores(reply: str, labels: Sequence[str], dimensions: Sequence[str]) -> dict[str, Any]:
+    """For each label, its `scores` and `comment`."""
+    answer = _answer(reply, labels)
+    read = {}
+    for label in labels:
+        given = _fields(answer, label)
+        scores = {one: _points(given.get(one.lower()), f"{one} of {label}") for one in dimensions}
+        read[label] = {"scores": scores, "comment": _text(given.get("comment"))}
+    return read
+
+
+def read_quotes(reply: str, items: Sequence[str]) -> dict[str, Any]:
+    """For each item, the quotes that are offered for it."""
+    answer = _answer(reply, items)
+    read = {}
+    for item in items:
+        given = answer.get(item.lower(), False)
+        quotes = [] if given is None else [given] if isinstance(given, str) else given
+        if not (isinstance(quotes, list) and all(isinstance(one, str) for one in quotes)):
+            raise Malformed(f"{item} must be a list of quotes, empty if there is none")
+        read[item] = [_text(one, _MAX_QUOTE_CHARS) for one in quotes if one.strip()][:MAX_QUOTES]
+    return read
+
+
+def read_biome(reply: str, biomes: Collection[str]) -> dict[str, Any]:
+    """The `biome` that is named. Its bare name will do."""
+    named = {biome.lower(): biome for biome in biomes}
+    word = reply.strip(' \n."`*').lower()
+    if word not in named:
+        word = _text(_answer(reply, ["biome"])["biome"]).strip().lower()
+    if word not in named:
+        raise Malformed(f"biome must be one of {', '.join(biomes)}")
+    return {"biome": named[word]}
+
+
+def read_sightings(reply: str, items: Sequence[str]) -> dict[str, Any]:
+    """For each item, whether it was `seen`, and what the judge `saw`."""
+    answer = _answer(reply, items)
+    read = {}
+    for item in items:
+        given = _fields(answer, item)
+        if not isinstance(given.get("seen"), bool):
+            raise Malformed(f"seen of {item} must be true or false")
+        read[item] = {"seen": given["seen"], "saw": _text(given.get("saw"))}
+    return read
+
+
+def _answer(reply: str, keys: Collection[str]) -> dict[str, Any]:
+    """The one object with any of these keys. Of two, one may have been copied from a submission."""
+    wanted = {key.lower() for key in keys}
+    found: list[dict[str, Any]] = []
+    for outer in _objects(reply):
+        inner = (_lower(value) for value in outer.values() if isinstance(value, dict))
+        answer = next((one for one in (_lower(outer), *inner) if wanted & one.keys()), None)
+        if answer is not None and answer not in found:
+            found.append(answer)
+        if len(found) > 1:
+            raise Malformed("it holds more than one answer")
+    if not found:
+        raise Malformed(f"it holds no JSON object with the keys {', '.join(keys)}")
+    return found[0]
+
+
+def _objects(reply: str) -> Iterator[dict[str, Any]]:
+    at = reply.find("</think>") + 1 if reply.lstrip().startswith("<think>") else 0
+    failures, decoder = 0, json.JSONDecoder(strict=False)
+    while failures < _MAX_FALSE_STARTS and (start := _START.search(reply, at)):
+        try:
+            value, at = decoder.raw_decode(reply, start.start())
+        except (ValueError, RecursionError):
+            failures, at = failures + 1, start.end()
+        else:
+            yield value
+
+
+def _lower(value: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.lower().strip().removeprefix("contender "): one for key, one in value.items()}
+
+
+def _fields(answer: Mapping[str, Any], key: str) -> dict[str, Any]:
+    if not isinstance(value := answer.get(key.lower()), dict):
+        raise Malformed(f"it has no object for {key}")
+    return _lower(value)
+
+
+def _points(value: object, what: str) -> float:
+    value = float(value) if isinstance(value, str) and _NUMBER.fullmatch(value) else value
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise Malformed(f"{what} is not given as a number")
+    if not 0 <= value <= MAX_POINTS:
+        raise Malformed(f"{what} is not between 0 and {MAX_POINTS}")
+    return float(value)
+
+
+def _text(value: object, limit: int = _MAX_COMMENT_CHARS) -> str:
+    # JSON can spell half a surrogate pair, which cannot be sealed.
+    return value[:limit].encode(errors="replace").decode() if isinstance(value, str) else ""

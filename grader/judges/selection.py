@@ -1,0 +1,13 @@
+"""The one rule for which trial is judged, by models and by people alike."""
+
+from collections.abc import Sequence
+
+from worldseal.grader.results import Trial
+
+
+def select_trial(trials: Sequence[Trial]) -> Trial:
+    """The earliest valid trial, else the earliest. A valid page is one that loaded.
+
+    Acceptance and score play no part: choosing the best would flatter whoever tried most often.
+    """
+    return next((trial for trial in trials if trial.valid), trials[0])

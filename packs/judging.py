@@ -1,0 +1,72 @@
+"""What a pack asks of judges, as its `judges.toml` states it. No verdict or score reads this."""
+
+import tomllib
+from typing import Annotated, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from worldseal.packs.model import Name, explain
+from worldseal.packs.sources import PackError
+from worldseal.sandbox.evidence import Model
+
+Sentence = Annotated[str, Field(min_length=1, max_length=2000)]
+
+
+class Dimension(Model):
+    """One thing to score from 0 to 5. `wordings` are paraphrases of one question.
+
+    `checks` are those that measure the same thing, so that the two can be compared.
+    """
+
+    id: Name
+    title: Sentence
+    wordings: tuple[Sentence, ...] = Field(min_length=1, max_length=10)
+    checks: tuple[str, ...] = ()
+
+
+class EyeItem(Model):
+    """Something that only an eye can name. `measured_by` is the ladder's nearest item."""
+
+    id: Name
+    biome: Name
+    asks: Sentence
+    measured_by: str | None = None
+
+
+class JudgesRubric(Model):
+    """`frames` names, by name or tag, the frames to show first. `biomes` describes each biome."""
+
+    frames: tuple[str, ...] = ()
+    dimensions: tuple[Dimension, ...] = Field(min_length=4, max_length=4)
+    biomes: dict[Name, Sentence] = Field(default_factory=dict)
+    items: tuple[EyeItem, ...] = Field(default=(), max_length=200)
+
+    @property
+    def wordings(self) -> int:
+        """In how many ways the rubric is worded."""
+        return len(self.dimensions[0].wordings)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if any(len(one.wordings) != self.wordings for one in self.dimensions):
+            raise ValueError("every dimension needs the same number of wordings")
+        for ids in ([one.id for one in self.dimensions], [one.id for one in self.items]):
+            if len({one.lower() for one in ids}) < len(ids):
+                raise ValueError("two dimensions or two items have one id")
+        for dimension in self.dimensions:
+            if dimension.id.lower() in ("total", "comment", "code", "task", "rater", "files"):
+                raise ValueError(f"a dimension cannot be called {dimension.id}")
+        for item in self.items:
+            if item.biome not in self.biomes:
+                raise ValueError(f"the item {item.id} is in {item.biome}, which `biomes` lacks")
+        return self
+
+
+def parse_rubric(text: str, where: str) -> JudgesRubric:
+    """The rubric in a file's text. Raises PackError."""
+    try:
+        return JudgesRubric.model_validate(tomllib.loads(text))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise PackError(f"{where} is not TOML: {error}") from error
+    except ValidationError as error:
+        raise PackError(f"{where}: {explain(error)}") from error
