@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from worldseal.grader import verifier
 from worldseal.grader.board import board_of, scope_of
 from worldseal.grader.results import Attempt, Generation, Lane, Row, Trial
 from worldseal.grader.seeds import SeedSet
+from worldseal.grader.statistics import Scope
 from worldseal.grader.trial import Bench
 from worldseal.grader.verdict import Status, Verdict, overall
 from worldseal.packs import Pack
@@ -31,7 +32,7 @@ class Done:
 
 @dataclass(frozen=True)
 class Line:
-    """One submission's trials on one task, in the entry of that number."""
+    """One submission's trials on one task, in the entry of that number, with its `files`."""
 
     entry: int
     name: str
@@ -41,6 +42,7 @@ class Line:
     task_seed: str | None = None
     lane: Lane | None = None
     pack: str | None = None
+    files: Mapping[str, bytes] = field(default_factory=dict)
 
     @property
     def status(self) -> Status:
@@ -51,13 +53,14 @@ class Line:
 def seal(
     draft: Draft,
     lines: Sequence[Line],
-    pack: Pack,
+    pack: Pack | Sequence[Pack],
     bench: Bench,
     settings: Mapping[str, Any],
     parent: str | None = None,
     seeds: SeedSet | None = None,
+    scopes: Sequence[Scope] = (),
 ) -> Path:
-    """Write everything around the trials, and seal."""
+    """Write everything around the trials, and seal. A run's `settings` have `run` and `status`."""
     machine = bench.describe()
     entries: dict[int, list[Line]] = {}
     for line in lines:
@@ -66,19 +69,49 @@ def seal(
         entry = {"name": own[0].name, "machine": machine, "rows": [_row(line) for line in own]}
         if lane := own[0].lane:
             entry["lane"] = lane.model_dump(mode="json")
-        draft.add_entry(number, {"entry.json": canonical(entry)})
+        files = {name: data for line in own for name, data in line.files.items()}
+        draft.add_entry(number, {**files, "entry.json": canonical(entry)})
 
-    names = {
-        file: f"pack-{number}-{re.sub(r'[^A-Za-z0-9._-]', '_', file)[-80:]}"
-        for number, file in enumerate(pack.files)
-    }
-    scopes = [scope_of(pack, settings, seeds is not None)]
+    packs = [pack] if isinstance(pack, Pack) else pack
+    scopes = scopes or [scope_of(one, settings, seeds is not None) for one in packs]
+    operator: dict[str, bytes] = {}
+    stated = [_add_pack(one, operator) for one in packs]
+    named = [{"name": one.manifest.name, **its} for one, its in zip(packs, stated, strict=True)]
     configuration = {
         **settings,
         "scopes": [scope.model_dump() for scope in scopes],
         "sealed_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "machine": machine,
         "environment": bench.environment.model_dump() if bench.environment else None,
+        **stated[0],
+        **({"packs": named} if len(packs) > 1 else {}),
+    }
+    header = {
+        "kind": "grading",
+        "parent": parent,
+        "partial": any(
+            (t.verdict.score or {}).get("partial") for line in lines for t in line.trials
+        ),
+        "verifier": verifier.describe(),
+        "packs": [one.identity() for one in packs],
+        "seed_commitment": seeds.commitment if seeds else None,
+        **({"run": {"status": settings["status"]}} if "run" in settings else {}),
+    }
+    operator["configuration.json"] = canonical(configuration)
+    if seeds:
+        operator["seeds.json"] = seeds.data
+    board = board_of([_as_read(line, machine.get("sandbox")) for line in lines], scopes)
+    return draft.seal(header, {"board.json": canonical(board)}, operator)
+
+
+def _add_pack(pack: Pack, operator: dict[str, bytes]) -> dict[str, Any]:
+    """Put a pack's files into the operator's part, and return what the configuration says of it."""
+    names = {
+        file: f"pack-{number}-{re.sub(r'[^A-Za-z0-9._-]', '_', file)[-80:]}"
+        for number, file in enumerate(pack.files, len(operator))
+    }
+    operator |= {names[file]: text.encode() for file, text in pack.files.items()}
+    return {
         "limits": pack.manifest.limits.model_dump(),
         "split": pack.split,
         "runtime": pages.identity() if pack.manifest.kind == "scenespec" else None,
@@ -92,22 +125,6 @@ def seal(
             for task in pack.manifest.tasks
         ],
     }
-    header = {
-        "kind": "grading",
-        "parent": parent,
-        "partial": any(
-            (t.verdict.score or {}).get("partial") for line in lines for t in line.trials
-        ),
-        "verifier": verifier.describe(),
-        "packs": [pack.identity()],
-        "seed_commitment": seeds.commitment if seeds else None,
-    }
-    operator = {names[file]: text.encode() for file, text in pack.files.items()}
-    operator["configuration.json"] = canonical(configuration)
-    if seeds:
-        operator["seeds.json"] = seeds.data
-    board = board_of([_as_read(line, machine.get("sandbox")) for line in lines], scopes)
-    return draft.seal(header, {"board.json": canonical(board)}, operator)
 
 
 def _as_read(line: Line, sandbox: str | None) -> Row:

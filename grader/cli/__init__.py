@@ -23,6 +23,7 @@ _COMMANDS = {
     "pack": "packs:pack",
     "preview": "specs:preview",
     "regrade": "baselines:regrade",
+    "run": "running:run",
     "schema": "specs:schema",
     "show": "grading:show",
     "sign": "sharing:sign",

@@ -192,9 +192,9 @@ class Lane:
     ) -> Reply | TransportFault:
         if self._vendor is None:
             raise Stopped
-        self._refuse_if_closed()
+        self._refuse_if_closed(key)
         with self._limiter.slot():
-            self._refuse_if_closed()
+            self._refuse_if_closed(key)
             return self._board.send(self._exchange(self._vendor, key, messages, tools))
 
     async def _exchange(
@@ -216,9 +216,10 @@ class Lane:
         self._limiter.pay(reply.cost_usd, tokens)
         return reply
 
-    def _refuse_if_closed(self) -> None:
-        if self._closed_by:
-            raise LaneFault([self._closed_by])
+    def _refuse_if_closed(self, key: str) -> None:
+        if cause := self._closed_by:
+            met = self._board.journal.faults(key)
+            raise LaneFault(met if met[-1:] == [cause] else [*met, cause])
 
     def _key(self, messages: Sequence[Message], tag: str, tools: Sequence[Tool]) -> str:
         turns = [[m.role, m.raw, m.call and m.call.id, *map(_digest, m.parts)] for m in messages]

@@ -37,6 +37,13 @@ def _name(name: str) -> str:
 Name = Annotated[str, AfterValidator(_name)]
 
 
+def upstream_of(model: str) -> str:
+    """A model's name, less what routers add to it or spell in their own way."""
+    name = model.rstrip("/").rpartition("/")[2].lower()
+    name = re.sub(r":(free|nitro|floor|latest)$|-latest$", "", name)
+    return re.sub(r"(?<=claude)(.*\d)\.(\d)", r"\1-\2", name)
+
+
 class Stated(BaseModel):
     """Part of a file that a user wrote. An error never repeats a value: it might be a key."""
 
@@ -123,10 +130,8 @@ class Route(Stated):
 
     @property
     def upstream_model(self) -> str:
-        """The model behind the route: `upstream`, or its name less what routers add to it."""
-        name = (self.upstream or self.model_name.rpartition("/")[2]).lower()
-        name = re.sub(r":(free|nitro|floor|latest)$|-latest$", "", name)
-        return re.sub(r"(?<=claude)(.*\d)\.(\d)", r"\1-\2", name)
+        """The model behind the route: `upstream`, or what its name says."""
+        return upstream_of(self.upstream or self.model_name)
 
     @property
     def model_family(self) -> str:

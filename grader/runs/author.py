@@ -1,0 +1,161 @@
+"""A model writes one trial's submission: in one shot, or in a bounded loop on its load errors."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from worldseal.grader.lanes import Lane, LaneFault, Message, Reply, Stopped, Tool, TransportFault
+from worldseal.grader.runs import artifact
+from worldseal.grader.runs.config import Retry
+from worldseal.grader.runs.plan import Planned
+from worldseal.grader.trial import Outcome
+from worldseal.grader.verdict import Verdict
+
+Purpose = Literal["write", "continue", "rewrite", "patch"]
+
+_MAX_ERROR_CHARS = 4000
+_FAILED = "Your file did not load:\n\n{errors}\n\n"
+WORDING = {
+    "continue": (
+        "Your reply was cut off. Continue from its very last character, "
+        "without repeating anything and without a new code fence."
+    ),
+    "rewrite": _FAILED + "Reply with the whole corrected file and nothing else.",
+    "patch": _FAILED + "Correct it with the tools, in at most {edits} calls, and then say so.",
+}
+
+
+@dataclass
+class Turn:
+    """One reply, and what was `said` to get it. The last of a round has the round's `artifact`."""
+
+    round: int
+    purpose: Purpose
+    said: list[str]
+    reply: Reply
+    artifact: str | None = None
+    load_errors: str | None = None
+
+
+@dataclass
+class Work:
+    """The turns so far, and the final artifact's outcome. With none, it was `lost` or stopped."""
+
+    turns: list[Turn] = field(default_factory=list)
+    outcome: Outcome | None = None
+    lost: LaneFault | None = None
+
+    @property
+    def faults(self) -> list[TransportFault]:
+        """Every transport fault on the way."""
+        retried = [fault for turn in self.turns for fault in turn.reply.faults]
+        return [*retried, *(self.lost.faults if self.lost else ())]
+
+    @property
+    def retries(self) -> int:
+        """How many requests were sent again."""
+        return len(self.faults) - bool(self.lost)
+
+
+def write(lane: Lane, trial: Planned, retry: Retry, grade: Callable[[bytes], Outcome]) -> Work:
+    """Ask, and go on asking while the policy allows and the file does not load."""
+    talk = _Talk(lane, trial, retry)
+    work = talk.work
+    try:
+        text = talk.whole_file(talk.ask("write"))
+        while True:
+            outcome = grade(text.encode())
+            errors = load_errors(outcome.verdict)
+            work.turns[-1].artifact, work.turns[-1].load_errors = text, errors
+            if errors is None or talk.round == retry.rounds:
+                break
+            if (mended := talk.repair(text, errors)) is None:
+                break
+            text = mended
+        work.outcome = outcome
+    except LaneFault as fault:
+        work.lost = fault
+    except Stopped:
+        pass
+    return work
+
+
+def try_lane(lane: Lane, trial: Planned, retry: Retry) -> Reply:
+    """The first reply of a trial, which the trial then finds in the journal."""
+    return _Talk(lane, trial, retry).ask("write")
+
+
+def load_errors(verdict: Verdict) -> str | None:
+    """Why a submission did not load. What the task's own checks found is never told to a model."""
+    if verdict.is_valid is False and verdict.reason:
+        return verdict.reason
+    failed = [c.actual for c in verdict.checks if c.id in ("valid", "loads") and c.passed is False]
+    return failed[0][:_MAX_ERROR_CHARS] if failed else None
+
+
+class _Talk:
+    def __init__(self, lane: Lane, trial: Planned, retry: Retry) -> None:
+        self.work = Work()
+        self.round = 0
+        self._lane, self._trial, self._retry = lane, trial, retry
+        self._messages = [
+            Message("system" if one["role"] == "system" else "user", one["content"])
+            for one in trial.posed.messages
+        ]
+        self._said: list[str] = []
+
+    def say(self, message: Message) -> None:
+        self._messages.append(message)
+        self._said.append(str(message.content))
+
+    def ask(self, purpose: Purpose, tools: Sequence[Tool] = ()) -> Reply:
+        reply = self._lane.ask(self._messages, tag=self._trial.tag, tools=tools)
+        self.work.turns.append(Turn(self.round, purpose, self._said, reply))
+        self._said = []
+        # Vendors refuse a conversation with an empty turn, or with a call that gets no answer.
+        sound = bool(tools) if reply.tool_calls else bool(reply.text.strip())
+        plain = Message("assistant", reply.text.strip() or "(nothing)")
+        self._messages.append(reply.message if sound else plain)
+        return reply
+
+    def follow_up(self, purpose: Purpose, tools: Sequence[Tool] = ()) -> Reply | None:
+        """None if the model has filled its own context, which ends its chances."""
+        try:
+            return self.ask(purpose, tools)
+        except LaneFault as fault:
+            if fault.kind != "context-window":
+                raise
+            return None
+
+    def whole_file(self, reply: Reply) -> str:
+        text = reply.text
+        for _ in range(self._retry.continuations):
+            if reply.finish != "length":
+                break
+            self.say(Message("user", WORDING["continue"]))
+            if (more := self.follow_up("continue")) is None:
+                break
+            reply, text = more, artifact.join(text, more.text)
+        return artifact.extract(text, self._trial.pack.manifest.kind)
+
+    def repair(self, text: str, errors: str) -> str | None:
+        retry = self._retry
+        self.round += 1
+        self.say(Message("user", WORDING[retry.mode].format(errors=errors, edits=retry.edits)))
+        if retry.mode == "patch":
+            return self._patch(text)
+        reply = self.follow_up("rewrite")
+        return self.whole_file(reply) if reply else None
+
+    def _patch(self, text: str) -> str | None:
+        left = self._retry.edits
+        while left > 0 and (reply := self.follow_up("patch", artifact.EDIT_TOOLS)):
+            if not reply.tool_calls:
+                break
+            for call in reply.tool_calls:
+                told = "Not done: no calls are left."
+                if left > 0:
+                    text, told = artifact.edit(text, call)
+                self.say(Message("tool", told, call=call))
+                left -= 1
+        return text if self.work.turns[-1].round == self.round else None

@@ -1,0 +1,177 @@
+"""Every trial of a run, worked out before anything is asked or paid for."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from worldseal.grader import submissions
+from worldseal.grader.errors import UsageError
+from worldseal.grader.runs.config import AnyLane, BuiltInLane, FolderLane, ModelLane, RunFile
+from worldseal.grader.seeds import SeedSet, parse_task_seed, read_seeds
+from worldseal.packs import BUILT_IN, Pack, Posed, load_pack
+
+MAX_RUN_TRIALS = 1_000_000
+_NEAR_MISS_EVERY = 5
+
+
+@dataclass(frozen=True)
+class Planned:
+    """One trial. `number` counts from 1 on its task, and `given` is None where a model is asked."""
+
+    pack: Pack
+    posed: Posed
+    number: int
+    seed: str
+    source: str
+    given: bytes | Path | None = None
+
+    @property
+    def tag(self) -> str:
+        """What tells it from the lane's other trials, in any later start of the run."""
+        return f"{self.pack.manifest.name} {self.posed.task.id} {self.number}"
+
+
+@dataclass
+class Plan:
+    """The packs, the tasks that are asked of each, and each lane's trials."""
+
+    run: RunFile
+    packs: list[Pack]
+    held_out: SeedSet | None
+    trials: list[list[Planned]] = field(default_factory=list)
+    _posed: dict[tuple[str, str, str | None], Posed] = field(default_factory=dict)
+
+    def tasks(self, pack: Pack) -> list[str]:
+        """The ids of the tasks that are asked of a pack."""
+        ids = [task.id for task in pack.manifest.tasks]
+        return [one for one in ids if self.run.tasks is None or one in self.run.tasks]
+
+    def seeds_of(self, pack: Pack) -> SeedSet | None:
+        """The held-out set, if it draws this pack's tasks."""
+        if self.held_out is None or self.held_out.pack not in (None, pack.manifest.name):
+            return None
+        seeded = any(pack.is_seeded(pack.task(task)) for task in self.tasks(pack))
+        return self.held_out if seeded else None
+
+    def pose(self, pack: Pack, task: str, seed: str | None) -> Posed:
+        """The task for a seed, or for the run's own."""
+        if seed is None and self.run.task_seed is not None:
+            seed = parse_task_seed(self.run.task_seed)
+        key = (pack.manifest.name, task, seed)
+        if key not in self._posed:
+            self._posed[key] = pack.pose(task, seed)
+        return self._posed[key]
+
+    def asked(self) -> Iterator[tuple[Pack, Posed, int]]:
+        """What every model is asked. All first trials come first, so a short run is a broad one."""
+        for index, pack in itertools.product(range(self.run.trials), self.packs):
+            held_out = self.seeds_of(pack)
+            seed = held_out.seeds[index % len(held_out.seeds)] if held_out else None
+            for task in self.tasks(pack):
+                yield pack, self.pose(pack, task, seed), index + 1
+
+    def page_seed(self, number: int) -> str:
+        """The seed of the page's randomness in the trial of this number."""
+        return str(self.run.seed + number - 1)
+
+
+def make_plan(run: RunFile, home: Path) -> Plan:
+    """Paths are taken from `home`. Raises UsageError or PackError."""
+    packs = [
+        load_pack(name if name.partition(":")[0] in BUILT_IN else _path(home, name))
+        for name in run.packs
+    ]
+    plan = Plan(run, packs, read_seeds(_path(home, run.seeds)) if run.seeds else None)
+    _check(plan)
+    plan.trials = [list(_trials(plan, lane, home)) for lane in run.lanes]
+    return plan
+
+
+def _path(home: Path, given: str) -> Path:
+    path = Path(given)
+    return path.expanduser() if path.parts[:1] == ("~",) else home / path
+
+
+def _check(plan: Plan) -> None:
+    run = plan.run
+    for name, count in Counter(pack.manifest.name for pack in plan.packs).items():
+        if count > 1:
+            raise UsageError(f"the pack {name} is named {count} times; choose its tasks with tasks")
+    known = [task.id for pack in plan.packs for task in pack.manifest.tasks]
+    if unknown := [task for task in run.tasks or () if task not in known]:
+        raise UsageError(f"there is no task {unknown[0]}; the run has {', '.join(known)}")
+    if idle := [pack.manifest.name for pack in plan.packs if not plan.tasks(pack)]:
+        raise UsageError(f"tasks names no task of the pack {idle[0]}")
+    if plan.held_out and not any(map(plan.seeds_of, plan.packs)):
+        owner = f"were committed for the pack {plan.held_out.pack} and " * bool(plan.held_out.pack)
+        raise UsageError(f"the seeds in {run.seeds} {owner}draw no task of this run")
+    count = len(run.lanes) * run.trials * sum(len(plan.tasks(pack)) for pack in plan.packs)
+    if count > MAX_RUN_TRIALS:
+        raise UsageError(f"{count} trials are more than the limit of {MAX_RUN_TRIALS} for a run")
+
+
+def _trials(plan: Plan, lane: AnyLane, home: Path) -> Iterator[Planned]:
+    if isinstance(lane, FolderLane):
+        yield from _in_folder(plan, lane, _path(home, lane.folder))
+        return
+    for turn, (pack, posed, number) in enumerate(plan.asked(), 1):
+        seed = plan.page_seed(number)
+        if isinstance(lane, ModelLane):
+            yield Planned(pack, posed, number, seed, lane.model)
+        else:
+            yield Planned(pack, posed, number, seed, "built-in", _own(lane, posed, number, turn))
+
+
+def _own(lane: BuiltInLane, posed: Posed, number: int, turn: int) -> bytes:
+    texts = [text for text in (posed.solution, posed.alternative) if text]
+    its_turn = lane.built_in is True and turn % _NEAR_MISS_EVERY == 2 and posed.misses
+    if lane.built_in == "near-misses" or its_turn:
+        texts = [miss.text for miss in posed.misses]
+    if not texts:
+        lacks = "near miss" if lane.built_in == "near-misses" else "solution"
+        raise UsageError(f"the lane {lane.name} is built in, and {posed.task.id} has no {lacks}")
+    return texts[(number - 1) % len(texts)].encode()
+
+
+def _in_folder(plan: Plan, lane: FolderLane, folder: Path) -> Iterator[Planned]:
+    """Each file is one trial: to grade one file three times would claim three observations."""
+    if not folder.is_dir():
+        raise UsageError(f"the lane {lane.name}: {folder} is not a folder")
+    files: dict[tuple[str, str], list[submissions.Submission]] = defaultdict(list)
+    forms = dict.fromkeys(submissions.form_of(pack.manifest.kind) for pack in plan.packs)
+    for form in forms:
+        found, problems = submissions.find([folder], form)
+        if problems and (found or len(forms) == 1):
+            raise UsageError("\n".join(f"the lane {lane.name}: {one}" for one in problems))
+        packs = [pack for pack in plan.packs if submissions.form_of(pack.manifest.kind) is form]
+        for one in found:
+            files[_place(packs, one)].append(one)
+    planned = 0
+    for pack in plan.packs:
+        held_out = plan.seeds_of(pack)
+        for task in plan.tasks(pack):
+            own = files[pack.manifest.name, task]
+            if len(pack.manifest.tasks) > 1 and len({one.below[:-2] for one in own}) > 1:
+                raise UsageError(f"{folder} holds {task} under several names; give each a lane")
+            for number, one in enumerate(own, 1):
+                drawn = held_out and pack.is_seeded(pack.task(task))
+                seed = held_out.seed_for(one.below[-1], one.source) if held_out and drawn else None
+                posed, planned = plan.pose(pack, task, seed), planned + 1
+                yield Planned(pack, posed, number, plan.page_seed(number), one.source, one.path)
+    if not planned:
+        raise UsageError(f"the lane {lane.name}: {folder} has no file for any task of this run")
+
+
+def _place(packs: Sequence[Pack], one: submissions.Submission) -> tuple[str, str]:
+    """The pack and the task that a file is for, as its path says."""
+    named = [pack for pack in packs if pack.manifest.name in one.below[:-1]] or packs
+    for part in one.below[-2:]:
+        fits = [pack for pack in named if part in {task.id for task in pack.manifest.tasks}]
+        if len(fits) == 1:
+            return fits[0].manifest.name, part
+    if len(named) == 1 and len(tasks := named[0].manifest.tasks) == 1:
+        return named[0].manifest.name, tasks[0].id
+    layout = "<pack>/" * (len(packs) > 1) + f"<task>/<instance>{one.path.suffix}"
+    raise UsageError(f"{one.source} is for no task of this run; lay it out as {layout}")

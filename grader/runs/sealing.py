@@ -1,0 +1,187 @@
+"""What a run seals beside its trials: every reply, what it cost, and each lane's configuration."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from worldseal.grader import records, verifier
+from worldseal.grader.board import scope_of
+from worldseal.grader.lanes.route import Route, upstream_of
+from worldseal.grader.records import Done, Line
+from worldseal.grader.results import Generation, Lane
+from worldseal.grader.runs.artifact import EDIT_TOOLS
+from worldseal.grader.runs.author import WORDING, Work
+from worldseal.grader.runs.config import BUILT_IN_LABEL, AnyLane, BuiltInLane, FolderLane, ModelLane
+from worldseal.grader.runs.plan import Plan, Planned
+from worldseal.grader.trial import Bench
+from worldseal.snapshots import Draft, canonical, digest
+
+_N = TypeVar("_N", int, float)
+_COUNTS = ("input_tokens", "output_tokens", "cost_usd", "latency_s")
+_LIMITS = {"concurrency", "requests_per_minute", "max_cost_usd", "max_total_tokens"}
+_TRANSPORT = {"timeout_s", "retries", "backoff_s"}
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A trial that is in the draft, its entry's files of it, and the models that answered."""
+
+    trial: Planned
+    done: Done
+    files: Mapping[str, bytes]
+    served_as: frozenset[str]
+
+
+def record(work: Work, serial: int) -> tuple[Generation, dict[str, bytes]]:
+    """A trial's generation, and its files, which are named after its serial number in the lane."""
+    files, attempts = {}, []
+    for count, turn in enumerate(work.turns, 1):
+        reply, stem = turn.reply, f"{serial:04}-{count}"
+        attempt: dict[str, Any] = {
+            "round": turn.round,
+            "purpose": turn.purpose,
+            "finish": reply.finish,
+            "served_as": reply.model,
+            **{name: getattr(reply, name) for name in _COUNTS},
+            "transport_retries": len(reply.faults),
+            "load_errors": turn.load_errors,
+            "reply": f"reply-{stem}.txt",
+            "record": f"reply-{stem}.json",
+        }
+        files[attempt["reply"]] = reply.text.encode()
+        whole = {"said": turn.said, **reply.model_dump(mode="json", exclude={"text"})}
+        files[attempt["record"]] = canonical(whole)
+        if turn.artifact is not None:
+            attempt["artifact"] = attempt["reply"]
+            if turn.artifact != reply.text:
+                attempt["artifact"] = f"artifact-{stem}.txt"
+                files[attempt["artifact"]] = turn.artifact.encode()
+        attempts.append(attempt)
+    generation = {
+        **{name: _total([attempt[name] for attempt in attempts]) for name in _COUNTS},
+        "rounds": work.turns[-1].round + 1 if work.turns else 0,
+        "requests": len(work.turns),
+        "transport_retries": work.retries,
+        "transport_faults": [str(fault) for fault in work.faults],
+        "fault": work.lost and work.lost.kind,
+        "attempts": attempts,
+    }
+    return Generation.model_validate(generation), files
+
+
+def _total(amounts: Sequence[_N | None]) -> float | None:
+    """A sum with an unknown part is unknown."""
+    known = [amount for amount in amounts if amount is not None]
+    return round(sum(known), 9) if known and len(known) == len(amounts) else None
+
+
+def seal(
+    draft: Draft,
+    plan: Plan,
+    finished: Sequence[Sequence[Finished]],
+    preflights: Mapping[str, str],
+    bench: Bench,
+    status: str,
+    jobs: int,
+) -> Path:
+    """Seal each lane's trials as one entry."""
+    run, lines = plan.run, []
+    prompt_hash = _prompt_hash(plan)
+    for entry, (stated, own) in enumerate(zip(run.lanes, finished, strict=True)):
+        lane = _describe(plan, stated, own, prompt_hash, preflights.get(stated.name))
+        lines += _lines(plan, entry, lane, own)
+    policies = [run.retry, *(lane.retry for lane in run.lanes if isinstance(lane, ModelLane))]
+    trials = [one.trial for own in finished for one in own]
+    settings = {
+        "run": run.model_dump(mode="json"),
+        "status": status,
+        "retries_allowed": any(policy.pass_at_k for policy in policies),
+        "seeds": list(dict.fromkeys(trial.seed for trial in trials)),
+        "task_seeds": list(dict.fromkeys(t.posed.seed for t in trials if t.posed.seed)),
+        "task_ids": run.tasks,
+        "jobs": jobs,
+        "sandbox": bench.kind,
+        "rasteriser": bench.rasteriser,
+    }
+    scopes = [scope_of(pack, settings, bool(plan.seeds_of(pack))) for pack in plan.packs]
+    return records.seal(
+        draft, lines, plan.packs, bench, settings, seeds=plan.held_out, scopes=scopes
+    )
+
+
+def _lines(plan: Plan, entry: int, lane: Lane, finished: Iterable[Finished]) -> list[Line]:
+    rows: dict[tuple[str, str, str | None, str], list[Finished]] = {}
+    for one in finished:
+        posed = one.trial.posed
+        key = (one.trial.pack.manifest.name, posed.task.id, posed.seed, one.trial.source)
+        rows.setdefault(key, []).append(one)
+    return [
+        Line(
+            entry,
+            plan.run.lanes[entry].name,
+            source,
+            task,
+            [one.done for one in own],
+            task_seed,
+            lane=lane,
+            pack=pack if len(plan.packs) > 1 else None,
+            files={name: data for one in own for name, data in one.files.items()},
+        )
+        for (pack, task, task_seed, source), own in rows.items()
+    ]
+
+
+def _prompt_hash(plan: Plan) -> str:
+    """One hash of all that a model is sent, however many trials send it."""
+    posed = {(pack.digest, p.task.id, p.seed): p for pack, p, _ in plan.asked()}
+    return digest(canonical(sorted({digest(canonical(p.messages)) for p in posed.values()})))
+
+
+def _describe(
+    plan: Plan, lane: AnyLane, own: Sequence[Finished], prompt_hash: str, preflight: str | None
+) -> Lane:
+    configuration: dict[str, Any] = {
+        "packs": [pack.identity() for pack in plan.packs],
+        "verifier": verifier.identity(),
+    }
+    beside: dict[str, Any]
+    if isinstance(lane, BuiltInLane):
+        configuration["serves"] = "both" if lane.built_in is True else lane.built_in
+        beside = {"kind": "built-in", "label": BUILT_IN_LABEL}
+    elif isinstance(lane, FolderLane):
+        configuration["model"] = lane.model
+        made_by = lane.model and upstream_of(lane.model.split(":", 1)[-1])
+        beside = {"kind": "folder", "upstream": made_by}
+    else:
+        patches = lane.retry.rounds and lane.retry.mode == "patch"
+        asks_again = lane.retry.rounds or lane.retry.continuations
+        configuration |= {
+            **lane.identity(),
+            "prompt_hash": prompt_hash,
+            "tools": [tool.name for tool in EDIT_TOOLS if patches],
+            "retry": {
+                **lane.retry.model_dump(exclude={"pass_at_k"}),
+                "wording": digest(canonical(WORDING)) if asks_again else None,
+            },
+        }
+        served = sorted({name for one in own for name in one.served_as})
+        beside = {
+            "kind": "model",
+            "upstream": _upstream(plan, lane, served),
+            "family": lane.model_family,
+            "served_as": served,
+            "price": lane.price and lane.price.model_dump(exclude_none=True),
+            "limits": lane.model_dump(include=_LIMITS, exclude_none=True),
+            "transport": lane.model_dump(include=_TRANSPORT),
+            "preflight": preflight,
+        }
+    return Lane(**configuration, **beside, configuration=digest(canonical(configuration)))
+
+
+def _upstream(plan: Plan, lane: Route, served: Sequence[str]) -> str:
+    """An alias that its server answered under another lane's name is that lane's model."""
+    routes = {other.upstream_model for other in plan.run.lanes if isinstance(other, Route)}
+    if lane.upstream is None and len(served) == 1 and upstream_of(served[0]) in routes:
+        return upstream_of(served[0])
+    return lane.upstream_model
