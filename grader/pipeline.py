@@ -10,7 +10,7 @@ from typing import get_args
 
 import psutil
 
-from worldseal.grader import records, submissions, subsets
+from worldseal.grader import cluster, records, submissions, subsets
 from worldseal.grader.errors import UsageError
 from worldseal.grader.records import Done, Line
 from worldseal.grader.results import Grading, read_grading
@@ -60,6 +60,8 @@ def grade(
     test: str | Iterable[str] | None = None,
     keep: str | Path | None = None,
     fresh: bool = False,
+    scheduler: str | None = None,
+    tls: str | Path | None = None,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Grading:
     """Grade the submissions at `paths`, seal a snapshot in the store, and return its results.
@@ -73,8 +75,10 @@ def grade(
 
     `task_seed` draws the numbers of every seeded task. With the held-out set in the file `seeds`,
     each submission's file name says which of its seeds it was written for.
+
+    With `scheduler` the trials run on its workers; `tls` is the file with the cluster's key.
     """
-    _check_options(trials, jobs, sandbox, rasteriser)
+    check_options(trials, jobs, sandbox, rasteriser)
     loaded = load_pack(pack)
     held_out = _held_out(loaded, seeds, task_seed)
     form = submissions.form_of(loaded.manifest.kind)
@@ -86,26 +90,27 @@ def grade(
         progress(problem)
 
     page_seeds = [str(seed + number) for number in range(trials)]
-    bench = Bench(sandbox, rasteriser, progress)
     home = default_store() if store is None else Path(store)
-    subset = subsets.choose(loaded, work, page_seeds, bench, test, keep, home)
-    fixed = None if task_seed is None else parse_task_seed(task_seed)
-    items = [
-        Item(
-            name,
-            its_task.id,
-            one.path,
-            page_seed,
-            held_out.seed_for(one.below[-1], one.source) if held_out else fixed,
-            one.source,
-            subset.rungs(name, its_task, page_seed),
-        )
-        for name, its_task, one in work
-        for page_seed in page_seeds
-    ]
-    job = _Job(loaded, bench, jobs or _default_jobs(loaded), home, fresh, progress)
-    settings: dict[str, object] = {"test": subset.tested, "task_ids": task and [task]}
-    grading = job.grade(items, settings, subset.parent, held_out)
+    jobs = jobs or (default_jobs(loaded) if scheduler is None else cluster.JOBS)
+    with cluster.open_bench([loaded], sandbox, rasteriser, progress, scheduler, tls) as bench:
+        subset = subsets.choose(loaded, work, page_seeds, bench, test, keep, home)
+        fixed = None if task_seed is None else parse_task_seed(task_seed)
+        items = [
+            Item(
+                name,
+                its_task.id,
+                one.path,
+                page_seed,
+                held_out.seed_for(one.below[-1], one.source) if held_out else fixed,
+                one.source,
+                subset.rungs(name, its_task, page_seed),
+            )
+            for name, its_task, one in work
+            for page_seed in page_seeds
+        ]
+        job = _Job(loaded, bench, jobs, home, fresh, progress)
+        settings: dict[str, object] = {"test": subset.tested, "task_ids": task and [task]}
+        grading = job.grade(items, settings, subset.parent, held_out)
     return grading.model_copy(update={"problems": tuple(problems)})
 
 
@@ -126,13 +131,13 @@ def grade_items(
 
     With `seeds` the snapshot carries their commitment, and every task seed must be one of them.
     """
-    _check_options(1, jobs, sandbox, rasteriser)
+    check_options(1, jobs, sandbox, rasteriser)
     if not (items := list(items)):
         raise UsageError("there is nothing to grade")
     loaded = pack if isinstance(pack, Pack) else load_pack(pack)
     bench = Bench(sandbox, rasteriser, progress, mirror)
     home = default_store() if store is None else Path(store)
-    job = _Job(loaded, bench, jobs or _default_jobs(loaded), home, True, progress)
+    job = _Job(loaded, bench, jobs or default_jobs(loaded), home, True, progress)
     return job.grade(items, {"test": None}, parent, seeds)
 
 
@@ -159,7 +164,7 @@ class _Job:
             raise UsageError(f"the task seed {min(strays)} is not in the committed set")
         side_by_side = min(self.jobs, len(items))
         self.progress(
-            f"trials: {len(items)} under {self.pack.manifest.name}, {side_by_side} at a time"
+            f"trials: {len(items)} under {self.pack.manifest.name}, up to {side_by_side} at a time"
         )
         settings = settings | {
             "seeds": list(dict.fromkeys(item.seed for item in items)),
@@ -242,7 +247,8 @@ def _held_out(pack: Pack, file: str | Path | None, task_seed: int | str | None) 
     return held_out
 
 
-def _check_options(trials: int, jobs: int | None, sandbox: str, rasteriser: str) -> None:
+def check_options(trials: int, jobs: int | None, sandbox: str, rasteriser: str) -> None:
+    """Raises UsageError for the first of these that is out of range."""
     if not 1 <= trials <= MAX_TRIALS:
         raise UsageError(f"trials must be from 1 to {MAX_TRIALS}, not {trials}")
     if jobs is not None and jobs < 1:
@@ -252,7 +258,7 @@ def _check_options(trials: int, jobs: int | None, sandbox: str, rasteriser: str)
             raise UsageError(f"{value!r} is not one of {', '.join(choices)}")
 
 
-def _default_jobs(pack: Pack) -> int:
+def default_jobs(pack: Pack) -> int:
     """One for each core, as long as every sandbox could use its whole memory cap."""
     room = psutil.virtual_memory().available // (pack.manifest.limits.memory_mb << 20)
     return int(max(1, min(_DEFAULT_MAX_JOBS, os.cpu_count() or 1, room)))

@@ -1,6 +1,5 @@
 """Task seeds, and held-out sets of them that are committed to before a run."""
 
-import os
 import re
 import secrets
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from worldseal.grader.errors import UsageError
+from worldseal.grader.private import write_private
 from worldseal.sandbox import reply
 from worldseal.sandbox.flaws import Invalid, conform
 from worldseal.sandbox.strict import Strict
@@ -55,15 +55,7 @@ def commit_seeds(file: Path, count: int, pack: str | None) -> SeedSet:
         raise UsageError(f"the count must be from 1 to {MAX_SEEDS}, not {count}")
     seeds = [str(secrets.randbits(_BITS)) for _ in range(count)]
     made = SeedSet(pack=pack, salt=secrets.token_hex(32), seeds=seeds)
-    try:
-        with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-            stream.write(made.data)
-            stream.flush()
-            os.fsync(stream.fileno())
-    except FileExistsError as error:
-        raise UsageError(f"{file} exists, and its seeds could not be made again") from error
-    except OSError as error:
-        raise UsageError(f"cannot write {file}: {error.strerror}") from error
+    write_private(file, made.data)
     return made
 
 

@@ -90,7 +90,7 @@ def _kept(
             trial, subject = sealed[key]
             if subject["environment"] is None:
                 raise refuse(f"its trial of {name} with seed {seed} was not run")
-            bench.ready()
+            bench.prove()
             now = bench.environment.model_dump() if bench.environment else {}
             if other := [part for part in now if now[part] != subject["environment"].get(part)]:
                 raise refuse(f"it was drawn with another {', '.join(other)}")

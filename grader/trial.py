@@ -74,6 +74,10 @@ class Bench:
                 self.rig, self.environment = replace(rig, scale=canary.scale), canary.environment
             return self.rig
 
+    def prove(self) -> None:
+        """Learn the `environment`. Raises InfrastructureError unless trials can be drawn."""
+        self.ready()
+
     def run(
         self,
         pack: Pack,

@@ -20,7 +20,7 @@ _NOT_DECIDING = tuple(
     f"grader/{name}"
     for name in (
         *("audit/", "cli/", "judges/", "lanes/", "report/", "runs/"),
-        *("doctor.py", "pack_check.py", "worldbench.py"),
+        *("doctor.py", "inspect_tasks.py", "pack_check.py", "worldbench.py"),
     )
 )
 # Digests of these tell a reader where two verifiers differ.

@@ -11,6 +11,7 @@ from worldseal.grader.cli.terminal import say
 
 # Each command's module and name. Only the one that is run is imported.
 _COMMANDS = {
+    "cluster": "cluster:cluster",
     "diff": "diff:diff",
     "disclose": "sharing:disclose",
     "doctor": "machine:doctor",

@@ -32,6 +32,8 @@ from worldseal.snapshots import Snapshot
 @click.option("--fresh", is_flag=True, help="Run every page, even if its evidence is in the store.")
 @options.sandbox
 @options.rasteriser
+@options.scheduler
+@options.tls
 @options.store
 @options.as_json
 def grade(paths: tuple[str, ...], as_json: bool, **settings: Any) -> None:

@@ -29,3 +29,12 @@ rasteriser = click.option(
     show_default=True,
     help="The software that draws WebGL.",
 )
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run the trials on the workers of this Dask scheduler."
+)
+tls = click.option(
+    "--tls",
+    metavar="FILE",
+    envvar="WORLDSEAL_TLS",
+    help="The cluster's key.  [default: WORLDSEAL_TLS, or Dask's TLS settings]",
+)

@@ -1,0 +1,51 @@
+# A scheduler and any number of workers. docs/cluster.md tells what access the workers get.
+#
+#   worldseal cluster key
+#   docker compose up --build --detach --scale worker=4
+#   worldseal grade inputs --scheduler 127.0.0.1 --tls cluster.pem
+#
+# For several machines, set WORLDSEAL_SCHEDULER on each to the first one's address, and on the
+# others start only the service `worker`.
+name: worldseal
+
+x-member: &member
+  build:
+    context: .
+    dockerfile_inline: |
+      FROM ${WORLDSEAL_BASE_IMAGE:-debian:bookworm-slim}
+      RUN apt-get update \
+       && apt-get install -y --no-install-recommends ca-certificates npm python3-venv \
+       && rm -rf /var/lib/apt/lists/*
+      COPY . /src
+      RUN python3 -m venv /opt/worldseal \
+       && /opt/worldseal/bin/pip install --no-cache-dir '/src[cluster]'
+      ENTRYPOINT ["/opt/worldseal/bin/worldseal"]
+  init: true
+  restart: unless-stopped
+  # The scheduler calls each worker back, at a port of the worker's choosing.
+  network_mode: host
+  secrets: [cluster.pem]
+  environment:
+    WORLDSEAL_TLS: /run/secrets/cluster.pem
+    WORLDSEAL_CACHE: /cache
+    WORLDSEAL_BASE_IMAGE:
+
+services:
+  scheduler:
+    <<: *member
+    command: [cluster, scheduler, "${WORLDSEAL_SCHEDULER:-127.0.0.1}"]
+
+  worker:
+    <<: *member
+    command: [cluster, worker, "${WORLDSEAL_SCHEDULER:-127.0.0.1}", --jobs, "1"]
+    volumes:
+      # Sandboxes are containers beside the worker. This socket is as good as root on the host.
+      - /var/run/docker.sock:/var/run/docker.sock
+      - mirror:/cache
+
+secrets:
+  cluster.pem:
+    file: ${WORLDSEAL_TLS:-./cluster.pem}
+
+volumes:
+  mirror:
