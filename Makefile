@@ -4,7 +4,7 @@ BIN := .venv/bin
 JS := .tools/node_modules/.bin
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: demo test gate lint sweep benchmark install install-dev
+.PHONY: demo test gate lint sweep benchmark schemas install install-dev
 
 demo: install
 	@$(BIN)/worldseal doctor || $(BIN)/worldseal image build
@@ -34,6 +34,9 @@ sweep: install-dev
 
 benchmark: install-dev
 	$(BIN)/python benchmarks/speed.py ../shared/corpus/worlds
+
+schemas: install-dev
+	$(BIN)/python .ci/schemas.py
 
 install:
 	@sh .ci/packages run

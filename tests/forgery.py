@@ -79,13 +79,15 @@ def all_bytes(folder):
 def assert_described(snapshot):
     """Hold each sealed file to its schema, with no unknown key. Returns the schemas used.
 
-    If this fails after a model has changed, run `python -m worldseal.grader.audit.schemas`.
+    If this fails after a model has changed, run `make schemas`.
     """
-    files = [file for file in snapshot.rglob("*.json") if file.stem in schemas.names()]
-    for file in files:
-        validator = jsonschema.Draft202012Validator(_closed(schemas.read(file.stem)))
-        validator.validate(json.loads(file.read_bytes()))
-    return {file.stem for file in files}
+    kind, used = json.loads((snapshot / "header.json").read_bytes())["kind"], set()
+    for file in snapshot.rglob("*.json"):
+        if name := schemas.name_for(kind, str(file)):
+            validator = jsonschema.Draft202012Validator(_closed(schemas.read(name)))
+            validator.validate(json.loads(file.read_bytes()))
+            used.add(name)
+    return used
 
 
 def _closed(schema):

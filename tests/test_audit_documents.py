@@ -2,10 +2,13 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import jsonschema
 import pytest
 
+from tests import panels
+from tests.chat_server import ChatServer
 from tests.forgery import (
     REFERENCE,
     all_bytes,
@@ -59,6 +62,15 @@ def spec(home):
     write(home / "spec.json", load_pack("scenes").pose("bounce").solution)
     options = {"pack": "scenes", "task": "bounce", "sandbox": "bubblewrap"}
     return grade(home / "spec.json", store=home / "store", **options).path
+
+
+@pytest.fixture(scope="module")
+def opinions(home, held_out):
+    with ChatServer(
+        lambda request: panels.scores(request, lambda source: len(source) % 20)
+    ) as server:
+        panel = panels.panel_file(home, server.url, {"one": "judge-1"}, repeats=1, wordings=1)
+        return Path(panels.judged(open_snapshot(held_out), panel)["path"])
 
 
 def seeds_in(home):
@@ -197,8 +209,22 @@ def test_a_snapshot_of_another_kind_points_to_its_parent(held_out, tmp_path):
     assert (code, [one["snapshot"] for one in report["baselines"]]) == (0, [held_out.name])
 
 
-def test_the_schemas_describe_every_key_that_is_sealed(held_out, spec):
-    described = set().union(*map(assert_described, (REFERENCE, held_out, spec)))
+def test_opinions_recheck_and_go_to_one_party_only_with_the_seeds(opinions, tmp_path):
+    code, report = run_json("verify", opinions, "--recheck")
+    assert (code, report["recheck"]["result"]) == (0, "confirmed")
+    assert run("verify", opinions, "--replay").exit_code == 2
+    copy = copy_of(opinions, tmp_path / "copy")
+    edit(copy / "board/opinions.json", lambda board: board["standings"].reverse())
+    assert mismatches(copy) == {"board/opinions.json does not follow from the ratings"}
+
+    command = ("disclose", opinions, "--only", "alpha", "-o", tmp_path / "out")
+    assert [run(*command, *more).exit_code for more in ((), ("--reveal-seeds",))] == [2, 0]
+    assert not any(name in all_bytes(tmp_path / "out") for name in (b"bravo", b"charlie"))
+    assert "alpha" in run("show", tmp_path / "out").stdout
+
+
+def test_the_schemas_describe_every_key_that_is_sealed(held_out, spec, opinions):
+    described = set().union(*map(assert_described, (REFERENCE, held_out, spec, opinions)))
     assert described == set(schemas.names())
     verdict = json.loads(next(spec.rglob("verdict.json")).read_bytes())
     shipped = json.loads(run("schema", "verdict").stdout)

@@ -174,8 +174,10 @@ def test_the_digest_covers_a_plugin(tmp_path, monkeypatch):
     assert seen[0] != seen[1]
 
 
-@pytest.mark.sweep
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+@pytest.mark.skipif(
+    not shutil.which("actionlint"),
+    reason="Debian 12 has no actionlint; put conda-forge's on the PATH to check the workflow",
+)
 def test_the_documented_workflow_passes_actionlint():
     workflow = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/gates.md").read_text(), re.S)[1]
     for text, code in ((workflow, 0), (workflow.replace("cancelled()", "canceled()"), 1)):

@@ -18,13 +18,17 @@ if TYPE_CHECKING:
 
 @dataclass
 class Audit:
-    """What each depth found: None if it was not asked for, or if the hashes had failed."""
+    """What each depth found: None if it was not asked for, or if the hashes had failed.
+
+    `opinions` is the recheck of a snapshot that holds judges' opinions and no verdicts.
+    """
 
     hashes: Verification
     signatures: "list[Signature] | None" = None
     seeds: Commitment | None = None
     recheck: "Recheck | None" = None
     replay: "Replay | None" = None
+    opinions: "Recheck | None" = None
 
     @property
     def exit_code(self) -> int:
@@ -35,7 +39,7 @@ class Audit:
             self.hashes.ok,
             self.signatures is None or any(one.signer for one in self.signatures),
             self.seeds is None or self.seeds.result != "broken",
-            self.recheck is None or self.recheck.result == "confirmed",
+            all(one.result == "confirmed" for one in (self.recheck, self.opinions) if one),
             self.replay is None or self.replay.result in ("identical", "equivalent"),
         )
         return int(not all(holds))
@@ -67,7 +71,9 @@ def audit(
 
         found.signatures = signatures.check(opened, read_text(signers, "signers file"))
     found.seeds = check_commitment(opened, seeds, commitment)
-    if recheck or replay:
+    if recheck and not replay and opened.header.get("kind") == "opinions":
+        found.opinions = _recheck_opinions(opened)
+    elif recheck or replay:
         from worldseal.grader.audit import recheck as rechecking
 
         found.recheck = rechecking.recheck(graded(opened), pack)
@@ -78,3 +84,19 @@ def audit(
             opened, sample=sample, trial=trial, pack=pack, machine=replay, pictures=pictures
         )
     return found
+
+
+def _recheck_opinions(snapshot: Snapshot) -> "Recheck":
+    from importlib.metadata import version
+
+    from worldseal.grader import judges
+    from worldseal.grader.audit.recheck import Mismatch, Recheck
+
+    report = Recheck(board="recomputed", statistics=True)
+    problems = judges.recheck(snapshot)
+    report.mismatches = [Mismatch("", None, one, "", "") for one in problems]
+    if (by := snapshot.header.get("judged_with")) != version("worldseal"):
+        report.install = f"worldseal {by}"
+    if problems:
+        report.result = "not-comparable" if report.install else "different"
+    return report

@@ -31,6 +31,10 @@ MEANING = {
         "the verdicts and the result table follow from the sealed evidence and pack",
         "that the evidence came from the sealed submissions",
     ),
+    "opinions": (
+        "each rating follows from its raw reply, and the means and diagnostics from the ratings",
+        "that a judge gave those replies, or what it was shown",
+    ),
     "replay": (
         "the submissions that were run give the sealed verdicts and frames",
         "who wrote them, or that no other submission or run was left out",
@@ -49,6 +53,8 @@ def show(found: Audit, expected: bool) -> None:
         _seeds(found.seeds)
     if found.recheck:
         _recheck(found.recheck)
+    if found.opinions:
+        _opinions(found.opinions)
     if found.replay:
         _replay(found.replay)
     if found.exit_code:
@@ -134,6 +140,16 @@ def _recheck(recheck: "Recheck") -> None:
         _line(f"it was sealed with {recheck.install}, and the installed verifier agrees")
     for note in recheck.notes:
         _line(note, "yellow")
+
+
+def _opinions(recheck: "Recheck") -> None:
+    if recheck.result == "not-comparable":
+        _head("opinions", recheck.result, None, f"install {recheck.install}, which sealed them")
+    else:
+        holds = not recheck.mismatches
+        _head("opinions", recheck.result, holds, "the ratings, means and diagnostics, recomputed")
+    for one in recheck.mismatches[:_MISMATCHES_SHOWN]:
+        _line(one.what)
 
 
 def _replay(replay: "Replay") -> None:

@@ -69,7 +69,11 @@ def verify(snapshot: str, replay: bool, as_json: bool, **settings: Any) -> None:
 def _as_json(found: Audit) -> dict[str, Any]:
     hashes = found.hashes
     signatures = [{**asdict(one), "file": str(one.file)} for one in found.signatures or ()]
-    depths = {"seeds": found.seeds, "recheck": found.recheck, "replay": found.replay}
+    depths = {
+        "seeds": found.seeds,
+        "recheck": found.recheck or found.opinions,
+        "replay": found.replay,
+    }
     return {
         "snapshot": hashes.id,
         "path": str(hashes.path.absolute()),

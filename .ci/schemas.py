@@ -1,14 +1,20 @@
-"""The shapes of the sealed JSON files, from which `snapshots/schemas/` is written.
-
-After a change to any of them, run `python -m worldseal.grader.audit.schemas`.
-"""
+"""Writes `snapshots/schemas/` from the shapes of the sealed JSON files. Run by `make schemas`."""
 
 import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, RootModel
+from pydantic import BaseModel, Field, RootModel
 
+from worldseal.grader.judges.panel import Panel
+from worldseal.grader.judges.records import (
+    Contender,
+    Judgment,
+    PersonRating,
+    Seat,
+    Skipped,
+    Testimony,
+)
 from worldseal.grader.results import Attempt, Generation, Lane
 from worldseal.grader.seeds import SeedSet
 from worldseal.grader.statistics import Scope, Statistics
@@ -44,16 +50,29 @@ class Pack(Model):
     digest: Hash
 
 
+class RunStatus(Model):
+    """How a run ended."""
+
+    status: Literal["completed", "cancelled", "expired"]
+
+
 class Header(Model):
-    """The public part. `partial` means that some score lacks a rung."""
+    """The public part. `partial` means that some score lacks a rung.
+
+    `held_out`, `rubric` and `judged_with` are those of opinions.
+    """
 
     format: Literal[1]
-    kind: Literal["grading"]
+    kind: Literal["grading", "opinions", "reply"]
     parent: Hash | None
-    partial: bool = False
     verifier: DescribedVerifier
     packs: list[Pack]
     seed_commitment: Hash | None
+    partial: bool = False
+    run: RunStatus | None = None
+    held_out: bool = False
+    rubric: dict[str, str] | None = None
+    judged_with: str | None = None
 
 
 class BoardRow(Model):
@@ -88,8 +107,24 @@ class ConfiguredTask(Model):
     checks: dict[str, dict[str, Any]]
 
 
-class Configuration(Model):
-    """How the grading was run. `pack_files` leads from a pack's file to its sealed name."""
+class ConfiguredPack(Model):
+    """A pack as it was used. `pack_files` leads from each of its files to the sealed name."""
+
+    limits: Limits
+    split: str | None = None
+    runtime: dict[str, Any] | None = None
+    pack_files: dict[str, str]
+    tasks: list[ConfiguredTask]
+
+
+class NamedPack(ConfiguredPack):
+    """One of several packs."""
+
+    name: str
+
+
+class Configuration(ConfiguredPack):
+    """How the grading was run, and its first pack. `run` is the file that a run was made from."""
 
     seeds: list[Seed]
     task_seeds: list[Seed] = Field(default_factory=list)
@@ -98,16 +133,15 @@ class Configuration(Model):
     rasteriser: str
     fresh: bool = False
     test: list[str] | None = None
-    split: str | None = None
-    runtime: dict[str, Any] | None = None
     sealed_at: str
     machine: dict[str, Any]
     environment: Environment | None
-    limits: Limits
-    pack_files: dict[str, str]
-    tasks: list[ConfiguredTask]
     task_ids: list[str] | None = None
     scopes: list[Scope] = Field(default_factory=list)
+    packs: list[NamedPack] | None = None
+    run: dict[str, Any] | None = None
+    status: Literal["completed", "cancelled", "expired"] | None = None
+    retries_allowed: bool = False
 
 
 class EntryTrial(Model):
@@ -167,15 +201,62 @@ class Plan(RootModel[dict[str, Any]]):
     """A plan in its normal form. The schema of its artifact type gives the rest."""
 
 
-def render() -> dict[str, bytes]:
-    """The text of each schema, by the name of the sealed file that it describes."""
-    models = (Board, Configuration, Entry, Evidence, Header, Plan, Prompt, Trial, Verdict)
-    named = {model.__name__.lower(): model for model in models} | {"seeds": SeedSet}
-    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    documents = {n: dialect | m.model_json_schema(mode="serialization") for n, m in named.items()}
-    return {
-        name: f"{json.dumps(_open(one), indent=1)}\n".encode() for name, one in documents.items()
-    }
+class JudgedContender(Contender):
+    """One party on one task, with the means of its ratings."""
+
+    mean: float | None
+    dimensions: dict[str, float | None]
+    means_by_judge: dict[str, float | None] = Field(alias="by_judge")
+
+
+class OpinionsEntry(Model):
+    """What the judges said of one party."""
+
+    name: str
+    contenders: list[JudgedContender]
+    witnesses: list[Testimony]
+
+
+class Opinions(Model):
+    """The judges' means and diagnostics, whose tables docs/judges.md explains."""
+
+    sealed_at: str
+    dimensions: list[dict[str, str]]
+    max: int
+    judgments: dict[str, int]
+    judges: list[dict[str, Any]]
+    standings: list[dict[str, Any]]
+    skipped: list[Skipped]
+    diagnostics: dict[str, Any]
+    people: dict[str, Any] | None
+    warnings: list[str]
+
+
+class Sitting(Model):
+    """Who judged, what could not be judged, and the ratings of people."""
+
+    judges: list[Seat]
+    skipped: list[Skipped]
+    people: list[PersonRating]
+
+
+MODELS: dict[str, type[BaseModel]] = {
+    "board": Board,
+    "configuration": Configuration,
+    "entry": Entry,
+    "evidence": Evidence,
+    "header": Header,
+    "judgment": Judgment,
+    "opinions": Opinions,
+    "opinions-entry": OpinionsEntry,
+    "panel": Panel,
+    "plan": Plan,
+    "prompt": Prompt,
+    "seeds": SeedSet,
+    "sitting": Sitting,
+    "trial": Trial,
+    "verdict": Verdict,
+}
 
 
 def _open(schema: Any) -> Any:
@@ -187,5 +268,8 @@ def _open(schema: Any) -> Any:
 
 
 if __name__ == "__main__":
-    for name, text in render().items():
-        Path(schemas.__file__).with_name(name + schemas.SUFFIX).write_bytes(text)
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    for name, model in MODELS.items():
+        schema = _open(dialect | model.model_json_schema(mode="serialization"))
+        file = Path(schemas.__file__).with_name(name + schemas.SUFFIX)
+        file.write_text(f"{json.dumps(schema, indent=1)}\n")
