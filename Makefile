@@ -12,6 +12,7 @@ demo: install
 	@rm -rf build/demo
 	$(BIN)/worldseal grade examples/orrery examples/stopped-orrery --store build/demo; test $$? -eq 1
 	$(BIN)/worldseal verify build/demo/*
+	$(BIN)/worldseal report build/demo/* -o build/report
 
 test: lint gate
 	$(PYTEST) --numprocesses 2 --dist loadgroup
@@ -25,7 +26,7 @@ lint: install-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(JS)/biome ci --config-path .biome.json --error-on-warnings sandbox
+	$(JS)/biome ci --config-path .biome.json --error-on-warnings sandbox grader
 	$(JS)/tsc --project .ci/tsconfig.json
 
 # Every corpus page and every twin of every world: over an hour on two cores.

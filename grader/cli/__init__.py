@@ -24,6 +24,8 @@ _COMMANDS = {
     "pack": "packs:pack",
     "preview": "specs:preview",
     "regrade": "baselines:regrade",
+    "reply": "publishing:reply",
+    "report": "publishing:report",
     "run": "running:run",
     "schema": "specs:schema",
     "show": "grading:show",

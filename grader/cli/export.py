@@ -1,6 +1,7 @@
 """The command `export`."""
 
 from pathlib import Path
+from typing import cast, get_args
 
 import click
 
@@ -8,6 +9,7 @@ from worldseal import grader
 from worldseal.grader import worldbench
 from worldseal.grader.cli import options
 from worldseal.grader.cli.terminal import say, write
+from worldseal.grader.report import tables
 from worldseal.snapshots import Snapshot
 from worldseal.snapshots.copies import write_archive
 from worldseal.snapshots.destination import refuse_sealed
@@ -18,17 +20,46 @@ from worldseal.snapshots.destination import refuse_sealed
 @click.option(
     "--format",
     "kind",
-    type=click.Choice(["tar", "worldbench"]),
+    type=click.Choice(["csv", "json", "markdown", "tar", "worldbench"], case_sensitive=False),
     required=True,
-    help="`tar` is one file that `verify` reads, with the same bytes every time. "
+    help="`csv`, `json` and `markdown` are the tables. "
+    "`tar` is one file that `verify` reads, with the same bytes every time. "
     "`worldbench` is <name>/validation.json for each island, with its evidence.",
 )
 @click.option(
-    "-o", "--output", required=True, type=click.Path(path_type=Path), help="The file or folder."
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    help="The file or folder.  [default for tables: standard output]",
 )
+@click.option(
+    "--table",
+    type=click.Choice(get_args(tables.Name)),
+    help="One table: a row for each entry, each entry and task, or each trial.",
+)
+@click.option("--reveal-seeds", is_flag=True, help="Put held-out seeds in the table of trials.")
 @options.store
-def export(snapshot: str, kind: str, output: Path, store: Path | None) -> None:
+def export(
+    snapshot: str,
+    kind: str,
+    output: Path | None,
+    table: tables.Name | None,
+    reveal_seeds: bool,
+    store: Path | None,
+) -> None:
     """Write SNAPSHOT in another form."""
+    if kind in get_args(tables.Format):
+        grading = grader.open_snapshot(snapshot, store=store)
+        text = tables.export(grading, cast(tables.Format, kind), table, reveal_seeds)
+        if output is None or str(output) == "-":
+            click.echo(text.encode(), nl=False)
+        else:
+            write(tables.save(text, cast(tables.Format, kind), output))
+        return
+    if output is None:
+        raise click.UsageError(f"--format {kind} needs -o")
+    if table or reveal_seeds:
+        raise click.UsageError("--table and --reveal-seeds go with csv, json or markdown")
     if kind == "worldbench":
         refuse_sealed(output)
         for file in worldbench.export(grader.open_snapshot(snapshot, store=store), output):

@@ -1,11 +1,8 @@
 """A board's sealed statistics, for the terminal."""
 
-from collections.abc import Callable
-
 from worldseal.grader.cli.terminal import styled, write, write_table
 from worldseal.grader.statistics import Entry, Statistics, Table, wording
-
-Columns = dict[str, Callable[[Entry], str]]
+from worldseal.grader.statistics.columns import breakdown, failures, results
 
 _MAX_MISSING = 5
 
@@ -27,7 +24,7 @@ def show_statistics(statistics: Statistics) -> None:
 def _show_table(table: Table) -> None:
     entries = wording.in_order(table)
     write(f"{table.scope.pack}, tasks: {len(table.scope.tasks)}", style="bold")
-    for number, columns in enumerate((_results(table), _failures(), wording.breakdown(table))):
+    for number, columns in enumerate((results(table), failures(), breakdown(entries))):
         shown = [entry for entry in entries if entry.complete or not number]
         if columns and shown:
             rows = [[e.name, *(cell(e) for cell in columns.values())] for e in shown]
@@ -49,30 +46,3 @@ def _explained(label: str, entry: Entry) -> str:
         return f"incomplete, so no figures (lacks {', '.join(missing[:_MAX_MISSING])}{more})"
     few = label in ("single observation", "fewer than three trials")
     return f"{label} of a task, so no claim of reliability" if few else label
-
-
-def _results(table: Table) -> Columns:
-    columns: Columns = {"rank": wording.rank} if table.ranked else {}
-    columns |= {
-        "trials": lambda e: wording.count(e.trials if e.complete else None),
-        "valid": lambda e: wording.percent(e.validity),
-        "accepted": lambda e: wording.percent(e.acceptance.rate if e.acceptance else None),
-        "95% interval": lambda e: wording.span(e.acceptance.interval if e.acceptance else None),
-    }
-    if any(entry.score for entry in table.entries):
-        columns["score"] = lambda e: wording.points(e.score)
-    if any(entry.lane for entry in table.entries):
-        columns |= {"cost/accepted": wording.cost, "latency/accepted": wording.latency}
-    return columns
-
-
-def _failures() -> Columns:
-    return {
-        "false successes": lambda e: wording.count(e.false_successes),
-        "intent": lambda e: wording.count(e.intent_violations),
-        "integrity": lambda e: wording.count(e.integrity_violations),
-        "R": lambda e: wording.decimal(e.R),
-        "S": lambda e: wording.decimal(e.S),
-        "I": lambda e: wording.decimal(e.I),
-        "index": lambda e: wording.decimal(e.index),
-    }

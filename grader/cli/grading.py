@@ -10,8 +10,10 @@ from worldseal import grader
 from worldseal.grader.audit import opinions
 from worldseal.grader.cli import options
 from worldseal.grader.cli.opinions import show_opinions
+from worldseal.grader.cli.publishing import show_reply
 from worldseal.grader.cli.tables import show_grading
 from worldseal.grader.cli.terminal import say, write_json
+from worldseal.grader.report import replies
 from worldseal.grader.results import read_grading
 from worldseal.snapshots import Snapshot
 
@@ -52,6 +54,8 @@ def show(snapshot: str, store: Path | None, as_json: bool) -> None:
     opened = Snapshot(grader.verify(snapshot, store=store))
     if opened.header.get("kind") == opinions.KIND:
         (write_json if as_json else show_opinions)(opinions.read_opinions(opened))
+    elif opened.header.get("kind") == replies.KIND:
+        show_reply(replies.read_reply(opened), as_json)
     else:
         _print(read_grading(opened), as_json)
 

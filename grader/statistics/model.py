@@ -7,6 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field
 Interval = tuple[float, float]
 
 RELIABLE_TRIALS = 3
+CALIBRATION = (
+    "This is a calibration run, and is not ranked: its tasks were not drawn from a committed "
+    "held-out seed set, so an entry may have seen them before."
+)
 
 
 class _Sealed(BaseModel):

@@ -23,6 +23,8 @@ def beats(samples: Sequence[Sample]) -> NDArray[np.bool_]:
         return wins
     quantile = 1 - (1 - CONFIDENCE) / (count * (count - 1))  # Bonferroni, on two sides
     normal = NormalDist().inv_cdf(quantile)
+    # For many pairs, t at one less than the tasks orders almost nothing. This is set by simulation.
+    freedom = (tasks - 1) * min(2, count - 1)
     sizes = np.array([[len(task) for task in sample] for sample in samples], dtype=np.float64)
     hits = np.array([[sum(task) for task in sample] for sample in samples], dtype=np.float64)
     rates = (hits / sizes).mean(axis=1)
@@ -34,7 +36,7 @@ def beats(samples: Sequence[Sample]) -> NDArray[np.bool_]:
         ahead = lead > normal * np.sqrt(dealt.sum(axis=1)) / tasks + 1e-9
         if drawn is not None:
             error = (drawn[a] - drawn[ahead]).std(axis=1) * np.sqrt(tasks / (tasks - 1))
-            ahead[ahead] = lead[ahead] > student(quantile, (tasks - 1) * (count - 1)) * error
+            ahead[ahead] = lead[ahead] > student(quantile, freedom) * error
         wins[a] = ahead
     return wins
 

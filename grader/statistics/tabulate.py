@@ -9,17 +9,13 @@ from worldseal.grader.results import Row
 from worldseal.grader.statistics import bootstrap, ranks
 from worldseal.grader.statistics.estimators import CONFIDENCE, Sample, task_mean
 from worldseal.grader.statistics.figures import ByTask, figures, outcomes
-from worldseal.grader.statistics.model import RELIABLE_TRIALS, Scope, Statistics
+from worldseal.grader.statistics.model import CALIBRATION, RELIABLE_TRIALS, Scope, Statistics
 
 MAX_PAIRED_ENTRIES = 40
 
 _RANKED = (
     "Ranked by acceptance on held-out seeds that the snapshot commits to. Entries whose rank "
     "ranges overlap may be in either order."
-)
-_CALIBRATION = (
-    "This is a calibration run, and is not ranked: its tasks were not drawn from a committed "
-    "held-out seed set, so an entry may have seen them before."
 )
 
 
@@ -64,7 +60,7 @@ def _table(rows: Sequence[Row], scope: Scope) -> dict[str, Any]:
         "scope": scope.model_dump(),
         "ranked": ranked,
         "calibration": not scope.held_out,
-        "note": _RANKED if ranked else stopped if scope.held_out else _CALIBRATION,
+        "note": _RANKED if ranked else stopped if scope.held_out else CALIBRATION,
         "entries": entries,
         "pairs": _pairs([entry["name"] for entry in complete], samples, wins),
     }

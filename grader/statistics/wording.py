@@ -1,6 +1,6 @@
 """Figures as people read them, the same in the terminal, in Markdown and in the report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from worldseal.grader.statistics.model import Entry, Interval, Score, Spent, Table
 
@@ -96,21 +96,3 @@ def in_order(table: Table) -> Sequence[Entry]:
         return (0 if entry.complete else 1,)
 
     return sorted(table.entries, key=place)
-
-
-def breakdown(table: Table) -> dict[str, Callable[[Entry], str]]:
-    """The columns that only some tables have: acceptance by tier, pass@k and reliability."""
-
-    def of_tier(name: str) -> Callable[[Entry], str]:
-        return lambda e: percent(next((t.acceptance for t in e.tiers if t.tier == name), None))
-
-    def at(k: str) -> Callable[[Entry], str]:
-        return lambda e: percent((e.pass_at_k or {}).get(k))
-
-    entries = table.entries
-    columns = {tier.tier: of_tier(tier.tier) for entry in entries for tier in entry.tiers}
-    tries = {k for entry in entries for k in entry.pass_at_k or ()}
-    columns |= {f"pass@{k}": at(k) for k in sorted(tries, key=lambda k: (len(k), k))}
-    if any(entry.reliability is not None for entry in entries):
-        columns["reliability"] = lambda e: percent(e.reliability)
-    return columns

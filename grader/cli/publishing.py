@@ -1,0 +1,83 @@
+"""The commands `report` and `reply`."""
+
+import webbrowser
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from worldseal.grader.cli import light_options
+from worldseal.grader.cli.terminal import say, styled, write, write_json
+from worldseal.grader.report.replies import MAX_WORDS, Reply, read_statement, seal_reply
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("snapshots", metavar="SNAPSHOT...", nargs=-1, required=True)
+@click.option("-o", "--output", required=True, type=_PATH, metavar="DIR", help="The folder.")
+@click.option("--open", "show", is_flag=True, help="Show the report in your browser.")
+@click.option("--reveal-seeds", is_flag=True, help="Print held-out seeds and their prompts.")
+@light_options.store
+@light_options.as_json
+def report(snapshots: tuple[str, ...], show: bool, as_json: bool, **settings: Any) -> None:
+    """Verify snapshots, and write a static site of their results.
+
+    Give judges' opinions beside the grading that they describe. Replies are found in the store.
+    """
+    from worldseal.grader.report.site import write_report  # slow to import
+
+    made = write_report(snapshots, progress=say, **settings)
+    if made.shows_held_out and not settings["reveal_seeds"]:
+        say(
+            "The held-out seeds are not in the report, but its trials show the tasks drawn from "
+            "them. To publish the board alone, report on a copy from `worldseal disclose --board`."
+        )
+    if as_json:
+        write_json({**asdict(made), "index": str(made.index)})
+    else:
+        for snapshot in made.snapshots:
+            write(f"verified {snapshot}")
+        for one in made.replies:
+            write(f"reply    {one}")
+        write("report   ", styled(made.index, "bold"))
+    if show and not webbrowser.open(made.index.as_uri()):
+        say(f"No browser was found to show it in; open {made.index.as_uri()}")
+
+
+@click.command()
+@click.argument("snapshot")
+@click.option("--entry", required=True, metavar="NAME", help="The entry that it concerns.")
+@click.option("--author", metavar="NAME", help="Whose statement it is.")
+@click.option("--text", "statement", help=f"The statement, of at most {MAX_WORDS} words.")
+@click.option("--file", type=_PATH, metavar="FILE", help="A text file that holds the statement.")
+@click.option("--note", help="A note of the operator's, which is marked as such.")
+@click.option("--decline", is_flag=True, help="Decline this statement, or the entry's latest.")
+@light_options.store
+@light_options.as_json
+def reply(snapshot: str, file: Path | None, as_json: bool, **settings: Any) -> None:
+    """Attach a statement to an entry of SNAPSHOT, for its reports to show.
+
+    The reply is sealed on its own, and SNAPSHOT does not change. A later one takes its place.
+    """
+    if file is not None:
+        if settings["statement"] is not None:
+            raise click.UsageError("give --text or --file, not both")
+        settings["statement"] = read_statement(file)
+    show_reply(seal_reply(snapshot, **settings), as_json)
+
+
+def show_reply(sealed: Reply, as_json: bool) -> None:
+    """Print a reply, and where it is."""
+    if as_json:
+        write_json(sealed.model_dump(mode="json"))
+        return
+    write("reply for ", styled(sealed.name, "bold"), f" in {sealed.parent}")
+    if sealed.declined:
+        write("The operator declined a statement.")
+    for who, text in ((sealed.author, sealed.statement), ("the operator's note", sealed.note)):
+        for number, line in enumerate(text.split("\n") if text else ()):
+            write("  " if number else f"{who}: ", line)
+    write("snapshot ", styled(sealed.snapshot, "bold"))
+    write(f"path     {sealed.path}")

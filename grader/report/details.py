@@ -1,0 +1,99 @@
+"""What a trial's page shows beyond its verdict, read from the trial's sealed files."""
+
+import contextlib
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from worldseal.grader.report import charts
+from worldseal.grader.report.boards import Shown
+from worldseal.grader.report.charts import Bar, Chart
+from worldseal.grader.report.pictures import Pictures
+from worldseal.sandbox import reply
+from worldseal.sandbox.encoding import decode
+from worldseal.sandbox.evidence import Evidence, Frame
+from worldseal.sandbox.flaws import Invalid
+
+_STILLS = ("build.png", "map.png")
+_PORTRAITS = ("noon", "day", "fourth")
+
+
+@dataclass
+class Details:
+    """`urls` has the address of each picture by its sealed name. Any part may be lacking."""
+
+    evidence: Evidence | None = None
+    unreadable: str | None = None
+    urls: dict[str, str] = field(default_factory=dict)
+    frames: list[Frame] = field(default_factory=list)
+    first: Frame | None = None
+    thumbnail: str | None = None
+    heat: dict[str, Any] | None = None
+    light: Chart | None = None
+    seasons: Chart | None = None
+    timeline: tuple[Chart, list[Bar]] | None = None
+    document: str | None = None
+    prompt: str | None = None
+    generation: Any = None
+
+
+def details_of(shown: Shown, pictures: Pictures) -> Details:
+    """Read a trial's files, and put the pictures that its page needs among `pictures`."""
+    snapshot, trial = shown.party.sheet.grading.files, shown.trial
+    files, details = snapshot.read_folder(trial.folder), Details()
+    if trial.generation and (name := getattr(trial.generation, "file", None)):
+        details.generation = snapshot.json(f"entries/{shown.row.entry}/{name}")
+    if data := files.get("submission.json"):
+        details.document = decode(data)
+        if "plan.json" not in files:
+            with contextlib.suppress(Invalid):
+                details.timeline = charts.timeline(reply.parse(data))
+    try:
+        if "prompt.json" in files:
+            details.prompt = str(json.loads(files["prompt.json"])[-1]["content"])
+        if "evidence.json" in files:
+            sealed = {name: data for name, data in files.items() if name.endswith(".png")}
+            evidence = Evidence(**json.loads(files["evidence.json"]), pictures=sealed)
+            _draw(details, shown, evidence, pictures)
+    except (ValueError, LookupError, TypeError) as error:
+        # Another release's evidence costs this page its pictures, and not the report.
+        return Details(unreadable=str(error).partition("\n")[0], document=details.document)
+    return details
+
+
+def _draw(details: Details, shown: Shown, evidence: Evidence, pictures: Pictures) -> None:
+    checks = shown.trial.checks
+    surveyed = evidence.survey.views if evidence.survey else {}
+    frames = sorted(evidence.frames, key=lambda frame: (frame.name in surveyed, frame.time_s))
+    parts = (shown.trial.score or {}).get("parts", {}).values()
+    wanted = {
+        *_STILLS,
+        *(name for frame in frames for name in (frame.scene, frame.visitor)),
+        *(name for check in checks for name in check.frames),
+        *(name for part in parts for item in part.get("items", ()) for name in item["frames"]),
+    }
+    details.evidence, details.frames = evidence, frames
+    details.urls = {n: pictures.sealed(evidence, n) for n in evidence.pictures if n in wanted}
+    if not frames:
+        if "build.png" in details.urls:
+            details.thumbnail = pictures.thumbnail(evidence, "build.png")
+        return
+
+    portraits = (frame for tag in _PORTRAITS for frame in evidence.tagged(tag))
+    portrait = next(portraits, frames[len(frames) // 2])
+    details.thumbnail = pictures.thumbnail(evidence, portrait.scene)
+    blamed = [name for check in checks if check.passed is False for name in check.frames]
+    details.first = next((f for name in blamed for f in frames if f.scene == name), portrait)
+    details.light = charts.light_curve(evidence, [f for f in frames if f.name not in surveyed])
+    details.seasons = charts.season_curve(evidence)
+    if moving := frames if evidence.recording else _pair(shown, evidence):
+        url, changed = pictures.heat_map(evidence, [moving[0], *moving])
+        details.heat = {"url": url, "changed": changed, "first": moving[0], "last": moving[-1]}
+
+
+def _pair(shown: Shown, evidence: Evidence) -> list[Frame]:
+    """The two frames that `moves` cites, or else the first pair."""
+    cited = {name for check in shown.trial.checks if check.id == "moves" for name in check.frames}
+    pairs = [[evidence.frame(one.follows), one] for one in evidence.frames if one.follows]
+    pairs.sort(key=lambda pair: {frame.scene for frame in pair} != cited)
+    return pairs[0] if pairs else []

@@ -1,0 +1,190 @@
+"""The right of reply. Each is a snapshot of its own, which names the grading that it answers."""
+
+import contextlib
+import json
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from worldseal.grader.audit import open_snapshot
+from worldseal.grader.errors import UsageError
+from worldseal.grader.report.text import UNPRINTABLE
+from worldseal.grader.results import BOARD, Grading
+from worldseal.sandbox.base import Model
+from worldseal.sandbox.encoding import decode
+from worldseal.snapshots import Draft, Snapshot, SnapshotError, canonical, default_store, digest
+from worldseal.snapshots.destination import refuse_sealed
+from worldseal.snapshots.manifest import HASH
+from worldseal.snapshots.verification import HEADER
+
+KIND = "reply"
+MAX_WORDS = 100
+MAX_CHARACTERS = 2000
+
+_MAX_AUTHOR = 120
+_MAX_FILE_BYTES = 1 << 16
+
+
+class SealedReply(Model):
+    """`entry.json` in a reply. Of a `declined` statement, only the hash is kept.
+
+    `number` counts the replies to one entry, so that no clock decides which is the latest.
+    """
+
+    name: str
+    number: int
+    sealed_at: str
+    author: str | None = None
+    statement: str | None = None
+    declined: bool = False
+    declined_digest: str | None = None
+    note: str | None = None
+
+
+class Reply(SealedReply):
+    """A reply, with its own snapshot's id and folder, and the grading's id."""
+
+    snapshot: str
+    path: str
+    parent: str
+
+
+@dataclass(frozen=True)
+class Thread:
+    """What an entry's row shows: the latest statement or refusal, and the latest note."""
+
+    said: Reply | None
+    noted: Reply | None
+
+
+def seal_reply(
+    snapshot: str | Path,
+    entry: str,
+    *,
+    statement: str | None = None,
+    author: str | None = None,
+    note: str | None = None,
+    decline: bool = False,
+    store: str | Path | None = None,
+) -> Reply:
+    """Seal an entry's statement, the operator's note, or the refusal of a statement.
+
+    `decline` refuses the statement given with it, or else the entry's latest. Raises UsageError.
+    """
+    statement, note = _within_limits("statement", statement), _within_limits("note", note)
+    author = " ".join((_within_limits("author's name", author) or "").split()) or None
+    if not (statement or note or decline):
+        raise UsageError("give a statement (--text or --file), a --note, or --decline")
+    if statement and not decline and not author:
+        raise UsageError("a statement is attributed, so say with --author whose it is")
+    if author and not (statement or decline):
+        raise UsageError("--author goes with a statement; a note is always the operator's")
+    if author and len(author) > _MAX_AUTHOR:
+        raise UsageError(f"the author's name is longer than {_MAX_AUTHOR} characters")
+
+    grading = open_snapshot(snapshot, store=store)
+    name, parties = unicodedata.normalize("NFC", entry), entries_of(grading)
+    if name not in parties:
+        known = ", ".join(list(parties)[:30]) or "none that is not withheld"
+        raise UsageError(f"the snapshot has no entry named {entry}; it has {known}")
+    home = default_store() if store is None else Path(store)
+    refuse_sealed(home)
+    earlier = [one for one in find_replies([grading], home) if one.name == name]
+    if decline and not statement and (last := thread(earlier).said):
+        statement, author = last.statement, author or last.author
+    sealed = SealedReply(
+        name=name,
+        number=1 + max((one.number for one in earlier), default=0),
+        sealed_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        author=author,
+        statement=None if decline else statement,
+        declined=decline,
+        declined_digest=digest(statement.encode()) if decline and statement else None,
+        note=note,
+    )
+    inherited = {key: grading.header.get(key) for key in ("verifier", "packs")}
+    header = {**inherited, "kind": KIND, "parent": grading.snapshot, "seed_commitment": None}
+    with Draft(home) as draft:
+        draft.add_entry(parties[name], {"entry.json": canonical(sealed.model_dump())})
+        return read_reply(Snapshot(draft.seal(header, {}, {})))
+
+
+def read_statement(file: Path) -> str:
+    """The text of a file, however it was saved. Raises UsageError."""
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(_MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}") from error
+    if len(data) > _MAX_FILE_BYTES:
+        raise UsageError(f"{file} is far too long: a statement has at most {MAX_WORDS} words")
+    return decode(data)
+
+
+def read_reply(snapshot: Snapshot) -> Reply:
+    """The reply in a snapshot of that kind. The limits hold for one sealed elsewhere too."""
+    try:
+        (folder,) = snapshot.entries
+        place = {"snapshot": snapshot.id, "path": str(snapshot.path.absolute())}
+        sealed = snapshot.json(f"{folder}/entry.json")
+        reply = Reply(**sealed, **place, parent=snapshot.header["parent"])
+        _within_limits("statement", reply.statement)
+        _within_limits("note", reply.note)
+    except (ValueError, LookupError, TypeError, UsageError) as error:
+        raise SnapshotError(f"{snapshot.path} verifies but does not hold a reply") from error
+    return reply
+
+
+def find_replies(gradings: Sequence[Grading], store: Path) -> Iterator[Reply]:
+    """The replies to these gradings in the store, and in the folders that hold the gradings.
+
+    One that is damaged raises: to pass over it could bring back a statement that was declined.
+    """
+    parents = [grading.snapshot for grading in gradings]
+    homes = {store.resolve(), *(grading.path.resolve().parent for grading in gradings)}
+    for file in sorted(file for home in homes for file in home.glob(f"*/{HEADER}")):
+        answers = False
+        with contextlib.suppress(OSError, ValueError, AttributeError, RecursionError):
+            if HASH.fullmatch(file.parent.name) and file.is_file():
+                with file.open("rb") as stream:
+                    header = json.loads(stream.read(_MAX_FILE_BYTES))
+                answers = header.get("kind") == KIND and header.get("parent") in parents
+        if answers:
+            yield read_reply(Snapshot(file.parent))
+
+
+def thread(replies: Iterable[Reply]) -> Thread:
+    """What stands, of the replies to one entry. A declined statement stays so if sent again."""
+    latest = sorted(replies, key=lambda r: (r.number, r.sealed_at, r.declined), reverse=True)
+    refusals = {one.declined_digest: one for one in latest if one.declined}
+    said = next((one for one in latest if one.statement or one.declined), None)
+    if said and said.statement:
+        said = refusals.get(digest(said.statement.encode()), said)
+    return Thread(said, next((one for one in latest if one.note), None))
+
+
+def entries_of(grading: Grading) -> dict[str, int]:
+    """The number of each entry that is disclosed, by its own part or by the board."""
+    listed = [] if "board" in grading.withheld else grading.files.json(BOARD)["rows"]
+    return {row["submission"]: row["entry"] for row in listed} | {
+        row.submission: row.entry for row in grading.results
+    }
+
+
+def _within_limits(what: str, text: str | None) -> str | None:
+    if text is None:
+        return None
+    text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
+    if not text:
+        raise UsageError(f"the {what} is empty")
+    if (words := len(text.split())) > MAX_WORDS:
+        raise UsageError(f"the {what} has {words} words, and the limit is {MAX_WORDS}")
+    if len(text) > MAX_CHARACTERS:
+        raise UsageError(f"the {what} has {len(text)} characters; the limit is {MAX_CHARACTERS}")
+    if found := UNPRINTABLE.search(text):
+        raise UsageError(
+            f"the {what} holds U+{ord(found[0]):04X}, which cannot be shown; remove it"
+        )
+    return text

@@ -1,0 +1,218 @@
+"""The static site: `index.html`, and a folder with every other page and picture."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from worldseal.grader.report import charts, destination, tables
+from worldseal.grader.report.boards import Board, Party, Shown, boards_of
+from worldseal.grader.report.destination import INDEX, PAGES
+from worldseal.grader.report.details import details_of
+from worldseal.grader.report.pictures import Pictures
+from worldseal.grader.report.sources import Sources, gather
+from worldseal.grader.report.text import printable, seed_mask
+from worldseal.grader.statistics import wording
+from worldseal.grader.statistics.columns import breakdown
+from worldseal.snapshots import SnapshotError
+
+_PARTIES_A_PAGE = 100
+_CELLS_A_PAGE = 1500
+_TRIALS_A_PAGE = 500
+_PROGRESS_EVERY = 2000
+
+
+@dataclass(frozen=True)
+class Report:
+    """A report that was written. `shows_held_out` if it has trials on held-out seeds."""
+
+    index: Path
+    snapshots: list[str]
+    replies: list[str]
+    trials: int
+    shows_held_out: bool
+
+
+def write_report(
+    snapshots: Iterable[str | Path],
+    output: str | Path,
+    *,
+    reveal_seeds: bool = False,
+    store: str | Path | None = None,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Report:
+    """Verify these snapshots, and write their report in the folder `output`.
+
+    Raises SnapshotError, with nothing written, if one does not verify.
+    """
+    folder = Path(output)
+    destination.check(folder)
+    sources = gather(snapshots, store)
+    with destination.building(folder) as work:
+        try:
+            site = _Site(sources, work, reveal_seeds)
+            site.write(progress)
+        except (LookupError, TypeError, ValueError, AttributeError, jinja2.UndefinedError) as error:
+            raise SnapshotError(
+                f"the snapshots verify, but this release cannot read all that they hold: {error!r}"
+            ) from error
+    return Report(
+        index=(folder / INDEX).absolute(),
+        snapshots=[one.snapshot for one in sources.gradings]
+        + [one["snapshot"] for one in sources.opinions],
+        replies=site.replies,
+        trials=len(site.trials),
+        shows_held_out=any(one.party.sheet.held_out for one in site.trials),
+    )
+
+
+@dataclass(frozen=True)
+class _Page:
+    """One page of a long list. `links` are the addresses of all its pages."""
+
+    items: Sequence[Any]
+    number: int
+    links: list[str]
+
+
+class _Site:
+    def __init__(self, sources: Sources, folder: Path, reveal_seeds: bool) -> None:
+        self._sources, self._folder = sources, folder
+        self._mask = seed_mask([] if reveal_seeds else sources.gradings)
+        self._pictures = Pictures(folder / PAGES)
+        self._thumbnails: dict[str, str | None] = {}
+        self._listings: dict[Shown, str] = {}
+        self.boards = boards_of(sources.gradings, sources.replies)
+        self._parties = [party for board in self.boards for party in board.parties]
+        self.trials = [one for party in self._parties for one in party.trials]
+        threads = (party.thread for party in self._parties)
+        self.replies = sorted({r.snapshot for one in threads for r in (one.said, one.noted) if r})
+        self._templates = jinja2.Environment(
+            loader=jinja2.PackageLoader(__package__),
+            autoescape=True,
+            finalize=_finalize,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._templates.filters["indented"] = lambda v: json.dumps(v, indent=2, ensure_ascii=False)
+        self._templates.globals |= {
+            "words": wording,
+            "breakdown": breakdown,
+            "cost_plot": charts.cost_plot,
+            "thumbnails": self._thumbnails,
+            "pictured_tasks": self._pictured_tasks,
+            "listing_of": self._listings.__getitem__,
+            "reveal_seeds": reveal_seeds,
+            "generator": Markup(destination.GENERATOR),
+        }
+
+    def write(self, progress: Callable[[str], None]) -> None:
+        self._write_trials(progress)
+        for party in self._parties:
+            self._write_party(party)
+        firsts = [(board, self._write_board(board)) for board in self.boards]
+        pages = {
+            (one.party.sheet.grading.snapshot, one.party.name, one.trial.id): one.key
+            for one in reversed(self.trials)
+        }
+        for number, opinions in enumerate(self._sources.opinions, 1):
+            labels = {
+                party.name: (party.lane or {}).get("label")
+                for party in self._parties
+                if party.sheet.grading.snapshot == opinions["parent"]
+            }
+            name = f"opinions-{number}.html"
+            self._render("opinions", name, opinions=opinions, pages=pages, labels=labels)
+        self._render("compare", "compare.html")
+        self._render(
+            "index",
+            None,
+            boards=firsts,
+            sources=self._sources,
+            trials=len(self.trials),
+            replies=self.replies,
+        )
+        for asset in (files(__package__) / "assets").iterdir():
+            (self._folder / PAGES / asset.name).write_bytes(asset.read_bytes())
+        self._put("trials.js", f"window.worldsealTrials = {json.dumps(self._catalogue())};\n")
+
+    def _write_trials(self, progress: Callable[[str], None]) -> None:
+        judged = defaultdict(list)
+        for number, opinions in enumerate(self._sources.opinions, 1):
+            for one in opinions["contenders"]:
+                key = opinions["parent"], one["submission"], one["trial"]
+                judged[key].append((number, opinions, one))
+        for done, shown in enumerate(self.trials, 1):
+            details = details_of(shown, self._pictures)
+            self._thumbnails[shown.key] = details.thumbnail
+            key = shown.party.sheet.grading.snapshot, shown.party.name, shown.trial.id
+            name = f"trial-{shown.key}.html"
+            self._render("trial", name, shown=shown, details=details, judged=judged.get(key, ()))
+            if done % _PROGRESS_EVERY == 0:
+                progress(f"{done} of {len(self.trials)} trials' pages")
+
+    def _write_party(self, party: Party) -> None:
+        for page in _paged(party.trials, _TRIALS_A_PAGE, f"entry-{party.key}"):
+            self._render("entry", page.links[page.number - 1], party=party, page=page)
+            self._listings |= {
+                one: f"{page.links[page.number - 1]}#{one.key}" for one in page.items
+            }
+
+    def _pictured_tasks(self, parties: Sequence[Party]) -> set[str]:
+        return {
+            one.row.task for party in parties for one in party.trials if self._thumbnails[one.key]
+        }
+
+    def _write_board(self, board: Board) -> _Page:
+        """Write its pages and its tables, and return the first page, which the index repeats."""
+        size = max(10, min(_PARTIES_A_PAGE, _CELLS_A_PAGE // max(1, len(board.tasks))))
+        pages = _paged(board.parties, size, board.key)
+        for page in pages if len(pages) > 1 else ():
+            self._render("board", page.links[page.number - 1], board=board, page=page)
+        text = tables.as_csv(tables.records([board], "entries" if board.entries else "tasks"))
+        tables.save(self._mask(text), "csv", self._folder / PAGES / f"{board.key}.csv")
+        return pages[0]
+
+    def _catalogue(self) -> list[Any]:
+        """For the page that compares: each party's name, and its trials' keys, tasks, statuses."""
+        several = len({party.sheet for party in self._parties}) > 1
+
+        def name(party: Party) -> str:
+            sheet = party.sheet
+            said = [label for label in [(party.lane or {}).get("label")] if label]
+            said += [f"{sheet.pack['name']}, {sheet.grading.snapshot[:8]}"] * several
+            return printable(party.name + "".join(f" ({part})" for part in said))
+
+        def line(one: Shown) -> list[Any]:
+            return [one.key, one.row.task, one.number, one.trial.status]
+
+        return [[name(p), list(map(line, p.trials))] for p in self._parties if p.trials]
+
+    def _render(self, template: str, name: str | None, **context: Any) -> None:
+        """Write a page among the pages, or with no name, the index."""
+        places = {"at": "", "home": f"../{INDEX}"} if name else {"at": f"{PAGES}/", "home": INDEX}
+        text = self._templates.get_template(f"{template}.html").render(**places, **context)
+        self._put(name or f"../{INDEX}", text)
+
+    def _put(self, name: str, text: str) -> None:
+        (self._folder / PAGES / name).write_bytes(self._mask(text).encode())
+
+
+def _paged(items: Sequence[Any], size: int, stem: str) -> list[_Page]:
+    count = max(1, math.ceil(len(items) / size))
+    links = [f"{stem}{f'-page-{n + 1}' if n else ''}.html" for n in range(count)]
+    return [_Page(items[n * size : (n + 1) * size], n + 1, links) for n in range(count)]
+
+
+def _finalize(value: object) -> object:
+    if value is None:
+        return wording.NONE
+    return printable(value) if type(value) is str else value
