@@ -5,7 +5,8 @@ from typing import ClassVar, Literal
 import cv2
 import numpy as np
 from pydantic import Field
-from skimage.graph import MCP_Geometric
+from scipy import ndimage
+from skimage.morphology import reconstruction
 
 from worldseal.checks.ladder.island import Island, Unmeasured
 from worldseal.checks.ladder.measure import LENGTH, Measure, Reading
@@ -129,8 +130,8 @@ class Wrap(Measure):
 
 
 class Downhill(Measure):
-    """How far the rivers in `of` fall on their way along the water `to` the sea. They fall
-    nothing if they do not get there, or if they must climb on the way."""
+    """How far the rivers in `of` fall on their way along the water `to` the sea. Most of their
+    water must get there without climbing."""
 
     measure: Literal["downhill"]
     of: str
@@ -138,6 +139,7 @@ class Downhill(Measure):
     UNIT: ClassVar[str] = LENGTH
     _BREAK: ClassVar[float] = 2.0
     _MAX_CLIMB: ClassVar[float] = 1.0
+    _MIN_DRAINED: ClassVar[float] = 0.7
 
     def subject(self) -> str:
         return f"the fall of [{self.of}] along the water, and never uphill, to [{self.to}]"
@@ -145,26 +147,20 @@ class Downhill(Measure):
     def read(self, island: Island) -> Reading:
         layers, own, goal = island.layers, island.some(self.of), island.some(self.to)
         water = island.cells("river|pool") | goal
-        reach = layers.distance(water)
-        cost = np.where(reach <= self._BREAK, 1 + 4 * reach, np.inf)
-        search = MCP_Geometric(cost)
-        way = search.find_costs(np.argwhere(goal & (layers.distance(~goal) < 1)))[0]
-        joined = own & np.isfinite(way) & ~goal
-        if not joined.any():
+        far, nearest = ndimage.distance_transform_edt(~water, return_indices=True)
+        course = ndimage.binary_propagation(goal, mask=far * layers.cell <= self._BREAK)
+        if not (joined := own & course).any():
             return Reading(0, own, doubt=f"no water leads from there to [{self.to}]")
-        # From well up the stream, not from its very spring, where one block may stand out.
-        far = np.flatnonzero(joined)[
-            np.argsort(way[joined], kind="stable")[int(0.9 * joined.sum())]
-        ]
-        path = tuple(np.array(search.traceback(np.unravel_index(far, own.shape))).T)
-        # From the goal upwards. The sea's own level says nothing of the river's course.
-        levels = layers.heights["level"][path][(water & ~goal)[path]]
-        window = np.lib.stride_tricks.sliding_window_view(np.pad(levels, 4, "edge"), 9)
-        steady = np.median(window, axis=1)
-        climb = float((np.maximum.accumulate(steady) - steady).max())
-        doubt = f"it climbs {climb:.1f} on the way" if climb > self._MAX_CLIMB else None
-        mouth = min(steady[0], np.median(layers.heights["level"][goal]))
-        return Reading(float(steady[-1] - mouth), joined, doubt=doubt, shaped=True)
+        # One block that stands out is no dam.
+        level = cv2.medianBlur(layers.heights["level"][tuple(nearest)], 5)
+        dammed = np.where(course, level, level.max())
+        spill = reconstruction(np.where(goal, level, level.max()), dammed, "erosion")
+        free = course & (spill - level <= self._MAX_CLIMB)
+        drained = joined & ndimage.binary_propagation(goal, mask=free)
+        share = drained.sum() / joined.sum()
+        doubt = f"{1 - share:.0%} of it would have to climb" if share < self._MIN_DRAINED else None
+        fall = np.quantile(level[joined], 0.9) - np.median(level[goal])
+        return Reading(float(fall), joined, doubt=doubt, shaped=True)
 
 
 class Figure(Measure):

@@ -121,7 +121,8 @@ def _measure(when: Measure, island: Island) -> dict[str, Any]:
         frames = frames or [island.file("plan")]
     return {
         "holds": holds and not doubt,
-        "actual": f"{value:g}{when.unit}" + (f", but {doubt}" if doubt and holds else ""),
+        "actual": f"{value:g}{when.unit}"
+        + (f"{', but' if holds else ':'} {doubt}" if doubt else ""),
         "value": value,
         "frames": tuple(dict.fromkeys([*frames, "map.png"] if region or not frames else frames)),
         "region": region,

@@ -139,7 +139,7 @@ class _Columns:
 
         marks = _pick(solid.above, np.where(lava >= 0, lava, ground))
         paint = marks & COLOUR
-        post, height, around = self._posts(surface, paint, crown >= 0)
+        post, height, around = self._posts(surface, level, paint, crown >= 0)
         post &= np.isnan(level) & (lava < 0)
         height = np.where(post, height, surface)
         cover = np.where(crown >= 0, _pick(solid.above, crown), np.where(post, marks, 0))
@@ -238,10 +238,11 @@ class _Columns:
         return level, colour, bedded, fall & ~_wide(fall, 5 / self.cell)
 
     def _posts(
-        self, surface: Field, paint: NDArray[np.int32], crowns: Mask
+        self, surface: Field, level: Field, paint: NDArray[np.int32], crowns: Mask
     ) -> tuple[Mask, Field, NDArray[Any]]:
         """Things that are one with the ground, and the height and colour that they stand on: narrow
         ones of another colour, and thickets that fill the space below a canopy."""
+        dry, surface = np.isnan(level), np.fmax(surface, level)  # nothing stands on a river's bed
         narrow, broad = (
             ndimage.grey_opening(
                 np.nan_to_num(surface, nan=300), 2 * round(width / self.cell / 2) + 1
@@ -256,7 +257,7 @@ class _Columns:
         floor = np.where(thicket, broad, narrow)
         raised = surface - floor > _MIN_PROP
         nearest = ndimage.distance_transform_edt(
-            raised | np.isnan(surface), return_distances=False, return_indices=True
+            raised | np.isnan(surface) | ~dry, return_distances=False, return_indices=True
         )
         around = paint[tuple(nearest)]
         one, other = (
