@@ -12,20 +12,23 @@ from worldseal.grader.cli.terminal import styled, write, write_table
 
 _COLOURS = {"accepted": "green", "rejected": "red"}
 _MAX_ITEMS = 12
+_MAX_REASONS = 200
+_MAX_REASONS_OF_A_RUN = 5
 
 
 def show_grading(grading: Grading) -> None:
     """Print the table, the reasons for all that was not accepted, and the snapshot."""
     rows = grading.results
-    if any(check.id == "valid" for row in rows for check in row.trials[0].checks):
-        _show_documents(rows)
-    else:
-        _show_checks(rows)
+    for number, pack in enumerate(dict.fromkeys(row.pack for row in rows)):
+        own = [row for row in rows if row.pack == pack]
+        if number:
+            write()
+        if pack:
+            write(pack, style="bold")
+        is_json = any(check.id == "valid" for row in own for check in row.trials[0].checks)
+        (_show_documents if is_json else _show_checks)(own)
     _show_scores(grading)
-    for row in rows:
-        for trial in row.trials:
-            if trial.status in ("rejected", "blocked"):
-                _explain(grading, row, trial)
+    _show_reasons(grading)
 
     if grading.statistics:
         show_statistics(grading.statistics)
@@ -44,6 +47,28 @@ def show_grading(grading: Grading) -> None:
         write(f"withheld: {', '.join(grading.withheld)}", style="yellow")
     write("snapshot ", styled(grading.snapshot, "bold"))
     write(f"path     {grading.path}")
+
+
+def _show_reasons(grading: Grading) -> None:
+    """Why trials were not accepted. A run has many, so its blocked ones are counted by cause."""
+    trials = [(row, trial) for row in grading.results for trial in row.trials]
+    explained = ("rejected",) if grading.run_status else ("rejected", "blocked")
+    failed = [(row, trial) for row, trial in trials if trial.status in explained]
+    most = _MAX_REASONS_OF_A_RUN if grading.run_status else _MAX_REASONS
+    for row, trial in failed[:most]:
+        _explain(grading, row, trial)
+    if len(failed) > most:
+        write()
+        write(f"and {len(failed) - most} more: see --json, or `worldseal report`")
+    blocked = Counter(
+        (row.submission, trial.fault, trial.cause)
+        for row, trial in trials
+        if grading.run_status and trial.status == "blocked"
+    )
+    for (name, fault, cause), count in blocked.items():
+        write(
+            styled(name, "bold"), f" is blocked ({fault} fault) in {count} of its trials: {cause}"
+        )
 
 
 def _status(row: Row) -> Text:

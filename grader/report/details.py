@@ -34,15 +34,17 @@ class Details:
     timeline: tuple[Chart, list[Bar]] | None = None
     document: str | None = None
     prompt: str | None = None
-    generation: Any = None
+    replies: list[tuple[dict[str, Any], str | None]] = field(default_factory=list)
 
 
 def details_of(shown: Shown, pictures: Pictures) -> Details:
     """Read a trial's files, and put the pictures that its page needs among `pictures`."""
     snapshot, trial = shown.party.sheet.grading.files, shown.trial
     files, details = snapshot.read_folder(trial.folder), Details()
-    if trial.generation and (name := getattr(trial.generation, "file", None)):
-        details.generation = snapshot.json(f"entries/{shown.row.entry}/{name}")
+    for attempt in getattr(trial.generation, "attempts", ()):
+        name = attempt.get("reply")
+        said = decode(snapshot.read(f"entries/{shown.row.entry}/{name}")) if name else None
+        details.replies.append((attempt, said))
     if data := files.get("submission.json"):
         details.document = decode(data)
         if "plan.json" not in files:
@@ -57,7 +59,8 @@ def details_of(shown: Shown, pictures: Pictures) -> Details:
             _draw(details, shown, evidence, pictures)
     except (ValueError, LookupError, TypeError) as error:
         # Another release's evidence costs this page its pictures, and not the report.
-        return Details(unreadable=str(error).partition("\n")[0], document=details.document)
+        why = str(error).partition("\n")[0]
+        return Details(unreadable=why, document=details.document, replies=details.replies)
     return details
 
 

@@ -103,6 +103,7 @@ class _Site:
             auto_reload=False,
         )
         self._templates.filters["indented"] = lambda v: json.dumps(v, indent=2, ensure_ascii=False)
+        self._templates.filters["without"] = _without
         self._templates.globals |= {
             "words": wording,
             "breakdown": breakdown,
@@ -210,6 +211,10 @@ def _paged(items: Sequence[Any], size: int, stem: str) -> list[_Page]:
     count = max(1, math.ceil(len(items) / size))
     links = [f"{stem}{f'-page-{n + 1}' if n else ''}.html" for n in range(count)]
     return [_Page(items[n * size : (n + 1) * size], n + 1, links) for n in range(count)]
+
+
+def _without(values: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in keys}
 
 
 def _finalize(value: object) -> object:

@@ -14,8 +14,8 @@ from worldseal.grader.statistics.model import CALIBRATION, RELIABLE_TRIALS, Scop
 MAX_PAIRED_ENTRIES = 40
 
 _RANKED = (
-    "Ranked by acceptance on held-out seeds that the snapshot commits to. Entries whose rank "
-    "ranges overlap may be in either order."
+    "Ranked by acceptance on held-out seeds that the snapshot commits to. A range holds every "
+    "rank that the data leave open."
 )
 
 
