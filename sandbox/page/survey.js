@@ -215,7 +215,9 @@ function createSurvey(world) {
   ) {
     const { position } = node.geometry.attributes;
     const over = [0.1, 0.3, 0.5, 0.7, 0.9].filter((share) => {
-      const [a, b, c] = [0, 1, 2].map((k) => partOf(position, Math.floor(share * position.count), k));
+      const [a, b, c] = [0, 1, 2].map((k) =>
+        partOf(position, Math.floor(share * position.count), k),
+      );
       const copy = Math.floor(share * copiesOf(node));
       const at = transform(placeOf(node, copy, new Float64Array(16)), a, b, c);
       return Math.hypot(at[0] - x - size / 2, at[2] - z - size / 2) < 0.8 * size;
