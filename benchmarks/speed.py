@@ -1,4 +1,4 @@
-"""The whole island ladder against stock Playwright drawing 25 frames, in one run.
+"""The whole island ladder against stock Playwright drawing 15 frames, in one run.
 
     python benchmarks/speed.py FOLDER_OF_WORLDS [STORE]
 
@@ -20,7 +20,7 @@ from playwright.sync_api import Browser, Route, sync_playwright
 from worldseal.sandbox import chromium
 from worldseal.sandbox.mirror import Mirror
 
-FRAMES = 25
+FRAMES = 15
 MAX_MEMORY_MB = 500
 # Counts the page's WebGL draws, so that only frames of the built world are counted.
 COUNT_DRAWS = """
@@ -35,10 +35,10 @@ for (const name of ["drawElements", "drawElementsInstanced", "drawArrays"]) {
 
 
 def worldseal(folder: Path, store: str | None) -> tuple[float, float, dict[str, float]]:
-    """The whole command with one job: its seconds, its peak megabytes, and each world's seconds."""
+    """The whole command with two jobs: its seconds, its peak megabytes, and each world's seconds."""
     command = [Path(sys.executable).with_name("worldseal"), "grade", folder, "--pack", "island"]
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as output:
-        options = ["--jobs", "1", "--store", store or f"{scratch}/store", "--fresh", "--json"]
+        options = ["--jobs", "2", "--store", store or f"{scratch}/store", "--fresh", "--json"]
         started, peak_mb = time.monotonic(), 0.0
         with subprocess.Popen([*command, *options], stdout=output) as grader:
             while grader.poll() is None:
