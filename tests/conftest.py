@@ -5,6 +5,9 @@ import pytest
 from tests import docker_engine
 from tests.support import QUICK
 from worldseal.grader import grade
+from worldseal.sandbox.canary import draw_canary
+
+CANARIES = {}
 
 
 @pytest.fixture(autouse=True)
@@ -20,10 +23,19 @@ def docker_host(tmp_path_factory):
         yield environment
 
 
+def one_canary(rig):
+    """A canary costs as much as a small page, so each kind of rig draws one in a process."""
+    kind = rig.sandbox.name, rig.rasteriser
+    if kind not in CANARIES:
+        CANARIES[kind] = draw_canary(rig)
+    return CANARIES[kind]
+
+
 @pytest.fixture
-def grade_page(tmp_path):
+def grade_page(tmp_path, monkeypatch):
     """Grade one page's text or bytes, and return its first trial."""
     numbers = itertools.count()
+    monkeypatch.setattr("worldseal.grader.trial.draw_canary", one_canary)
 
     def run(page, **options):
         file = tmp_path / f"page-{next(numbers)}.html"

@@ -13,7 +13,7 @@ WORLDS = [
     name if name == IN_CI else pytest.param(name, marks=pytest.mark.sweep) for name in twins.TINTS
 ]
 # The packs' near misses already show the other faults in CI.
-FAULTS_IN_CI = ("animation-stopped", "throws-at-start", "seasons-as-a-label")
+FAULTS_IN_CI = ("animation-stopped", "throws-at-start")
 FAULTS = [
     fault if fault in FAULTS_IN_CI else pytest.param(fault, marks=pytest.mark.sweep)
     for fault in twins.BROKEN
@@ -48,7 +48,8 @@ def test_seeds_and_rasterisers_move_a_score_little(name, grade_page, record_prop
     assert max(totals) - min(totals) <= 10
 
 
-@pytest.mark.parametrize("name", WORLDS)
+@pytest.mark.sweep
+@pytest.mark.parametrize("name", twins.TINTS)
 def test_harmless_twin_is_accepted(name, grade_page, record_property, tmp_path):
     trial = grade_page(twins.harmless(source(name)), pack=without_ladder(tmp_path / "pack"))
     note(record_property, trial)

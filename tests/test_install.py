@@ -49,7 +49,10 @@ def test_grades_with_every_pack_and_script_in_place(route, tmp_path):
     dockerfile = packages / "worldseal/sandbox/isolation/Dockerfile"
     assert dockerfile.read_text() == (ROOT / "Dockerfile").read_text()
     run(command, "pack", "new", "own", cwd=tmp_path)
-    for pack in BUILT_IN:
+    digests = "import worldseal.packs as p; print(*(p.load_pack(n).digest for n in p.BUILT_IN))"
+    installed = run(python, "-c", digests, cwd=tmp_path).stdout.split()
+    assert installed == [load_pack(pack).digest for pack in BUILT_IN]
+    for pack in ("basic", "scenes") if route == "wheel" else ("plans",):
         task = ("--task", load_pack(pack).manifest.tasks[0].id)
         page = tmp_path / "solution"
         page.write_text(run(command, "pack", "solve", pack, *task).stdout)

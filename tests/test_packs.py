@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.island_pack import without_ladder
 from tests.support import MOVING, QUICK, STILL, results, worldseal
 from worldseal.packs import BUILT_IN, PackError, load_pack, new_pack
 
@@ -23,13 +24,15 @@ def edit(pack, old, new):
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=[pytest.mark.sweep] * (name == "scenes"))
-        for name in (*BUILT_IN, "new")
+        pytest.param(name, marks=[pytest.mark.sweep] * (name in ("scenes", "island")))
+        for name in (*BUILT_IN, "new", "island-without-ladder")
     ],
 )
 def test_solutions_pass_and_near_misses_fail(name, tmp_path):
     if name == "new":
         assert worldseal("pack", "new", name, cwd=tmp_path).returncode == 0
+    if name == "island-without-ladder":
+        without_ladder(tmp_path / name)
     done = worldseal("pack", "check", name, "--sandbox", "bubblewrap", "--json", cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert len(json.loads(done.stdout)["findings"]) >= 4

@@ -155,12 +155,14 @@ def island(*edits):
 
 
 NO_TINT = ("SEASONS[season].tint", "SEASONS[0].tint")
-IN_THE_SWEEP = [pytest.param(*pair, marks=pytest.mark.sweep) for pair in ((120, 60), (90, 360))]
+IN_THE_SWEEP = [
+    pytest.param(*pair, marks=pytest.mark.sweep) for pair in ((150, 60), (120, 60), (90, 360))
+]
 NO_LABEL = ("SEASONS[season].name", '""')
 
 
 @pytest.mark.parametrize("tinted", [True, False])
-@pytest.mark.parametrize(("day_s", "year_s"), [(60, 60), (150, 60), *IN_THE_SWEEP])
+@pytest.mark.parametrize(("day_s", "year_s"), [(60, 60), *IN_THE_SWEEP])
 def test_seasons_whatever_the_lengths_of_day_and_year(day_s, year_s, tinted, grade_page, pack):
     lengths = ("DAY_S = 40", f"DAY_S = {day_s}"), ("YEAR_S = 200", f"YEAR_S = {year_s}")
     trial = grade_page(island(*lengths, *([] if tinted else [NO_TINT])), pack=pack)
@@ -188,6 +190,7 @@ def test_a_world_that_lights_itself_gets_spread_shots(tinted, grade_page, pack):
     assert check(trial, "day-night").frames[0].startswith("spread")
 
 
+@pytest.mark.sweep
 def test_swiftshader_gives_the_same_verdicts(grade_page, pack):
     for edits, expected in (((), set()), ((NO_TINT,), {"seasons"})):
         assert failed(grade_page(island(*edits), pack=pack, rasteriser="swiftshader")) == expected
