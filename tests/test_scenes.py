@@ -163,6 +163,16 @@ def test_a_task_accepts_its_solutions_and_rejects_its_near_misses(theatre, task)
         assert (verdict.violation, verdict.score is None) == (violation, violation == "integrity")
 
 
+@pytest.mark.sweep
+@pytest.mark.parametrize("task", TASKS)
+def test_the_solution_passes_on_seeds_that_nobody_chose(theatre, task):
+    for number in range(20):
+        posed = PACK.pose(task, str(3**80 + number))
+        spec = read_spec(posed.solution.encode())
+        verdict = decide(posed.task, shoot.perform(theatre, spec, str(number), SHOTS, LIMITS))
+        assert failed(verdict) == {"repeatable"}, (posed.seed, verdict.checks)  # one run
+
+
 def test_a_prompt_states_every_check_and_follows_its_seed():
     assert len(TASKS) == 10
     assert {task.tier for task in PACK.manifest.tasks} == {"easy", "medium", "hard"}
