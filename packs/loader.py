@@ -32,7 +32,7 @@ def load_pack(name: str | Path) -> Pack:
     path = path.parent if path.name == MANIFEST else path
     if (path / MANIFEST).is_file():
         return _load(Folder(path, {}))
-    if (path.suffix in suites.SUFFIXES and path.is_file()) or (path / "tasks").is_dir():
+    if (path.suffix.lower() in suites.SUFFIXES and path.is_file()) or (path / "tasks").is_dir():
         return _load(_foreign_suite(path.resolve()))
     raise PackError(
         f"{name} is not a built-in pack ({', '.join(BUILT_IN)}), a folder with {MANIFEST}, "
@@ -68,7 +68,7 @@ def _foreign_suite(path: Path) -> Source:
     if root is None:
         raise PackError(f"no folder above {path} has the folder scenes, where its scenes must be")
     suite = (path / "tasks" if path.is_dir() else path).relative_to(root).as_posix()
-    is_suite = path.is_file() and path.suffix != ".json"
+    is_suite = path.is_file() and path.suffix.lower() != ".json"
     name = suites.read_suite(Folder(root, {}), suite).suite_id if is_suite else path.stem
     stated = {"name": _name(name), "version": "0", "kind": "plan", "suite": suite}
     lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in stated.items())

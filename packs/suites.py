@@ -99,9 +99,9 @@ class PlanTask:
 
 def read_suite(source: Source, name: str) -> Suite:
     """A suite file. A task file, or a folder of them, stands for a suite of those tasks."""
-    if name.endswith(".json"):
+    if name.lower().endswith(".json"):
         return Suite(suite_id=name, task_paths=[name])
-    if not name.endswith(SUFFIXES):
+    if not name.lower().endswith(SUFFIXES):
         return Suite(suite_id=name, task_roots=[name])
     text = source.read(name)
     try:

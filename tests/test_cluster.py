@@ -53,7 +53,7 @@ def pages(folder, count):
 
 
 def ids(sealed):
-    return {row["submission"]: [t["id"] for t in row["trials"]] for row in sealed["results"]}
+    return [[trial["id"] for trial in row["trials"]] for row in sealed["results"]]
 
 
 def start_grading(cluster, folder, workers, pack=QUICK):
@@ -95,7 +95,7 @@ def test_a_worker_with_another_verifier_is_refused(cluster, plan, tmp_path, monk
     assert stranger.wait(60) == 0
 
 
-def test_a_killed_worker_changes_no_trial_id(cluster, tmp_path):
+def test_a_killed_worker_changes_no_trial_id_of_grade_or_run(cluster, tmp_path):
     victim, survivor = cluster.worker(), cluster.worker()
     folder = pages(tmp_path / "in", 3)
     local = grade(folder, pack=QUICK, sandbox="bubblewrap").model_dump(mode="json")
@@ -111,6 +111,16 @@ def test_a_killed_worker_changes_no_trial_id(cluster, tmp_path):
     assert {row["sandbox"] for row in sealed["results"]} == {"bubblewrap"}
     assert verify(sealed["path"]).ok
     assert all(not p.is_running() or p.status() == psutil.STATUS_ZOMBIE for p in sandbox)
+
+    file = tmp_path / "run.toml"
+    file.write_text('packs = ["plans:core"]\ntrials = 1\n[[lanes]]\nname = "a"\nbuilt_in = true\n')
+    here, there = (
+        json.loads(in_process("run", file, "--fresh", "--json", *more).stdout)
+        for more in ([], cluster.options)
+    )
+    assert (len(ids(there)), ids(there)) == (12, ids(here))
+    entry = json.loads(Path(there["path"], "entries/0/entry.json").read_text())
+    assert len(entry["machine"]["workers"]) == 1
     survivor.kill()
 
 

@@ -24,6 +24,8 @@ from worldseal.sandbox.isolation import Kind
 @click.option(
     "--rasteriser", type=click.Choice(get_args(Rasteriser)), help="In place of the file's."
 )
+@options.scheduler
+@options.tls
 @options.store
 @options.as_json
 def run(file: Path, init: bool, as_json: bool, **settings: Any) -> None:

@@ -25,7 +25,7 @@ class Desk:
         self._bench = bench
         self._journal = journal
         if journal.files(_DRAWN).get(_NOTE) == bench.kind.encode():
-            bench.ready()
+            bench.prove()
         self._pool = ThreadPoolExecutor(jobs)
 
     def __enter__(self) -> Self:

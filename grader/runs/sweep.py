@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
-from worldseal.grader import verifier
+from worldseal.grader import cluster, verifier
 from worldseal.grader.errors import UsageError
 from worldseal.grader.lanes import (
     Journal,
@@ -20,7 +20,7 @@ from worldseal.grader.lanes import (
     journal_path,
     read_keys,
 )
-from worldseal.grader.pipeline import _default_jobs
+from worldseal.grader.pipeline import default_jobs
 from worldseal.grader.records import Done
 from worldseal.grader.results import Grading, read_grading
 from worldseal.grader.runs import author, sealing
@@ -44,13 +44,16 @@ def run(
     store: str | Path | None = None,
     fresh: bool = False,
     give_up: bool = False,
+    scheduler: str | None = None,
+    tls: str | Path | None = None,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Grading:
     """Generate, grade and seal the run in `file`, going on from where an earlier start stopped.
 
     `run_status` is `completed`, `expired`, or after KeyboardInterrupt `cancelled`. With
     `give_up`, no model is asked and what there is gets sealed; `fresh` sets earlier starts aside.
-    Raises UsageError or PackError before anything is asked, and StoreError.
+    With `scheduler`, its workers grade. Raises UsageError or PackError before anything is asked,
+    and StoreError.
     """
     file, home = Path(file), default_store() if store is None else Path(store)
     plan = make_plan(read_run(file, jobs=jobs, sandbox=sandbox, rasteriser=rasteriser), file.parent)
@@ -64,9 +67,12 @@ def run(
                 grading = read_grading(Snapshot(home / sealed.decode()))
                 progress("this run is sealed already; --fresh runs it anew")
                 return grading
-        bench = Bench(plan.run.sandbox, plan.run.rasteriser, progress)
-        jobs = plan.run.jobs or min(map(_default_jobs, plan.packs))
-        with Switchboard(journal, read_keys(file.parent), progress) as board:
+        jobs = plan.run.jobs or (cluster.JOBS if scheduler else min(map(default_jobs, plan.packs)))
+        drawing = (plan.run.sandbox, plan.run.rasteriser)
+        with (
+            cluster.open_bench(plan.packs, *drawing, progress, scheduler, tls) as bench,
+            Switchboard(journal, read_keys(file.parent), progress) as board,
+        ):
             folder = _Sweep(plan, board, bench, jobs, give_up).seal_in(home)
         grading = read_grading(Snapshot(folder))
         if all(trial.counts for row in grading.results for trial in row.trials):
