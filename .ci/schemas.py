@@ -15,6 +15,7 @@ from worldseal.grader.judges.records import (
     Skipped,
     Testimony,
 )
+from worldseal.grader.lanes import Reply
 from worldseal.grader.results import Attempt, Generation, Lane
 from worldseal.grader.seeds import SeedSet
 from worldseal.grader.statistics import Scope, Statistics
@@ -240,6 +241,13 @@ class Sitting(Model):
     people: list[PersonRating]
 
 
+class RawReply(Reply):
+    """One answer of a model in a run. Its text is in the `.txt` file of the same name."""
+
+    text: str = Field(default="", exclude=True)
+    said: list[str]
+
+
 MODELS: dict[str, type[BaseModel]] = {
     "board": Board,
     "configuration": Configuration,
@@ -252,6 +260,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "panel": Panel,
     "plan": Plan,
     "prompt": Prompt,
+    "reply": RawReply,
     "seeds": SeedSet,
     "sitting": Sitting,
     "trial": Trial,

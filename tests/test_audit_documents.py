@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 
 from tests import panels
-from tests.chat_server import ChatServer
+from tests.chat_server import ChatServer, fail
 from tests.forgery import (
     REFERENCE,
     all_bytes,
@@ -19,6 +19,7 @@ from tests.forgery import (
     run,
     run_json,
 )
+from tests.runs import model_lane, write_run
 from tests.support import ROOT
 from worldseal.grader import grade, open_snapshot
 from worldseal.packs import load_pack
@@ -71,6 +72,26 @@ def opinions(home, held_out):
     ) as server:
         panel = panels.panel_file(home, server.url, {"one": "judge-1"}, repeats=1, wordings=1)
         return Path(panels.judged(open_snapshot(held_out), panel)["path"])
+
+
+@pytest.fixture(scope="module")
+def ran(home, commitment):
+    """A run of two packs on held-out seeds. One lane's server fails on the second task."""
+    other = shutil.copytree(ROOT / "packs/plans", home / "more")
+    write(other / "pack.toml", (other / "pack.toml").read_text().replace('"plans"', '"more"'))
+    posed = [load_pack("plans").pose(task, seed) for task in TASKS for seed in seeds_in(home)]
+
+    def script(request):
+        asked = next((one for one in posed if list(one.messages) == request.messages), None)
+        if request.model == "bravo" and asked and asked.task.id == TASKS[0]:
+            return fail(500)
+        return asked.solution if asked else "{}"
+
+    with ChatServer(script) as server:
+        lanes = (model_lane(server, "alpha"), model_lane(server, "bravo", retries=0))
+        stated = {"packs": ["plans", str(other)], "tasks": [*TASKS], "seeds": "seeds.json"}
+        file = write_run(home, *lanes, **stated, trials=2)
+        return Path(run_json("run", file, "--store", home / "store")[1]["path"])
 
 
 def seeds_in(home):
@@ -223,8 +244,42 @@ def test_opinions_recheck_and_go_to_one_party_only_with_the_seeds(opinions, tmp_
     assert "alpha" in run("show", tmp_path / "out").stdout
 
 
-def test_the_schemas_describe_every_key_that_is_sealed(held_out, spec, opinions):
-    described = set().union(*map(assert_described, (REFERENCE, held_out, spec, opinions)))
+def test_a_run_of_two_packs_is_audited_and_gated(ran, commitment):
+    code, report = run_json("verify", ran, "--replay", "--commitment", commitment)
+    found = [report[depth]["result"] for depth in ("seeds", "recheck", "replay")]
+    assert (code, found) == (0, ["kept", "confirmed", "identical"])
+    lost = report["recheck"]["undecided"]
+    assert lost and all(label.startswith("bravo (pack ") for label in lost)
+    code, report = run_json("gate", ran)
+    outcomes = [trial["outcome"] for trial in report["baselines"][0]["trials"]]
+    assert (code, set(outcomes), outcomes.count("skipped")) == (0, {"same", "skipped"}, len(lost))
+
+
+def test_a_regraded_run_keeps_its_replies_and_scores_no_lost_one(ran):
+    code, new = run_json("regrade", ran)
+    assert (code, new["statistics"]) == (3, run_json("show", ran)[1]["statistics"])
+    replies = [
+        {f.name: f.read_bytes() for f in Path(one).glob("entries/0/reply-*")}
+        for one in (ran, new["path"])
+    ]
+    assert replies[0] and replies[0] == replies[1]
+    assert run("verify", new["path"], "--recheck").exit_code == 0
+    assert_described(Path(new["path"]))
+
+
+def test_a_lane_learns_nothing_of_another_and_the_public_no_seed(ran, home, tmp_path):
+    run("disclose", ran, "--only", "alpha", "--reveal-seeds", "-o", tmp_path / "alpha/out")
+    assert b"bravo" not in all_bytes(tmp_path / "alpha")
+    assert run("verify", tmp_path / "alpha/out", "--recheck").exit_code == 2
+    assert (
+        run("verify", tmp_path / "alpha/out", "--recheck", "--pack", home / "more").exit_code == 0
+    )
+    run("disclose", ran, "--board", "-o", tmp_path / "public")
+    assert not any(seed.encode() in all_bytes(tmp_path / "public") for seed in seeds_in(home))
+
+
+def test_the_schemas_describe_every_key_that_is_sealed(held_out, spec, opinions, ran):
+    described = set().union(*map(assert_described, (REFERENCE, held_out, spec, opinions, ran)))
     assert described == set(schemas.names())
     verdict = json.loads(next(spec.rglob("verdict.json")).read_bytes())
     shipped = json.loads(run("schema", "verdict").stdout)

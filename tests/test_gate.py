@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.forgery import REFERENCE, copy_of, edit, rehash, run, run_json
+from tests.forgery import REFERENCE, copy_of, edit, rehash, run, run_json, trial_of
 from tests.support import ROOT, worldseal
 from worldseal.grader import verifier
 
@@ -104,6 +104,27 @@ def test_a_change_needs_both_its_line_and_a_higher_version(stricter, tmp_path):
     allow.write_text("orrery\n")
     done = run("gate", baseline, "--allow", allow)
     assert (done.exit_code, "line 1: 'orrery'" in done.stderr) == (2, True)
+
+
+def test_the_version_to_raise_is_that_of_the_cause(stricter, tmp_path):
+    assert "raise that of basic above 1.0.0\n" in run("gate", REFERENCE, "--pack", stricter).stdout
+    older = copy_of(REFERENCE, tmp_path / "older")
+    edit(trial_of(older, 1) / "verdict.json", lambda verdict: verdict.update(status="accepted"))
+    rehash(older)
+    replace(stricter / "pack.toml", *reversed(STRICTER))
+    set_version(stricter, "9.0.0")
+    assert "raise that of worldseal above 0.1.0\n" in run("gate", older, "--pack", stricter).stdout
+
+
+def test_a_new_check_that_passes_and_wider_limits_change_nothing(tmp_path):
+    pack = shutil.copytree(ROOT / "packs/basic", tmp_path / "basic")
+    text = (pack / "pack.toml").read_text()
+    text = text.replace('{ id = "loads" },', '{ id = "loads" }, { id = "again", use = "loads" },')
+    assert "again" in text
+    for memory_mb, outcome in ((8000, "same"), (600, "needs-replay")):
+        (pack / "pack.toml").write_text(f"{text}\n[limits]\nmemory_mb = {memory_mb}\n")
+        (baseline,) = run_json("gate", REFERENCE, "--pack", pack)[1]["baselines"]
+        assert {trial["outcome"] for trial in baseline["trials"]} == {outcome}
 
 
 def test_a_name_stays_text_in_the_reports(stricter, tmp_path):

@@ -1,24 +1,22 @@
 """Whether the installed verifier and packs still give a baseline's verdicts and scores."""
 
-import logging
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
 from semantic_version import Version
 
 from worldseal.grader import verifier
-from worldseal.grader.audit import OtherKind, open_snapshot, packs, sealed
+from worldseal.grader.audit import OtherKind, again, open_snapshot, packs, sealed
+from worldseal.grader.audit.again import Undecided
 from worldseal.grader.audit.allowed import change_id, read_allowed
 from worldseal.grader.audit.differences import ABSENT, Difference, in_verdicts
 from worldseal.grader.audit.packs import Packs
-from worldseal.grader.audit.rerun import Machine, run_again
+from worldseal.grader.audit.rerun import Machine
 from worldseal.grader.audit.sealed import Key, Release, SealedTrial
 from worldseal.grader.errors import UsageError
-from worldseal.grader.redeciding import NeedsReplay, decide_again
 from worldseal.grader.results import Grading
 from worldseal.grader.verdict import Verdict
 from worldseal.packs import BUILT_IN, Pack, PackError
@@ -26,15 +24,19 @@ from worldseal.snapshots import NotFound, Snapshot, SnapshotError, manifest
 
 Outcome = Literal["same", "changed", "needs-replay", "skipped", "blocked"]
 _SEARCH_DEPTH = 3
-_log = logging.getLogger(__name__)
+_Pair = tuple[Release, Release]  # as it was, and as it is
 
 
 @dataclass(frozen=True)
 class Change(Difference):
-    """A flipped verdict or a moved score, and the id by which an allow file names it."""
+    """A flipped verdict or a moved score, and the id by which an allow file names it.
+
+    `why` is what a check now expects and measures.
+    """
 
     id: str
     allowed: bool
+    why: str | None = None
 
 
 @dataclass(frozen=True)
@@ -161,65 +163,52 @@ def _judge(
     live = [one for one in trials if one.decided and (one.pack, one.row.task) in tasks]
     if replay:
         packs.refuse_loose_limits(now, own)
-    found = _by_replay(snapshot, live, now, replay) if replay else _by_evidence(snapshot, live, now)
-    for one in trials:
-        result = found.get(one.trial.id, [Difference("task", one.row.task, ABSENT)])
-        report.trials.append(_gated(one, result, allowed))
+    try:
+        before = packs.sealed(snapshot)
+    except PackError:
+        before = {}
+    if replay:
+        verdicts = again.by_replay(live, now, replay)
+    else:
+        verdicts = [again.from_evidence(one, now[one.pack], before.get(one.pack)) for one in live]
+    found = {one.trial.id: verdict for one, verdict in zip(live, verdicts, strict=True)}
 
+    unraised: dict[str, None] = {}
+    for one in trials:
+        report.trials.append(gated := _gated(one, verdict := found.get(one.trial.id), allowed))
+        if gated.changes:
+            old_pack = None if replay else before.get(one.pack)
+            for causes in _causes(one, verdict, old_pack, verifiers, pairs[one.pack]):
+                unraised |= dict.fromkeys(_unraised(causes))
+    report.problems += unraised
     if not any(one.decided for one in trials):
         report.problems.append("it has no verdict to hold: all is withheld, cancelled or our fault")
-    for name in dict.fromkeys(trial.key.pack for trial in report.trials if trial.changes):
-        report.problems += [
-            why for why in _unraised(verifiers, pairs[name]) if why not in report.problems
-        ]
     for name in (name for name in now if name not in own and name not in BUILT_IN):
         report.notes.append(f"the pack {name} is the sealed one; give --pack DIR to gate your own")
     if snapshot.withheld:
         report.notes.append(f"withheld, and so not gated: {', '.join(snapshot.withheld)}")
-    if not replay and any(map(_was_drawn, live)) and not _same_capture(snapshot):
+    if not replay and any(one.drawn for one in live) and not _same_capture(snapshot):
         report.notes.append(
             "the code that collects evidence may have changed since it was sealed: these verdicts "
             "come from the old evidence, and only --replay shows what the new code would collect"
         )
 
 
-# What became of a trial: its changes, or why it could not be judged.
-_Result = list[Difference] | tuple[Outcome, str]
-
-
-def _gated(one: SealedTrial, result: _Result, allowed: Collection[str]) -> Gated:
+def _gated(one: SealedTrial, now: Verdict | Undecided | None, allowed: Collection[str]) -> Gated:
+    """`now` is None where the pack no longer has the trial's task."""
     if not one.decided:
         return Gated(one.label, one.key, "skipped", f"it has no verdict: {one.trial.reason}")
-    if isinstance(result, tuple):
-        return Gated(one.label, one.key, *result)
-    ids = [change_id(one.key, each) for each in result]
+    if isinstance(now, Undecided):
+        return Gated(one.label, one.key, *now)
+    found = _changes(one.trial, now) if now else [Difference("task", one.row.task, ABSENT)]
+    checks = now.checks if now else ()
+    why = {f"check {c.id}": f"expected {c.expected}; actual {c.actual}" for c in checks}
     changes = [
-        Change(each.what, each.old, each.new, id_, id_ in allowed)
-        for each, id_ in zip(result, ids, strict=True)
+        Change(each.what, each.old, each.new, id_, id_ in allowed, why.get(each.what))
+        for each in found
+        for id_ in [change_id(one.key, each)]
     ]
     return Gated(one.label, one.key, "changed" if changes else "same", changes=changes)
-
-
-def _by_evidence(snapshot: Snapshot, trials: list[SealedTrial], now: Packs) -> dict[str, _Result]:
-    try:
-        before = packs.sealed(snapshot)
-    except PackError:
-        before = {}
-    found: dict[str, _Result] = {}
-    for one in trials:
-        files, pack = one.files(), now[one.pack]
-        try:
-            if before and _was_drawn(one):
-                _require_same_run(before[one.pack], pack, one)
-            found[one.trial.id] = _changes(one.trial, decide_again(pack, files))
-        except NeedsReplay as why:
-            found[one.trial.id] = ("needs-replay", str(why))
-        except ValidationError:
-            found[one.trial.id] = ("needs-replay", "this verifier cannot read its evidence")
-        except Exception as error:
-            _log.exception("a bug in the grader or in a check")
-            found[one.trial.id] = ("blocked", f"a bug in the grader or in a check: {error!r}")
-    return found
 
 
 def _changes(old: Verdict, new: Verdict) -> list[Difference]:
@@ -231,44 +220,35 @@ def _changes(old: Verdict, new: Verdict) -> list[Difference]:
     ]
 
 
-def _was_drawn(one: SealedTrial) -> bool:
-    return bool(one.subject.get("environment"))
-
-
-def _require_same_run(before: Pack, now: Pack, one: SealedTrial) -> None:
-    was, limits = (pack.manifest.limits.model_dump() for pack in (before, now))
-    if was != limits:
-        # A run that kept to its limits would have kept to wider ones.
-        broke = sealed.json_object(one.snapshot, f"{one.trial.folder}/evidence.json").get("breach")
-        if broke or any(limits[name] < was[name] for name in was):
-            raise NeedsReplay("its evidence was taken under other limits than the pack has now")
-    if before.task(one.row.task).shots != now.task(one.row.task).shots:
-        raise NeedsReplay("its evidence has other shots than the task asks for now")
-
-
-def _by_replay(
-    snapshot: Snapshot, trials: list[SealedTrial], now: Packs, machine: Machine
-) -> dict[str, _Result]:
-    found: dict[str, _Result] = {}
-    if not trials:
-        return found
-    with run_again(snapshot, trials, now, machine, exact=False) as again:
-        for one in trials:
-            if (new := again.get(one.key)) is None:
-                raise SnapshotError(f"{one.label} does not hold the submission that it names")
-            failed: _Result = ("blocked", str(new.trial.cause))
-            found[one.trial.id] = _changes(one.trial, new.trial) if new.decided else failed
-    return found
-
-
 def _same_capture(snapshot: Snapshot) -> bool:
     was, now = snapshot.header["verifier"], verifier.describe()
     return any(was.get(part) == now[part] for part in ("digest", "capture"))
 
 
-def _unraised(*pairs: tuple[Release, Release]) -> list[str]:
+def _causes(
+    one: SealedTrial,
+    now: Verdict | Undecided | None,
+    old_pack: Pack | None,
+    verifiers: _Pair,
+    its_packs: _Pair,
+) -> list[list[_Pair]]:
+    """What changed a trial. Of each list, one must have a higher version.
+
+    Where both are new, the old pack under the new verifier tells them apart.
+    """
+    changed = [(was, new) for was, new in (verifiers, its_packs) if was.digest != new.digest]
+    if now is None and its_packs in changed:
+        return [[its_packs]]
+    if len(changed) == 2 and old_pack and isinstance(now, Verdict):
+        between = again.from_evidence(one, old_pack, None)
+        if isinstance(between, Verdict):
+            steps = ((verifiers, one.trial, between), (its_packs, between, now))
+            return [[pair] for pair, old, new in steps if _changes(old, new)] or [changed]
+    return [changed or [verifiers]]
+
+
+def _unraised(changed: list[_Pair]) -> list[str]:
     """One version may mean only one thing, so what changed the results must have a higher one."""
-    changed = [(was, now) for was, now in pairs if was.digest != now.digest] or [pairs[0]]
     if any(_is_higher(now.version, was.version) for was, now in changed):
         return []
     which = ", or ".join(f"of {was.name} above {was.version}" for was, _ in changed)

@@ -81,7 +81,7 @@ def replay(
     own = packs.load(pack)
     graded = packs.as_graded(snapshot, own)
     packs.refuse_loose_limits(graded, own)
-    with run_again(snapshot, chosen, graded, machine or Machine(), exact=True) as again:
+    with run_again(chosen, graded, machine or Machine(), exact=True) as again:
         judge = _Judge(pictures)
         trials = [judge.compare(one, again.get(one.key)) for one in chosen]
     worst = max((one.result for one in trials), key=_WORST_LAST.index)

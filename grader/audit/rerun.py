@@ -1,28 +1,30 @@
-"""Running sealed submissions again, to replay them or to seal a new baseline."""
+"""Running sealed submissions again, and sealing what comes of it."""
 
 import contextlib
+import itertools
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from worldseal.grader.audit import open_snapshot, packs, sealed
-from worldseal.grader.audit.commitment import SEEDS
+from worldseal.grader import records
+from worldseal.grader.audit import sealed
 from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.sealed import Key, SealedTrial
-from worldseal.grader.errors import UsageError
-from worldseal.grader.pipeline import Item, grade_items
+from worldseal.grader.pipeline import check_options, default_jobs
+from worldseal.grader.records import Done, Line
 from worldseal.grader.redeciding import submission_of
-from worldseal.grader.results import Grading
-from worldseal.grader.seeds import SeedSet, parse_seeds
-from worldseal.packs import Pack
+from worldseal.grader.results import read_grading
+from worldseal.grader.trial import Bench, Outcome, given_up
+from worldseal.packs import Pack, Posed
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.evidence import Request
 from worldseal.sandbox.isolation import Kind
 from worldseal.sandbox.mirror import PinnedMirror
-from worldseal.snapshots import Snapshot, SnapshotError
+from worldseal.snapshots import Draft, Snapshot, SnapshotError
 
 _REQUESTS = TypeAdapter(list[Request])
 
@@ -37,101 +39,93 @@ class Machine:
     progress: Callable[[str], None] = lambda _: None
 
 
-def regrade(
-    snapshot: str | Path,
-    *,
-    pack: packs.Given = None,
-    machine: Machine | None = None,
-    store: str | Path | None = None,
-) -> Grading:
-    """Run every submission again as installed, and seal a snapshot whose parent is this one."""
-    grading = open_snapshot(snapshot, store=store)
-    opened, trials = grading.files, sealed.sealed_trials(grading)
-    held_out = bool(grading.header.get("seed_commitment"))
-    lacking = [part for part in opened.withheld if part.startswith("entries/")]
-    if lacking or (held_out and "operator" in opened.withheld):
-        parts = ", ".join(lacking or ["operator"])
-        raise UsageError(f"a new baseline needs the whole snapshot, and {parts} is withheld")
-    own = packs.load(pack)
-    current = packs.as_now(opened, own)
-    packs.refuse_unused(own, current)
-    packs.refuse_loose_limits(current, own)
-    seeds = parse_seeds(opened.read(SEEDS)) if held_out else None
-    (only,) = current.values()
-    return _grade(opened, trials, only, machine or Machine(), store, False, opened.id, seeds)
+class Rerun:
+    """These trials, run under these packs with the sealed seeds and library versions.
+
+    If `exact`, the libraries must be the sealed bytes too.
+    """
+
+    def __init__(
+        self, trials: Sequence[SealedTrial], packs: Packs, machine: Machine, *, exact: bool
+    ) -> None:
+        check_options(1, machine.jobs, machine.sandbox, machine.rasteriser)
+        mirror = PinnedMirror(_requests(trials), exact=exact)
+        self.bench = Bench(machine.sandbox, machine.rasteriser, machine.progress, mirror)
+        self._jobs = machine.jobs or min(map(default_jobs, packs.values()))
+        self._trials, self._packs, self._say = trials, packs, machine.progress
+        asked = dict.fromkeys((one.pack, one.row.task, one.row.task_seed) for one in trials)
+        self._posed = {key: packs[key[0]].pose(*key[1:]) for key in asked}
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """What the configuration says of it."""
+        return {
+            "seeds": list(dict.fromkeys(one.trial.seed for one in self._trials)),
+            "task_seeds": list(dict.fromkeys(p.seed for p in self._posed.values() if p.seed)),
+            "jobs": self._jobs,
+            "sandbox": self.bench.kind,
+            "rasteriser": self.bench.rasteriser,
+            "fresh": True,
+        }
+
+    def into(self, draft: Draft) -> list[Line]:
+        """Run them all, and return their rows. If it is interrupted, nothing is to be sealed."""
+        count = len(self._trials)
+        self._say(f"trials: {count} under {', '.join(self._packs)}")
+        finished = itertools.count(1)
+
+        def run(one: SealedTrial) -> Done:
+            outcome = self._outcome(one, self._packs[one.pack], self._pose(one))
+            trial_id = draft.add_trial(one.row.entry, outcome.files)
+            self._say(f"[{next(finished)}/{count}] {one.label}: {outcome.verdict.status}")
+            was = one.trial
+            return Done(trial_id, was.seed, outcome.verdict, outcome.attempts, was.generation)
+
+        with ThreadPoolExecutor(self._jobs) as pool:
+            try:
+                done = list(pool.map(run, self._trials))
+            finally:
+                self.bench.stop.set()
+        rows: dict[int, tuple[SealedTrial, list[Done]]] = {}
+        for one, now in zip(self._trials, done, strict=True):
+            rows.setdefault(id(one.row), (one, []))[1].append(now)
+        return [self._line(*each) for each in rows.values()]
+
+    def _pose(self, one: SealedTrial) -> Posed:
+        return self._posed[one.pack, one.row.task, one.row.task_seed]
+
+    def _line(self, first: SealedTrial, trials: list[Done]) -> Line:
+        row, seed = first.row, self._pose(first).seed
+        return Line(
+            row.entry, row.submission, row.source, row.task, trials, seed, row.lane, row.pack
+        )
+
+    def _outcome(self, one: SealedTrial, pack: Pack, posed: Posed) -> Outcome:
+        folder, seed, rungs = one.trial.folder, one.trial.seed, one.key.rungs
+        names = (name for name in one.snapshot.names(folder) if name.startswith("submission."))
+        data = submission_of({name: one.snapshot.read(f"{folder}/{name}") for name in names})
+        if data is not None or one.decided:
+            return self.bench.run(pack, posed, data, seed, rungs=rungs)
+        # Its reply never came, or its file was never read.
+        outcome = given_up(pack, posed, None, seed, rungs, stopped=one.trial.fault is None)
+        return replace(outcome, attempts=one.trial.attempts)
 
 
 @contextlib.contextmanager
 def run_again(
-    snapshot: Snapshot, trials: Sequence[SealedTrial], by: Packs, machine: Machine, *, exact: bool
-) -> Iterator[dict[Key, SealedTrial]]:
-    """The trials as they come out here, in snapshots that last as long as the block.
-
-    Libraries are the sealed versions; if `exact`, they must be the sealed bytes too.
-    """
-    once = {trial.key: trial for trial in trials}.values()
-    found: dict[Key, SealedTrial] = {}
+    trials: Sequence[SealedTrial], packs: Packs, machine: Machine, *, exact: bool
+) -> Iterator[Mapping[Key, SealedTrial]]:
+    """The trials as they come out here, in a snapshot that lasts as long as the block."""
+    rerun = Rerun(list({one.key: one for one in trials}.values()), packs, machine, exact=exact)
     with tempfile.TemporaryDirectory(prefix="worldseal-") as scratch:
-        for name in dict.fromkeys(trial.pack for trial in once):
-            own = [trial for trial in once if trial.pack == name]
-            again = _grade(snapshot, own, by[name], machine, Path(scratch, "store"), exact)
-            if any(row.status == "cancelled" for row in again.results):
-                raise KeyboardInterrupt
-            found |= {trial.key: trial for trial in sealed.sealed_trials(again)}
-        yield found
+        with Draft(Path(scratch, "store")) as draft:
+            lines = rerun.into(draft)
+            folder = records.seal(draft, lines, [*packs.values()], rerun.bench, rerun.settings)
+        yield {one.key: one for one in sealed.sealed_trials(read_grading(Snapshot(folder)))}
 
 
-def _grade(
-    snapshot: Snapshot,
-    trials: Sequence[SealedTrial],
-    pack: Pack,
-    machine: Machine,
-    store: str | Path | None,
-    exact: bool,
-    parent: str | None = None,
-    seeds: SeedSet | None = None,
-) -> Grading:
-    submissions = _submissions(snapshot, trials)
-    items = [
-        Item(
-            name=one.row.submission,
-            task=one.row.task,
-            data=data,
-            seed=one.trial.seed,
-            task_seed=one.row.task_seed,
-            source=one.row.source,
-            rungs=one.key.rungs,
-        )
-        for one, data in zip(trials, submissions, strict=True)
-    ]
-    return grade_items(
-        items,
-        pack=pack,
-        parent=parent,
-        seeds=seeds,
-        mirror=PinnedMirror(_requests(snapshot, trials), exact=exact),
-        jobs=machine.jobs,
-        sandbox=machine.sandbox,
-        rasteriser=machine.rasteriser,
-        store=store,
-        progress=machine.progress,
-    )
-
-
-def _submissions(snapshot: Snapshot, trials: Sequence[SealedTrial]) -> Iterator[bytes | None]:
-    """Each trial's bytes; None for a file that was too large to seal."""
-    kept: dict[bytes | None, bytes | None] = {}
-    for one in trials:
-        folder = one.trial.folder
-        names = (name for name in snapshot.names(folder) if name.startswith("submission."))
-        data = submission_of({name: snapshot.read(f"{folder}/{name}") for name in names})
-        if data is None and not one.decided:
-            raise UsageError(f"{one.label} was never read, so it is not sealed; grade it again")
-        yield kept.setdefault(data, data)
-
-
-def _requests(snapshot: Snapshot, trials: Sequence[SealedTrial]) -> Iterator[Request]:
-    for folder in (one.trial.folder for one in trials):
+def _requests(trials: Sequence[SealedTrial]) -> Iterator[Request]:
+    for snapshot, folder in ((one.snapshot, one.trial.folder) for one in trials if one.drawn):
         if "evidence.json" in snapshot.names(folder):
             evidence = sealed.json_object(snapshot, f"{folder}/evidence.json")
             try:

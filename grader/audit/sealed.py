@@ -60,6 +60,11 @@ class SealedTrial:
         )
 
     @property
+    def drawn(self) -> bool:
+        """Whether a browser ran it."""
+        return bool(self.subject.get("environment"))
+
+    @property
     def entry(self) -> str:
         """The folder of its entry."""
         return f"entries/{self.row.entry}"

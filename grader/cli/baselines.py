@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from worldseal.grader.audit import gate as gating
+from worldseal.grader.audit import regrade as regrading
 from worldseal.grader.audit import rerun
 from worldseal.grader.cli import gate_reports, options
 from worldseal.grader.cli.tables import show_grading
@@ -82,7 +83,7 @@ def regrade(
 ) -> None:
     """Run SNAPSHOT's submissions again, and seal a new baseline."""
     where = rerun.Machine(progress=say, **machine)
-    grading = rerun.regrade(snapshot, pack=pack, machine=where, store=store)
+    grading = regrading.regrade(snapshot, pack=pack, machine=where, store=store)
     if as_json:
         write_json(grading.model_dump(mode="json"))
     else:
@@ -106,6 +107,8 @@ def _print(result: gating.Gate) -> None:
                 write(f"  {title}", style="green" if allowed else "red")
             for trial, change in changes:
                 write(f"    {gate_reports.allow_line(trial, change)}")
+                if change.why:
+                    write(f"      # {change.why}", style="dim")
         for problem in baseline.problems:
             write(f"  problem: {problem}", style="red")
         for note in baseline.notes:

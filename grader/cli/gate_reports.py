@@ -66,6 +66,7 @@ def markdown(gate: Gate) -> bytes:
             lines += [
                 f"  - {_code(one.what)}: {_code(one.old)} → {_code(one.new)} "
                 f"({'allowed' if one.allowed else '**not allowed**'}, id `{one.id}`)"
+                + (f": {_code(one.why)}" if one.why else "")
                 for one in trial.changes
             ]
     if gate.unused:

@@ -1,0 +1,66 @@
+"""A baseline's verdicts as the installed verifier gives them: from evidence, or by a replay."""
+
+import logging
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from pydantic import ValidationError
+
+from worldseal.grader.audit.packs import Packs
+from worldseal.grader.audit.rerun import Machine, run_again
+from worldseal.grader.audit.sealed import SealedTrial, json_object
+from worldseal.grader.redeciding import NeedsReplay, decide_again
+from worldseal.grader.verdict import Verdict
+from worldseal.packs import Pack
+from worldseal.snapshots import SnapshotError
+
+_log = logging.getLogger(__name__)
+
+
+class Undecided(NamedTuple):
+    """Why a trial has no verdict now. `blocked` is our own failure."""
+
+    outcome: Literal["needs-replay", "blocked"]
+    reason: str
+
+
+def from_evidence(one: SealedTrial, pack: Pack, before: Pack | None) -> Verdict | Undecided:
+    """Decide a trial under `pack`. `before` is the pack that it was graded with, if known."""
+    files = one.files()
+    try:
+        if before and one.drawn:
+            _require_same_run(before, pack, one)
+        return decide_again(pack, files)
+    except NeedsReplay as why:
+        return Undecided("needs-replay", str(why))
+    except ValidationError:
+        return Undecided("needs-replay", "this verifier cannot read its evidence")
+    except Exception as error:
+        _log.exception("a bug in the grader or in a check")
+        return Undecided("blocked", f"a bug in the grader or in a check: {error!r}")
+
+
+def by_replay(
+    trials: Sequence[SealedTrial], packs: Packs, machine: Machine
+) -> list[Verdict | Undecided]:
+    """Run each of these trials again."""
+    found: list[Verdict | Undecided] = []
+    if not trials:
+        return found
+    with run_again(trials, packs, machine, exact=False) as again:
+        for one in trials:
+            if (new := again.get(one.key)) is None:
+                raise SnapshotError(f"{one.label} does not hold the submission that it names")
+            found.append(new.trial if new.decided else Undecided("blocked", str(new.trial.cause)))
+    return found
+
+
+def _require_same_run(before: Pack, now: Pack, one: SealedTrial) -> None:
+    was, limits = (pack.manifest.limits.model_dump() for pack in (before, now))
+    if was != limits:
+        # A run that kept to its limits would have kept to wider ones.
+        broke = json_object(one.snapshot, f"{one.trial.folder}/evidence.json").get("breach")
+        if broke or any(limits[name] < was[name] for name in was):
+            raise NeedsReplay("its evidence was taken under other limits than the pack has now")
+    if before.task(one.row.task).shots != now.task(one.row.task).shots:
+        raise NeedsReplay("its evidence has other shots than the task asks for now")
