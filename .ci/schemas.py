@@ -16,6 +16,7 @@ from worldseal.grader.judges.records import (
     Testimony,
 )
 from worldseal.grader.lanes import Reply
+from worldseal.grader.report.replies import SealedReply
 from worldseal.grader.results import Attempt, Generation, Lane
 from worldseal.grader.seeds import SeedSet
 from worldseal.grader.statistics import Scope, Statistics
@@ -261,6 +262,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "plan": Plan,
     "prompt": Prompt,
     "reply": RawReply,
+    "reply-entry": SealedReply,
     "seeds": SeedSet,
     "sitting": Sitting,
     "trial": Trial,

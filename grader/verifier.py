@@ -20,7 +20,13 @@ _NOT_DECIDING = tuple(
     f"grader/{name}"
     for name in (
         *("audit/", "cli/", "judges/", "lanes/", "report/", "runs/"),
-        *("doctor.py", "inspect_tasks.py", "pack_check.py", "worldbench.py"),
+        *(
+            "doctor.py",
+            "inspect_tasks.py",
+            "pack_check.py",
+            "statistics/wording.py",
+            "worldbench.py",
+        ),
     )
 )
 # Digests of these tell a reader where two verifiers differ.

@@ -273,8 +273,9 @@ def test_another_worlds_frames_are_caught_by_replay(copy, graded, tmp_path):
     for file in trial_of(copy, BRAVO).iterdir():
         if file.name not in ("submission.html", "trial.json"):
             shutil.copy(file, trial_of(copy, ALPHA))
-    # Blaming another processor gets the forger the tolerance, and no more.
-    edit(copy / f"entries/{ALPHA}/entry.json", lambda entry: entry["machine"].update(cpu="other"))
+    # Blaming another rasteriser gets the forger the widest tolerance, and no more.
+    claim = {"rasteriser": "swiftshader"}
+    edit(trial_of(copy, ALPHA) / "trial.json", lambda trial: trial["environment"].update(claim))
     rehash(copy)
     assert_only_the_id_and_the_signature_give_it_away(copy, graded)
     assert run("verify", copy, "--recheck").exit_code == 0

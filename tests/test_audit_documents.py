@@ -22,6 +22,7 @@ from tests.forgery import (
 from tests.runs import model_lane, write_run
 from tests.support import ROOT
 from worldseal.grader import grade, open_snapshot
+from worldseal.grader.report.replies import seal_reply
 from worldseal.packs import load_pack
 from worldseal.snapshots import Draft, schemas
 
@@ -279,7 +280,9 @@ def test_a_lane_learns_nothing_of_another_and_the_public_no_seed(ran, home, tmp_
 
 
 def test_the_schemas_describe_every_key_that_is_sealed(held_out, spec, opinions, ran):
-    described = set().union(*map(assert_described, (REFERENCE, held_out, spec, opinions, ran)))
+    reply = seal_reply(held_out, "bravo", statement="We disagree.", author="Its makers")
+    every = (REFERENCE, held_out, spec, opinions, ran, Path(reply.path))
+    described = set().union(*map(assert_described, every))
     assert described == set(schemas.names())
     verdict = json.loads(next(spec.rglob("verdict.json")).read_bytes())
     shipped = json.loads(run("schema", "verdict").stdout)

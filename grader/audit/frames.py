@@ -18,10 +18,13 @@ WINDOW = 3
 MIN_LEVELS = 3
 CONTRAST_SHARE = 0.08
 MAX_SHARE = 0.05
+# Two rasterisers speckle a face that shadows itself quite differently. The auditor chooses the
+# rasteriser, so no claim in a snapshot can force this wider share.
+MAX_SHARE_ACROSS = 0.35
 TOLERANCE = (
-    f"at most {MAX_SHARE:.0%} of the pixels that are not background lie more than "
-    f"{CONTRAST_SHARE:.0%} of the frame's contrast outside the range of the other frame's "
-    f"{WINDOW} by {WINDOW} pixels there"
+    f"at most {MAX_SHARE:.0%} of the pixels that are not background ({MAX_SHARE_ACROSS:.0%} under "
+    f"another rasteriser) lie more than {CONTRAST_SHARE:.0%} of the frame's contrast outside the "
+    f"range of the other frame's {WINDOW} by {WINDOW} pixels there"
 )
 
 Files = Mapping[str, bytes]

@@ -121,7 +121,9 @@ class _Judge:
         report.differences = flips + moves
         gaps = frames.gaps(was, now)
         report.frames = {gap.name: round(gap.share, 4) for gap in gaps}
-        beyond = [gap for gap in gaps if gap.share > frames.MAX_SHARE]
+        across = any(one.what == "rasteriser" for one in report.environment)
+        most = frames.MAX_SHARE_ACROSS if across else frames.MAX_SHARE
+        beyond = [gap for gap in gaps if gap.share > most]
         if flips:
             report.reason = "the verdict is another"
         elif _unrepeatable(old) and _unrepeatable(new):
