@@ -17,6 +17,7 @@ Fault = Literal["submission", "infrastructure"]
 
 # What any rendered scene must do. The other checks are a task's own requirements.
 GENERAL_CHECKS = ("valid", "loads", "not-blank", "moves", "repeatable")
+_NO_WEBGPU = "unsupported: the page needs WebGPU, which the rasteriser does not offer"
 
 
 class CheckResult(Result):
@@ -62,6 +63,8 @@ def decide(task: Task, evidence: Evidence, rungs: Collection[str] | None = None)
     violations, integrity comes first.
     """
     results = tuple(_run(use, evidence) for use in task.checks)
+    if evidence.lacks_webgpu and not all(one.passed for one in results if one.required):
+        return not_run(task, "infrastructure", _NO_WEBGPU)
     failed = (use for use, one in zip(task.checks, results, strict=True) if one.passed is False)
     violations = {use.violation for use in failed}
     if "integrity" in violations:

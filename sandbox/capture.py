@@ -137,6 +137,7 @@ def _evidence(runner: Runner, scout: Run, rerun: Run, shoot: Run, lead_in: int) 
         requests=runner.site.requests(),
         console=tuple(dict.fromkeys(scout.console + shoot.console))[:_MAX_CONSOLE_LINES],
         drew=scout.drew,
+        lacks_webgpu=scout.lacks_webgpu,
         lead_in_steps=lead_in,
         samples=samples(runner.settings, scout.notes),
         frames=tuple(frames),

@@ -111,6 +111,7 @@ class Evidence(Model):
     requests: tuple[Request, ...] = ()
     console: tuple[str, ...] = ()
     drew: bool = False
+    lacks_webgpu: bool = False  # it was refused an adapter, and did not fall back on WebGL
     lead_in_steps: int = 0
     samples: tuple[Sample, ...] = ()
     frames: tuple[Frame, ...] = ()

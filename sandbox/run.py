@@ -36,6 +36,7 @@ class Run:
     failed_modules: list[str] = field(default_factory=list)
     console: list[str] = field(default_factory=list)
     drew: bool = False
+    lacks_webgpu: bool = False
     skipped_off_screen: bool = False
 
 
@@ -94,6 +95,7 @@ class Runner:
         result.failed_modules = [steady(str(url)) for url in report["failedModules"]]
         result.console = [steady(str(line)) for line in report["console"]]
         result.drew = bool(report["drew"])
+        result.lacks_webgpu = bool(report["lacksWebGPU"])
         result.skipped_off_screen = bool(report["skippedOffScreen"])
 
     def _take(self, tab: Tab, shot: Shot, result: Run) -> Taken:

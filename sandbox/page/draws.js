@@ -17,6 +17,8 @@ function createDraws(clock) {
     decided: /** @type {"skip" | "draw" | null} */ (null),
     /** Whether the page has drawn anything at all. */
     drew: false,
+    /** Whether the page was refused a WebGPU adapter, and whether it has made a WebGL context. */
+    asked: { webgpuInVain: false, webgl: false },
     /** Whether the browser must composite before the next step, to clear the canvas. */
     mustComposite: false,
     /** The latest step in which a canvas was really drawn. */

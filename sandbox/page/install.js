@@ -99,6 +99,7 @@ function createControls(realm, world) {
     legend: createLegend(world),
     report: () => ({
       drew: draws.drew,
+      lacksWebGPU: draws.asked.webgpuInVain && !draws.asked.webgl,
       skippedOffScreen: draws.skippedOffScreen,
       console: [...world.console],
       failedModules: [...world.failedModules],

@@ -102,11 +102,18 @@ function interceptWebGL(realm, { draws, pending }) {
     });
   }
 
+  wrap(g.GPU?.prototype, "requestAdapter", async (original, gpu, args) => {
+    const adapter = await apply(original, gpu, args);
+    draws.asked.webgpuInVain ||= !adapter;
+    return adapter;
+  });
+
   for (const owner of [g.HTMLCanvasElement?.prototype, g.OffscreenCanvas.prototype]) {
     wrap(owner, "getContext", (original, canvas, args) => {
       const context = apply(original, canvas, args);
       if (context) draws.contexts.set(canvas, String(args[0]));
-      if (context && !String(args[0]).includes("webgl")) draws.drew = true;
+      if (context && String(args[0]).includes("webgl")) draws.asked.webgl = true;
+      else if (context) draws.drew = true;
       return context;
     });
     before(owner, "transferControlToOffscreen", (canvas) =>
