@@ -10,6 +10,12 @@ from worldseal.packs import load_pack
 from worldseal.snapshots import Draft, Snapshot
 
 TASKS = ("lamp-post", "mossy-well", "stairs")
+HOSTILE = (
+    "<img src=x onerror=window.ran=1>",
+    '=HYPERLINK("x")',
+    " @SUM(1);=1\t+1",
+    "-2|[a](b) *c* `d` &amp;\n# e",
+)
 
 # Each letter is a trial: its status, fault, violation, and which of the checks passed.
 _CHECKS = ("loads", "not-blank", "own-1", "own-2")

@@ -79,7 +79,8 @@ def test_the_bootstrap_agrees_with_a_plain_one_and_with_scipy():
 
 
 def test_the_intervals_cover_the_truth_and_equals_are_seldom_ordered():
-    assert 0.93 <= coverage.coverage(rate_interval, 10, 3, rounds=150).mean() <= 0.97
+    assert 0.93 <= coverage.coverage(rate_interval, 34, 3, rounds=150).mean() <= 0.97
+    assert coverage.coverage(rate_interval, 10, 3, rounds=100).mean() >= 0.95
     assert coverage.false_orders(3, 10, 3, 0.3, rounds=100) <= 0.05
 
 
@@ -197,6 +198,10 @@ def test_the_command_shows_what_the_board_seals(ranked):
         assert words in text
 
 
+def test_an_honest_board_rechecks(ranked):
+    assert run("verify", ranked.path, "--recheck").exit_code == 0
+
+
 @pytest.mark.parametrize(
     "forge",
     [
@@ -207,7 +212,6 @@ def test_the_command_shows_what_the_board_seals(ranked):
 )
 def test_recheck_recomputes_the_statistics(forge, ranked, tmp_path):
     copy = copy_of(ranked.path, tmp_path / "copy")
-    assert run("verify", copy, "--recheck").exit_code == 0
     edit(copy / "board/board.json", lambda board: forge(board["statistics"]["tables"][0]))
     rehash(copy)
     done = run("verify", copy, "--recheck")

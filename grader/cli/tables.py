@@ -32,6 +32,10 @@ def show_grading(grading: Grading) -> None:
 
     if grading.statistics:
         show_statistics(grading.statistics)
+    else:
+        for name, label in {row.submission: row.lane and row.lane.label for row in rows}.items():
+            if label:
+                write(f"{name}: {label}", style="yellow")
 
     write()
     counts = Counter(row.status for row in rows)
