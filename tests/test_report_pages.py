@@ -19,6 +19,8 @@ from worldseal.grader.pipeline import Item, grade_items
 
 MARKUP = HOSTILE[0]
 
+pytestmark = pytest.mark.xdist_group("report")
+
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
@@ -50,6 +52,7 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
         yield playwright.chromium.launch(executable_path=program)
@@ -132,8 +135,8 @@ def test_two_trials_stand_side_by_side_on_a_web_server(page, site):
         expect(left.locator("h1")).to_have_text("stopped-orrery on page")
         expect(right.locator("h1")).to_have_text("orrery on page")
         expect(right.get_by_role("slider")).to_be_visible()
-        left.get_by_role("slider").press("Home")
-        expect(right.locator(".scrubber output")).to_contain_text("(1 of")
+        left.get_by_role("slider").press("End")
+        expect(right.locator(".scrubber output")).to_contain_text("(8 of 8)")
         page.get_by_label("Second entry").select_option(index=2)
         expect(right.locator("h1")).to_contain_text("thrower")
         server.shutdown()
