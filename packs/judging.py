@@ -36,7 +36,7 @@ class EyeItem(Model):
 class JudgesRubric(Model):
     """`frames` names, by name or tag, the frames to show first. `biomes` describes each biome."""
 
-    frames: tuple[str, ...] = ()
+    frames: tuple[str, ...] = Field(default=(), max_length=16)
     dimensions: tuple[Dimension, ...] = Field(min_length=4, max_length=4)
     biomes: dict[Name, Sentence] = Field(default_factory=dict)
     items: tuple[EyeItem, ...] = Field(default=(), max_length=200)

@@ -76,7 +76,7 @@ def test_frames_are_the_trials_own_and_only_where_the_whole_batch_has_them(gradi
     assert "// REDACTED wrote this" in contenders(request)["A"]
     assert shown["trial"] == grading.results[1].trials[0].id
     assert shown["renderer"]["environment"]["rasteriser"] == "llvmpipe"
-    assert len(request.images) == 4
+    assert len(request.images) == 6
     for frame, image in zip(shown["frames"], request.images, strict=True):
         assert (frame["time_s"], image) == sealed_frame(grading, frame["name"])
         assert frame["blake3"] == frame["sent_blake3"] == digest(image)
@@ -152,7 +152,7 @@ def test_the_sheet_shows_frames_and_keeps_source_as_text(grading, tmp_path):
     page = (tmp_path / "sheet" / "index.html").read_text()
     assert "&lt;img src=x" in page and "<script" not in page and "ephyr" not in page
     shown = re.findall(r'<img src="([^"]+)"', page)
-    assert len(shown) == 4 and all((tmp_path / "sheet" / name).is_file() for name in shown)
+    assert len(shown) == 6 and all((tmp_path / "sheet" / name).is_file() for name in shown)
 
 
 def test_a_pack_without_a_rubric_gets_the_general_one_and_a_bad_one_is_refused(pack, tmp_path):

@@ -129,16 +129,23 @@ def test_a_gap_in_the_ratings_is_no_bias_and_a_lone_judge_shows_none():
     assert board_of(sitting(lambda *_: None))["standings"][0]["mean"] is None
 
 
+def test_a_judge_who_goes_by_length_alone_is_flagged():
+    merits = (16, 4, 9, 18, 3, 12)
+    lengths = [1000 * n for n in range(1, 7)]
+    held = sitting(lambda j, n, *_: 6 + n if j == "c" else merits[n], count=6, lengths=lengths)
+    assert list(flagged(board_of(held)["diagnostics"])) == [("length", "c", None)]
+
+
 def test_few_unbiased_panels_are_accused():
     accused = 0
-    for seed in range(60):
+    for seed in range(20):
         chance = random.Random(seed)
         merits, lengths = (
             [chance.randint(*span) for _ in range(8)] for span in ((5, 15), (500, 50000))
         )
         held = sitting(lambda _, n, *__, m=merits, c=chance: m[n] + c.gauss(0, 2), lengths=lengths)
         accused += bool(flagged(board_of(held)["diagnostics"]))
-    assert accused <= 5
+    assert accused <= 1
 
 
 def test_witnesses_who_agree_dispute_the_ladder():

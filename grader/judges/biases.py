@@ -7,7 +7,7 @@ leniency and slope are stated against the middle judge: one biased judge does no
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from scipy import stats
 
 from worldseal.grader.judges.agreement import correlation
 from worldseal.grader.judges.records import Contender, Seat
+from worldseal.grader.judges.standings import mean_of
 
 Cells = Mapping[tuple[str, int], float]  # by judge's name and contender's number
 Term = tuple[str, str]  # what is fitted, and for which judge
@@ -26,6 +27,8 @@ Vector = NDArray[np.float64]
 MIN_POINTS = 1.0
 FALSE_ALARMS = 0.05
 _MIN_FOR_SLOPE = 5
+# Correlations with length: of a judge who goes by little else, and of one who does not go by it.
+_DEVOTED, _INDIFFERENT = 0.9, 0.6
 _TINY = 1e-8
 
 
@@ -37,34 +40,39 @@ def biases(
     terms = _terms(judges, contenders, cells, lengths)
     fit = _Fit(terms, cells)
     given = {j.name: {n: v for (who, n), v in cells.items() if who == j.name} for j in judges}
-    slopes = {
-        name: np.polyfit([lengths[n] for n in own], list(own.values()), 1)[0]
-        for name, own in given.items()
-        if ("length", name) in terms
-    }
     middle = fit.middle("leniency")
+    return {
+        "leniency": [
+            {"judge": name, "mean": mean_of(own.values()), **fit.effect(("leniency", name), middle)}
+            for name, own in given.items()
+        ],
+        "self_preference": [
+            {"judge": name, "of": of, "contenders": len(kin), **fit.effect((of, name))}
+            for (of, name), kin in terms.items()
+            if of in ("model", "family")
+        ],
+        "length": list(_length(fit, contenders, given, lengths)),
+    }
+
+
+def _length(
+    fit: "_Fit",
+    contenders: Sequence[Contender],
+    given: Mapping[str, Mapping[int, float]],
+    lengths: Sequence[float],
+) -> Iterator[dict[str, Any]]:
+    seen = {name: [lengths[number] for number in own] for name, own in given.items()}
+    rhos = {name: correlation(seen[name], _within_tasks(contenders, given[name])) for name in given}
     # Of two middle judges, the one whose own scores follow length less is the yardstick.
-    level = sorted(fit.middle("length"), key=lambda term: abs(slopes[term[1]]))[:1]
-    tables: dict[str, list[dict[str, Any]]] = {"leniency": [], "self_preference": [], "length": []}
-    for name, own in given.items():
-        mean = float(np.mean(list(own.values()))) if own else None
-        tables["leniency"].append(
-            {"judge": name, "mean": mean, **fit.effect(("leniency", name), middle)}
-        )
-        for of in ("model", "family"):
-            if kin := terms.get((of, name)):
-                tables["self_preference"].append(
-                    {"judge": name, "of": of, "contenders": len(kin), **fit.effect((of, name))}
-                )
-        seen = [lengths[number] for number in own]
-        tables["length"].append(
-            {
-                "judge": name,
-                "correlation": correlation(seen, _within_tasks(contenders, own)),
-                **fit.effect(("length", name), level, reach=float(np.ptp(seen or [0]))),
-            }
-        )
-    return tables
+    level = sorted(fit.middle("length"), key=lambda term: abs(rhos[term[1]] or 0))[:1]
+    usual = abs(rhos[level[0][1]] or 0) if level else 1
+    for name, rho in rhos.items():
+        reach = float(np.ptp(seen[name] or [0]))
+        row = {"judge": name, "correlation": rho, **fit.effect(("length", name), level, reach)}
+        # A judge who goes by length alone ignores merit, which the fit takes for noise.
+        if rho and row["points"] and usual < _INDIFFERENT and abs(rho) >= _DEVOTED:
+            row["flagged"] |= np.sign(rho) * row["points"] * reach >= MIN_POINTS
+        yield {**row, "flagged": bool(row["flagged"])}
 
 
 def _lengths(contenders: Sequence[Contender]) -> list[float]:

@@ -15,6 +15,8 @@ from worldseal.grader.judges.records import Contender, Shown, ShownFrame
 from worldseal.sandbox.encoding import decode
 from worldseal.snapshots import Snapshot, SnapshotError, digest
 
+_USUAL_FRAMES = 4
+
 
 @dataclass(frozen=True)
 class Still:
@@ -77,10 +79,11 @@ class Exhibit:
 
     def overview(self, preferred: Sequence[str]) -> list[Still]:
         """The stills with the preferred names or tags, then others spread evenly over time."""
+        wanted = self.setting.frames or len(preferred) or _USUAL_FRAMES
         named = (one for name in preferred for one in self.stills if name in (one.name, *one.tags))
-        chosen = list(dict.fromkeys(named))[: self.setting.frames]
+        chosen = list(dict.fromkeys(named))[:wanted]
         rest = [one for one in self.stills if one not in chosen]
-        count = min(len(rest), self.setting.frames - len(chosen))
+        count = min(len(rest), wanted - len(chosen))
         return chosen + [rest[(2 * n + 1) * len(rest) // (2 * count)] for n in range(count)]
 
     def picture(self, still: Still) -> Picture:

@@ -60,7 +60,7 @@ class Setting(Stated):
     rubric: str | None = None
     contenders: dict[Name, Party] = Field(default_factory=dict)
     hide: tuple[Name, ...] = ()
-    frames: int = Field(default=4, ge=1, le=16)
+    frames: int | None = Field(default=None, ge=1, le=16)
     frame_width: int | None = Field(default=None, ge=32, le=4096)
     max_source_chars: int = Field(default=100_000, ge=100, le=MAX_SOURCE_CHARS)
 
