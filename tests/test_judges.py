@@ -25,8 +25,9 @@ from tests.panels import (
     panel_file,
     scores,
 )
+from tests.runs import model_lane, write_run
 from tests.support import ROOT, WORLDSEAL
-from worldseal.grader import judges, verifier
+from worldseal.grader import judges, runs, verifier
 from worldseal.grader.pipeline import Item, grade_items
 from worldseal.packs import load_pack
 from worldseal.snapshots import Snapshot
@@ -270,6 +271,26 @@ def test_the_earliest_valid_trial_is_judged_else_the_earliest(tmp_path):
     trials = [row.trials[0].id for row in grading.results]
     assert [one["trial"] for one in opinions["contenders"]] == [trials[1], trials[3]]
     assert [one["submission"] for one in opinions["skipped"]] == ["huge"]
+
+
+def test_a_run_of_two_packs_is_judged_by_each_rubric_and_its_lanes_are_hidden(tmp_path):
+    def script(request):
+        if request.model == "wombat-9":
+            return "Wombat-9 has no idea."
+        return scores(request, lambda _: 3)
+
+    with ChatServer(script) as server:
+        lane = model_lane(server, "first", model="openai:wombat-9", concurrency=1)
+        file = write_run(tmp_path, lane, packs=["plans", "basic"], tasks=[PLAN_TASK, "page"])
+        grading = runs.run(file)
+        server.requests.clear()
+        opinions = judged(grading, panel_file(tmp_path, server.url, {"a": "wombat-10"}, **ONCE))
+    (other,) = opinions["other_packs"]
+    assert [one["dimensions"][1]["id"] for one in (opinions, other)] == ["grounding", "look"]
+    assert (other["contenders"][0]["task"], other["contenders"][0]["family"]) == ("page", "wombat")
+    assert "REDACTED has no idea." in contenders(server.requests[0]).values()
+    done = run("judge", grading.path, "--export-sheet", tmp_path / "sheet")
+    assert (done.exit_code, "choose one of plans, basic" in done.stderr) == (2, True)
 
 
 def test_recheck_finds_a_forged_rating_and_a_forged_mean(pair, tmp_path):

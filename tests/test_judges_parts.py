@@ -22,6 +22,8 @@ from worldseal.grader.judges.records import (
 )
 from worldseal.grader.judges.records import Testimony as Witnessed
 from worldseal.grader.judges.replies import Malformed, read_scores
+from worldseal.grader.judges.selection import select_trial
+from worldseal.grader.results import Trial
 from worldseal.packs import BUILT_IN, load_pack
 from worldseal.packs.judging import parse_rubric
 
@@ -195,11 +197,15 @@ def test_a_built_in_rubric_names_what_its_pack_has(name):
             "<p>Acme</p><script>acme(); // Acme's</script>",
             "<p>REDACTED</p><script>acme(); // REDACTED's</script>",
         ),
+        (
+            '<script>o3("Made by Acme"); // o3, Opus',
+            '<script>o3("Made by REDACTED"); // REDACTED, REDACTED',
+        ),
         ("<meta> phi, llama, Egypt, gptr, grokking, island, a, 12", None),
     ],
 )
 def test_blinding(text, blinded):
-    blind = Blinder(["acme-one", "Zoë", "island", "a", "12"], ["acme"], "Draw an island.")
+    blind = Blinder(["acme-one", "Zoë", "island", "a", "12", "o3"], ["acme"], "Draw an island.")
     assert blind(text) == (blinded or text)
 
 
@@ -208,6 +214,14 @@ def test_models_and_families_by_any_spelling():
     assert model_key("openrouter:openai/gpt-5") == model_key("gpt-5") != model_key("gpt-5-mini")
     models = ("openai:claude-x", "fable", "openai:o3-mini", "openai:org/Acme-7b", "qwen3:8b")
     assert list(map(family_of, models)) == ["anthropic", "anthropic", "openai", "acme", "alibaba"]
+
+
+def test_a_trial_that_we_lost_is_not_the_earliest():
+    lost, empty = (
+        Trial(id="", seed="1", folder="", attempts=(), checks=(), status="blocked", fault=fault)
+        for fault in ("infrastructure", "submission")
+    )
+    assert select_trial([lost, empty]) is empty and select_trial([lost]) is lost
 
 
 def test_batches_are_seeded_and_balanced():

@@ -27,6 +27,7 @@ Vector = NDArray[np.float64]
 MIN_POINTS = 1.0
 FALSE_ALARMS = 0.05
 _MIN_FOR_SLOPE = 5
+_MIN_FOR_DEVOTION = 6
 # Correlations with length: of a judge who goes by little else, and of one who does not go by it.
 _DEVOTED, _INDIFFERENT = 0.9, 0.6
 _TINY = 1e-8
@@ -65,14 +66,19 @@ def _length(
     rhos = {name: correlation(seen[name], _within_tasks(contenders, given[name])) for name in given}
     # Of two middle judges, the one whose own scores follow length less is the yardstick.
     level = sorted(fit.middle("length"), key=lambda term: abs(rhos[term[1]] or 0))[:1]
-    usual = abs(rhos[level[0][1]] or 0) if level else 1
     for name, rho in rhos.items():
-        reach = float(np.ptp(seen[name] or [0]))
-        row = {"judge": name, "correlation": rho, **fit.effect(("length", name), level, reach)}
+        effect = fit.effect(("length", name), level, reach=float(np.ptp(seen[name] or [0])))
+        others = [abs(one or 0) for other, one in rhos.items() if other != name and given[other]]
+        totals = list(given[name].values())
         # A judge who goes by length alone ignores merit, which the fit takes for noise.
-        if rho and row["points"] and usual < _INDIFFERENT and abs(rho) >= _DEVOTED:
-            row["flagged"] |= np.sign(rho) * row["points"] * reach >= MIN_POINTS
-        yield {**row, "flagged": bool(row["flagged"])}
+        if (
+            len(totals) >= _MIN_FOR_DEVOTION
+            and np.ptp(totals) >= 2 * MIN_POINTS
+            and abs(rho or 0) >= _DEVOTED
+            and np.median(others or [1]) < _INDIFFERENT
+        ):
+            effect["flagged"] = True
+        yield {"judge": name, "correlation": rho, **effect}
 
 
 def _lengths(contenders: Sequence[Contender]) -> list[float]:

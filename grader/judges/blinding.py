@@ -23,19 +23,24 @@ _KNOWN = rf"(?:{_MAKERS}){_SUFFIX}{{0,6}}|(?:{_LINES}){_SUFFIX}{{1,6}}|o[134]-(?
 _START = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
 _END = r"(?:(?![A-Za-z])|(?<=[a-z0-9])(?=[A-Z]))"
 _VISIBLE = re.compile(r">[^<>{};=]*+<")
-_MIN_BYTES = 3
+_MIN_BYTES, _MIN_HINT_BYTES = 3, 2
 
 
 class Blinder:
     """Masks these `names`, and those of well-known models and their makers.
 
-    `hints` may be ordinary words, so they are masked in comments and visible text but not in code.
+    `hints`, short names and the first words of names may be ordinary words, so they are masked in
+    comments, in visible text and after "by", but not in code.
     A name that is part of the `brief` is left: everybody writes it, so it gives nobody away.
     """
 
     def __init__(self, names: Iterable[str], hints: Iterable[str] = (), brief: str = "") -> None:
-        self._names = _pattern(f"(?:{_spellings(names, brief)}){_SUFFIX}{{0,6}}|{_KNOWN}")
-        self._hints = _pattern(_spellings(hints, brief))
+        names = list(names)
+        firsts = (word for name in names for word in _words(name)[:1])
+        hinted = _spellings([*hints, *names, *firsts, *_LINES.split("|")], brief, _MIN_HINT_BYTES)
+        named = f"(?:{_spellings(names, brief, _MIN_BYTES)}){_SUFFIX}{{0,6}}"
+        self._names = _pattern(f"{named}|{_KNOWN}|(?<=by )(?:{hinted})")
+        self._hints = _pattern(hinted)
 
     def __call__(self, text: str) -> str:
         text = _VISIBLE.sub(
@@ -52,7 +57,7 @@ def _pattern(words: str) -> re.Pattern[str]:
     return re.compile(f"{_START}(?i:{words}){_END}")
 
 
-def _spellings(names: Iterable[str], brief: str) -> str:
+def _spellings(names: Iterable[str], brief: str, min_bytes: int) -> str:
     said = f" {' '.join(_words(brief))} "
     spellings = {
         r"[ ._/:-]{0,3}".join(map(re.escape, words))
@@ -60,7 +65,7 @@ def _spellings(names: Iterable[str], brief: str) -> str:
         for form in ("NFC", "NFD")
         if (words := _words(unicodedata.normalize(form, name)))
         and not all(word.isdigit() for word in words)
-        and len("".join(words).encode()) >= _MIN_BYTES
+        and len("".join(words).encode()) >= min_bytes
         and f" {' '.join(words)} " not in said
     }
     return "|".join(sorted(spellings, key=lambda one: (-len(one), one))) or "(?!)"

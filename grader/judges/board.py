@@ -133,7 +133,8 @@ def _warnings(held: Proceedings, board: Json) -> Iterator[str]:
     for row in (row for row in found["self_preference"] if row["flagged"]):
         yield f"{row['judge']} gives its own {row['of']} {row['points']:+.1f} points."
     for row in (row for row in found["length"] if row["flagged"]):
-        yield f"{row['judge']} gives {row['points']:+.1f} points for a source twice as long."
+        way = "longer" if (row["points"] or row["correlation"]) > 0 else "shorter"
+        yield f"{row['judge']} favours {way} sources more than the other judges do."
     rhos = [row["correlation"] for row in found["length"] if row["correlation"] is not None]
     if len(held.contenders) >= _MIN_FOR_LENGTH and min(rhos, default=0) >= _FOLLOWS_LENGTH:
         yield "Every judge's scores rise with the source's length, by merit or by a shared bias."

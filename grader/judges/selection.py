@@ -9,5 +9,7 @@ def select_trial(trials: Sequence[Trial]) -> Trial:
     """The earliest valid trial, else the earliest. A valid page is one that loaded.
 
     Acceptance and score play no part: choosing the best would flatter whoever tried most often.
+    A trial that we lost or never ran is passed over, since it says nothing of the contender.
     """
-    return next((trial for trial in trials if trial.valid), trials[0])
+    made = [trial for trial in trials if trial.counts] or trials
+    return next((trial for trial in made if trial.valid), made[0])
