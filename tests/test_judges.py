@@ -345,6 +345,11 @@ def test_a_sheet_goes_out_blind_and_comes_back_as_agreement(field, tmp_path):
     assert (a["contenders"], a["alpha"], a["icc"], a["mean_difference"]) == (7, 1, 1, 0)
     assert b["correlation"] == -1 and b["alpha"] < 0
 
+    again = tmp_path / "again"
+    assert "neither beside" in run("judge", first["path"], "--export-sheet", again).stderr
+    run("judge", first["path"], "--export-sheet", again, "--store", field.path.parent)
+    assert (again / "index.html").read_text() == page.replace(sheet.name, "sheet.csv")
+
     head, known = f"code,{','.join(PLAN_DIMENSIONS)}\n", merits[0][0]
     for text, error in {
         f"{head}{known},1,2,3,6": "line 2: restraint is '6'",

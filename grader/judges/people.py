@@ -15,7 +15,7 @@ from worldseal.grader.judges.panel import Setting, read_panel
 from worldseal.grader.judges.records import PersonRating
 from worldseal.grader.judges.sealing import seal, unseal
 from worldseal.grader.judges.sheet import code_of, read_sheet, write_sheet
-from worldseal.snapshots import Snapshot, default_store
+from worldseal.snapshots import NotFound, Snapshot, default_store
 from worldseal.snapshots.destination import refuse_sealed
 
 
@@ -37,9 +37,7 @@ def export_sheet(
     if opened.header.get("kind") == KIND:
         sitting = unseal(opened)
         setting, rubric, pack = sitting.panel, sitting.rubric_file, _pack_of(sitting.header)
-        parent = str(sitting.header["parent"])
-        beside = opened.path.absolute().parent / Path(parent).name
-        opened = Snapshot(verify(beside if beside.is_dir() else parent, expect=parent, store=store))
+        opened = _parent(opened, store)
     elif panel is not None:
         setting = read_panel(Path(panel))
         rubric = stated_rubric(setting, Path(panel).parent)
@@ -81,6 +79,18 @@ def import_sheets(
     people = {(row.rater, row.entry, row.task): row for row in held.people} | rows
     held = held.model_copy(update={"people": tuple(people.values())})
     return seal(replace(sitting, header=sitting.header | {"extends": opened.id}, held=held), home)
+
+
+def _parent(opinions: Snapshot, store: str | Path | None) -> Snapshot:
+    parent = str(opinions.header["parent"])
+    beside = opinions.path.absolute().parent / Path(parent).name
+    try:
+        return Snapshot(verify(beside if beside.is_dir() else parent, expect=parent, store=store))
+    except NotFound as error:
+        raise UsageError(
+            f"these opinions are on {parent[:12]}, which is neither beside them nor in the store; "
+            "give that snapshot instead, with the same --panel"
+        ) from error
 
 
 def _pack_of(header: dict[str, Any]) -> str:

@@ -1,8 +1,8 @@
 """The blinded sheet that people fill in: writing it with its material, and reading it back."""
 
+import contextlib
 import csv
 import io
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
@@ -19,7 +19,6 @@ from worldseal.snapshots.destination import refuse_sealed, writing
 _LETTERS = "BCDFGHJKLMNPQRST"
 _CODE_LENGTH = 8
 _BLANKS = ("", "-", "na", "n/a")
-_POINTS = re.compile(r"\d([.,]\d+)?", re.A)
 _HEAD = """<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>Rating sheet</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
@@ -155,6 +154,7 @@ def _rows(file: Path, dimensions: Sequence[str]) -> Iterator[tuple[int, dict[str
 
 
 def _points(cell: str, what: str) -> float:
-    if not _POINTS.fullmatch(cell) or (points := float(cell.replace(",", "."))) > MAX_POINTS:
-        raise UsageError(f"{what} is {cell[:40]!r}; give 0 to {MAX_POINTS}, or leave it blank")
-    return points
+    with contextlib.suppress(ValueError):
+        if 0 <= (points := float(cell.replace(",", "."))) <= MAX_POINTS:
+            return points
+    raise UsageError(f"{what} is {cell[:40]!r}; give 0 to {MAX_POINTS}, or leave it blank")
