@@ -5,6 +5,7 @@ import json
 import sqlite3
 import time
 
+from tests.support import ROOT
 from worldseal.packs import load_pack
 
 PLANS = load_pack("plans")
@@ -32,7 +33,9 @@ def model_lane(server, name="a", **stated):
 
 
 def write_run(folder, *lanes, **stated):
-    stated = {"packs": ["plans"], "tasks": TASKS[:1], "trials": 1, "sandbox": "bubblewrap"} | stated
+    """Unless `tasks` says otherwise the pack is the first task's file, which is quick to load."""
+    pack = "plans" if "tasks" in stated else ROOT / "packs" / "plans" / "tasks" / f"{TASKS[0]}.json"
+    stated = {"packs": [pack], "trials": 1, "sandbox": "bubblewrap"} | stated
     stated["lanes"] = list(lanes)
     file = folder / "run.toml"
     lines = [f"{key} = {_toml(value)}\n" for key, value in stated.items() if value is not None]

@@ -2,6 +2,8 @@
 
 import contextlib
 import itertools
+import json
+import re
 import sqlite3
 import threading
 import time
@@ -25,6 +27,7 @@ from worldseal.grader.lanes import (
 
 KEY = "sk-test-0123456789abcdef"
 HELLO = [Message("user", "hello")]
+SWEEP = pytest.mark.sweep
 
 
 @pytest.fixture
@@ -178,6 +181,13 @@ def test_a_key_in_dot_env_is_sent_and_never_comes_back(open_lane, tmp_path, enco
         assert not any(KEY.encode() in file.read_bytes() for file in tmp_path.glob("journal*"))
 
 
+def test_a_word_that_stands_in_for_a_key_is_left_in_a_reply_but_not_in_an_error(open_lane):
+    page, environment = "<input placeholder=name>", {"OPENAI_API_KEY": "placeholder"}
+    with open_lane(fail(500, page), page, environment=environment) as (lane, _):
+        reply = lane.ask(HELLO)
+    assert (reply.text, reply.faults[0].detail) == (page, "<input [key]=name>")
+
+
 def test_a_missing_key_or_an_unknown_provider_is_wrong_usage(open_lane):
     for stated, cause in [
         ({"base_url": None}, "set OPENAI_API_KEY"),
@@ -215,3 +225,87 @@ def test_routes_to_one_model_have_one_upstream():
 def test_two_processes_cannot_pay_for_one_job(tmp_path):
     with Journal(tmp_path / "j.sqlite"), pytest.raises(UsageError, match="another process"):
         Journal(tmp_path / "j.sqlite")
+
+
+def test_a_vendors_key_is_not_offered_to_a_strangers_server(monkeypatch):
+    def may_have(**stated):
+        return Route(name="a", model="openai:m", **stated).may_have_usual_key
+
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    assert may_have() and may_have(base_url="http://localhost:1/v1")
+    assert not may_have(base_url="https://stranger.invalid/v1")
+    monkeypatch.setenv("OPENAI_BASE_URL", "https://gateway.invalid/v1/")
+    assert may_have() and not may_have(base_url="https://stranger.invalid/v1")
+    assert Route(name="a", model="openai:m").identity()["base_url"] == "https://gateway.invalid/v1"
+
+
+_ANTHROPIC = {
+    "id": "m",
+    "type": "message",
+    "role": "assistant",
+    "content": [{"type": "text", "text": "hi"}],
+    "stop_reason": "max_tokens",
+    "usage": {"input_tokens": 7, "output_tokens": 2},
+}
+_GOOGLE = {
+    "candidates": [
+        {"content": {"role": "model", "parts": [{"text": "hi"}]}, "finishReason": "MAX_TOKENS"}
+    ],
+    "usageMetadata": {"promptTokenCount": 7, "candidatesTokenCount": 2},
+}
+_RESPONSES = {
+    "id": "r",
+    "object": "response",
+    "created_at": 1,
+    "status": "incomplete",
+    "incomplete_details": {"reason": "max_output_tokens"},
+    "output": [
+        {
+            "type": "message",
+            "id": "m",
+            "role": "assistant",
+            "status": "incomplete",
+            "content": [{"type": "output_text", "text": "hi", "annotations": []}],
+        }
+    ],
+    "usage": {"input_tokens": 7, "output_tokens": 2, "total_tokens": 9},
+}
+
+
+@pytest.mark.parametrize(
+    ("model", "variable", "body"),
+    [
+        ("openai-responses:gpt-6.2-sol", "OPENAI_API_KEY", _RESPONSES),
+        pytest.param("anthropic:claude-sonnet-5-5", "ANTHROPIC_API_KEY", _ANTHROPIC, marks=SWEEP),
+        pytest.param("google:gemini-3.8-flash", "GOOGLE_API_KEY", _GOOGLE, marks=SWEEP),
+    ],
+)
+def test_each_vendors_own_protocol_gives_the_same_reply(open_lane, model, variable, body):
+    stated = {"model": model, "effort": "low", "settings": {"max_tokens": 32000}}
+    with open_lane(fail(503), Answer(200, body), environment={variable: KEY}, **stated) as opened:
+        lane, server = opened
+        reply = lane.ask(HELLO)
+        assert (reply.text, reply.finish, reply.input_tokens) == ("hi", "length", 7)
+        assert [fault.kind for fault in reply.faults] == ["server"]
+        assert lane.ask([*HELLO, reply.message, *HELLO]).text == "hi"
+    assert [request.key for request in server.requests] == [KEY] * 3
+    assert re.search("effort|thinking", json.dumps(server.requests[0].body))
+
+
+def test_a_vendors_model_has_its_list_price_on_record():
+    from pydantic_ai.messages import ModelResponse
+    from pydantic_ai.usage import RequestUsage
+
+    from worldseal.grader.lanes.prices import estimate
+
+    def priced(name):
+        usage = RequestUsage(input_tokens=1000, output_tokens=100)
+        response = ModelResponse([], usage=usage, model_name=name, provider_name="openai")
+        return estimate(Route(name="a", model=f"openai:{name}", base_url=None), response)
+
+    cost_usd, price = priced("gpt-4o")
+    assert cost_usd == pytest.approx(
+        (10 * float(price["input_mtok"]) + float(price["output_mtok"])) / 1e4
+    )
+    assert cost_usd > 0 and price["source"].startswith("genai-prices")
+    assert priced("no-such-model") == (None, None)

@@ -62,6 +62,7 @@ def test_a_model_without_the_extra_is_wrong_usage(tmp_path, monkeypatch):
         ([BUILT_IN, BUILT_IN], {}, "2 lanes are called ours"),
         ([{"name": "a"}], {}, "one of model, folder and built_in"),
         ([{"name": "a", "model": "gpt-5"}], {}, "provider:model"),
+        ([{"name": "a", "model": "a:b", "settings": {"extra_body": {"tools": []}}}], {}, "tools"),
         ([{"name": "a", "folder": "nowhere"}], {}, "not a folder"),
         ([BUILT_IN], {"trails": 3}, "trails: no such key (the keys are packs, tasks, trials"),
         ([BUILT_IN], {"retry": {"round": 1}}, "the keys are rounds"),
@@ -134,7 +135,9 @@ def test_a_folder_gives_a_trial_a_file_with_the_ids_that_grade_gives(tmp_path):
 def test_held_out_seeds_draw_the_trials_and_rank_the_run(tmp_path):
     held_out = commit_seeds(tmp_path / "seeds.json", 3, "plans")
     misses = {"name": "misses", "built_in": "near-misses"}
-    grading = run(write_run(tmp_path, BUILT_IN, misses, trials=3, seeds="seeds.json"))
+    grading = run(
+        write_run(tmp_path, BUILT_IN, misses, tasks=TASKS[:1], trials=3, seeds="seeds.json")
+    )
     assert [row.task_seed for row in grading.results] == held_out.seeds * 2
     assert grading.statistics.tables[0].ranked
     public = grading.files.read("board/board.json") + grading.files.read("header.json")

@@ -152,7 +152,7 @@ def test_ctrl_c_waits_for_the_reply_on_its_way_and_seals_as_cancelled(tmp_path):
 
 def test_a_run_past_its_budget_is_sealed_as_expired_and_can_go_on(tmp_path):
     with ChatServer(solve) as server:
-        run(write_run(tmp_path, model_lane(server)))
+        run(write_run(tmp_path, model_lane(server), tasks=TASKS[:1]))
         server.script = lambda _: hang(600)
         file = write_run(tmp_path, model_lane(server), tasks=TASKS[:2], budget_s=0.5, grace_s=0)
         done = in_process("run", file)

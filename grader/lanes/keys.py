@@ -1,6 +1,7 @@
 """Keys from the environment or `.env`. They are held here, so no child process inherits them."""
 
 import io
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +10,7 @@ from worldseal.grader.errors import UsageError
 from worldseal.sandbox.encoding import decode
 
 _MAX_BYTES = 1 << 20
+_MIN_KEY_CHARS = 4
 
 
 class Keys:
@@ -26,15 +28,19 @@ class Keys:
             key = key or (_read(file).get(variable) or "").strip()
         if not (key.isascii() and key.isprintable()):
             raise UsageError(f"{variable} holds a character that no key has; copy it again")
-        # A word that stands in for a key, such as "placeholder", may well be part of a page.
-        if len(key) >= (16 if key.isalpha() else 8):
-            self._secrets.add(key)
+        if len(key) >= _MIN_KEY_CHARS:
+            self._secrets |= {key, json.dumps(key)[1:-1]}
         return key or None
 
-    def scrub(self, text: str) -> str:
-        """The text without keys, and without half surrogate pairs, which cannot be stored."""
+    def scrub(self, text: str, *, graded: bool = False) -> str:
+        """The text without keys, and without half surrogate pairs, which cannot be stored.
+
+        Text that is `graded` keeps a stand-in such as "placeholder": a page may well say that.
+        """
         for secret in sorted(self._secrets, key=len, reverse=True):
-            text = text.replace(secret, "[key]")
+            plain = secret.isalpha() or secret.isdigit()
+            if not graded or len(secret) >= (12 if plain else 8):
+                text = text.replace(secret, "[key]")
         return text.encode(errors="replace").decode()
 
 

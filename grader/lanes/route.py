@@ -1,11 +1,21 @@
 """A route to a model, as a run or a panel of judges states it."""
 
+import ipaddress
+import os
 import re
 import unicodedata
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    field_validator,
+    model_validator,
+)
 
 from worldseal.snapshots import canonical
 
@@ -24,6 +34,8 @@ _SETTINGS = (
 )
 _VENDOR_SETTING = re.compile(r"(openai|anthropic|google|openrouter|groq|mistral|xai|bedrock)_\w+")
 _SECRET = re.compile(r"api.?key|secret|password|authorization|header|access.?token", re.I)
+_REQUEST = re.compile(r"^(models?|messages|input|system|stream)$|tools$|web_search|plugins$")
+_SERVER_VARIABLES = {"openai": "OPENAI_BASE_URL", "anthropic": "ANTHROPIC_BASE_URL"}
 _FAMILIES = {"o": "gpt", "chatgpt": "gpt", "gemma": "gemini", "meta": "llama"}
 
 
@@ -44,6 +56,11 @@ def upstream_of(model: str) -> str:
     return re.sub(r"(?<=claude)(.*\d)\.(\d)", r"\1-\2", name)
 
 
+def _server_in_environment(provider: str) -> str | None:
+    variable = _SERVER_VARIABLES.get(provider.strip().lower().partition("-")[0], "")
+    return os.environ.get(variable, "").strip().rstrip("/") or None
+
+
 class Stated(BaseModel):
     """Part of a file that a user wrote. An error never repeats a value: it might be a key."""
 
@@ -55,9 +72,9 @@ class Stated(BaseModel):
 class Price(Stated):
     """US dollars for a million tokens."""
 
-    input: float = Field(ge=0)
-    output: float = Field(ge=0)
-    cached_input: float | None = Field(default=None, ge=0)
+    input: float = Field(ge=0, le=1e9)
+    output: float = Field(ge=0, le=1e9)
+    cached_input: float | None = Field(default=None, ge=0, le=1e9)
 
 
 class Route(Stated):
@@ -80,12 +97,21 @@ class Route(Stated):
     retries: int = Field(default=4, ge=0, le=20)
     backoff_s: float = Field(default=1, ge=0, le=600)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _take_server_from_environment(cls, stated: Any) -> Any:
+        """A vendor's client would follow its variable unseen, so it is put on record."""
+        if isinstance(stated, dict) and "base_url" not in stated:
+            server = _server_in_environment(str(stated.get("model")).partition(":")[0])
+            return {**stated, "base_url": server}
+        return stated
+
     @field_validator("model")
     @classmethod
     def _check_model(cls, model: str) -> str:
         provider, _, name = (part.strip() for part in model.partition(":"))
         if not (provider and name and model.isprintable()):
-            raise ValueError("write it as provider:model, such as openai:gpt-5")
+            raise ValueError("write it as provider:model, such as anthropic:claude-sonnet-5-5")
         return f"{provider.lower()}:{name}"
 
     @field_validator("base_url")
@@ -112,8 +138,11 @@ class Route(Stated):
     def _check_settings(cls, settings: dict[str, JsonValue]) -> dict[str, JsonValue]:
         canonical(settings)
         for name, value in settings.items():
-            if any(map(_SECRET.search, (name, *(value if isinstance(value, dict) else ())))):
+            names = (name, *(value if isinstance(value, dict) else ()))
+            if any(map(_SECRET.search, names)):
                 raise ValueError(f"settings are sealed, so {name} may hold no key; use key_env")
+            if any(map(_REQUEST.search, names)):
+                raise ValueError(f"{name} may not change the model, the prompt or the tools")
             if name not in _SETTINGS and not _VENDOR_SETTING.fullmatch(name):
                 raise ValueError(f"{name} is not one of {', '.join(_SETTINGS)}")
         return settings
@@ -140,6 +169,17 @@ class Route(Stated):
             return self.family.lower()
         word = re.match(r"[a-z]+", self.upstream_model)
         return _FAMILIES.get(word[0], word[0]) if word else self.upstream_model
+
+    @property
+    def may_have_usual_key(self) -> bool:
+        """Whether the vendor's key may go to this server: its own, the environment's, or ours."""
+        if self.base_url in (None, _server_in_environment(self.provider)):
+            return True
+        host = str(urlsplit(self.base_url).hostname)
+        try:
+            return ipaddress.ip_address(host).is_loopback
+        except ValueError:
+            return host == "localhost"
 
     def identity(self) -> dict[str, Any]:
         """All that shapes a reply. Limits and prices do not."""

@@ -1,12 +1,10 @@
 """One request to a vendor through pydantic-ai, with its own retries off and its errors named."""
 
 import inspect
-import ipaddress
 import json
 import re
 from collections.abc import Sequence
 from typing import Any, cast
-from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter
 from pydantic_ai import exceptions as errors
@@ -91,9 +89,7 @@ class Vendor:
 
     def _key(self, usual: Sequence[str]) -> str | None:
         route = self._route
-        variables = [route.key_env] if route.key_env else usual
-        if route.base_url and not route.key_env and not _is_loopback(route.base_url):
-            variables = []  # a vendor's key is for that vendor
+        variables = [route.key_env] if route.key_env else usual if route.may_have_usual_key else ()
         key = next(filter(None, map(self._keys.get, variables)), None)
         self._key_hint = f"check {' or '.join(variables)}" if key else "name its key in key_env"
         if key or (not variables and not route.base_url):
@@ -147,10 +143,10 @@ class Vendor:
 
     def _reply(self, response: wire.ModelResponse) -> Reply:
         dumped = _RESPONSE.dump_python(response, exclude_none=True)
-        raw = self._keys.scrub(json.dumps(dumped, default=str, ensure_ascii=False))
+        raw = self._keys.scrub(json.dumps(dumped, default=str, ensure_ascii=False), graded=True)
         response = _RESPONSE.validate_json(raw)
         usage = response.usage
-        counted = usage.input_tokens > 0 and 0 <= usage.total_tokens < 10**12
+        counted = 0 < usage.input_tokens <= usage.total_tokens < 10**12
         cost_usd, price = prices.estimate(self._route, response) if counted else (None, None)
         texts = [part.content for part in response.parts if isinstance(part, wire.TextPart)]
         return Reply(
@@ -180,14 +176,6 @@ class Vendor:
             status=status,
             retry_after_s=getattr(error, "retry_after", None),
         )
-
-
-def _is_loopback(url: str) -> bool:
-    host = str(urlsplit(url).hostname)
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _call(part: wire.ToolCallPart) -> ToolCall:

@@ -124,7 +124,7 @@ def read_run(file: Path, **overrides: object) -> RunFile:
 
 
 def _lane(stated: object, shared: dict[str, Any], where: str) -> AnyLane:
-    if not isinstance(stated, dict) or not {"model", "folder", "built_in"} & set(stated):
+    if not isinstance(stated, dict) or not {"model", "folder", "built_in"} & {*stated, *shared}:
         raise UsageError(f"{where}: a lane needs one of model, folder and built_in")
     kind: type[AnyLane] = BuiltInLane if "built_in" in stated else FolderLane
     if not {"folder", "built_in"} & set(stated):

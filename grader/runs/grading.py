@@ -24,6 +24,7 @@ class Desk:
     def __init__(self, bench: Bench, journal: Journal, jobs: int) -> None:
         self._bench = bench
         self._journal = journal
+        self._verifier = digest(canonical(verifier.describe()))
         if journal.files(_DRAWN).get(_NOTE) == bench.kind.encode():
             bench.prove()
         self._pool = ThreadPoolExecutor(jobs)
@@ -74,7 +75,7 @@ class Desk:
     def _key_of(self, trial: Planned, submission: str | None) -> str:
         posed = trial.posed
         subject = [submission, trial.pack.digest, posed.task.id, posed.seed, trial.seed]
-        return digest(canonical([subject, verifier.describe()]))
+        return digest(canonical([subject, self._verifier]))
 
 
 def without_submission(trial: Planned, lost: LaneFault | None) -> Outcome:
