@@ -35,7 +35,7 @@ for (const name of ["drawElements", "drawElementsInstanced", "drawArrays"]) {
 
 
 def worldseal(folder: Path, store: str | None) -> tuple[float, float, dict[str, float]]:
-    """The whole command with two jobs: its seconds, its peak megabytes, and each world's seconds."""
+    """The whole command with two jobs: its seconds, its peak megabytes, and each world's time."""
     command = [Path(sys.executable).with_name("worldseal"), "grade", folder, "--pack", "island"]
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as output:
         options = ["--jobs", "2", "--store", store or f"{scratch}/store", "--fresh", "--json"]

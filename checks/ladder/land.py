@@ -5,8 +5,6 @@ from typing import ClassVar, Literal
 import cv2
 import numpy as np
 from pydantic import Field
-from scipy import ndimage
-from skimage.morphology import reconstruction
 
 from worldseal.checks.ladder.island import Island, Unmeasured
 from worldseal.checks.ladder.measure import LENGTH, Measure, Reading
@@ -145,6 +143,10 @@ class Downhill(Measure):
         return f"the fall of [{self.of}] along the water, and never uphill, to [{self.to}]"
 
     def read(self, island: Island) -> Reading:
+        # Imported here: they take most of a second, which every command would otherwise pay.
+        from scipy import ndimage
+        from skimage.morphology import reconstruction
+
         layers, own, goal = island.layers, island.some(self.of), island.some(self.to)
         water = island.cells("river|pool") | goal
         far, nearest = ndimage.distance_transform_edt(~water, return_indices=True)
