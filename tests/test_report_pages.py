@@ -8,7 +8,7 @@ import threading
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.boards import HOSTILE
+from tests.boards import HOSTILE, seal_run
 from tests.chat_server import ChatServer
 from tests.forgery import REFERENCE, run, run_json
 from tests.panels import judged, panel_file, scores
@@ -122,6 +122,15 @@ def test_errors_timelines_attempts_replies_and_opinions_are_shown_as_text(page):
     assert row.locator("blockquote").evaluate(sizes) == row.locator("td").first.evaluate(sizes)
     expect(page.locator("tbody[data-name=stock]")).to_contain_text("not a model")
     expect(page.locator(".plot .dot")).to_have_count(1)
+
+
+def test_a_long_list_can_be_filtered(page, tmp_path):
+    many = seal_run(tmp_path / "store", {"long": "A" * 15 + "x"})
+    run("report", many.path, "-o", tmp_path / "site")
+    page.home = f"{tmp_path.as_uri()}/site/"
+    page.visit("pages/entry-1-0.html")
+    page.get_by_role("searchbox").fill("Rejected")
+    expect(page.locator("#trials tbody tr:visible")).to_have_count(1)
 
 
 def test_two_trials_stand_side_by_side_on_a_web_server(page, site):

@@ -1,6 +1,7 @@
 """Writing to the terminal. Text from submissions and snapshots is never markup or an escape."""
 
 import contextlib
+import itertools
 import json
 import unicodedata
 from collections.abc import Collection
@@ -14,6 +15,7 @@ from rich.text import Text
 
 _WIDTH_OF_A_PIPE = 200
 _WIDE = 100
+_PIECES_A_WRITE = 50_000
 
 
 def plain(text: object) -> str:
@@ -40,8 +42,11 @@ def write(*parts: object, style: str = "") -> None:
 
 
 def write_json(value: Any) -> None:
-    """One JSON object on standard output."""
-    click.echo(json.dumps(value, indent=2))
+    """One JSON object on standard output. It goes in batches, to keep memory low."""
+    pieces = json.JSONEncoder(indent=2).iterencode(value)
+    while batch := "".join(itertools.islice(pieces, _PIECES_A_WRITE)):
+        click.echo(batch, nl=False)
+    click.echo()
 
 
 def write_table(headings: list[str], rows: list[list[Text]], long: Collection[str]) -> None:

@@ -10,7 +10,7 @@ from worldseal.grader.board import CONFIGURATION
 from worldseal.grader.report.replies import Reply, Thread, thread
 from worldseal.grader.results import BOARD, Grading, Row, Trial
 from worldseal.grader.statistics import Entry, Table, wording
-from worldseal.grader.statistics.model import CALIBRATION, Interval
+from worldseal.grader.statistics.model import CALIBRATION, RELIABLE_TRIALS, Interval
 
 _ORDER = ("accepted", "inconclusive", "rejected", "blocked", "cancelled", "expired")
 
@@ -86,9 +86,11 @@ class Party:
         """What must be said wherever its name is."""
         if self.figures:
             return wording.labels(self.figures)
+        fewest = min(cell.counts.total() for cell in self.cells.values())
         labels = {
             (self.lane or {}).get("label"): True,
-            "single observation": min(cell.counts.total() for cell in self.cells.values()) == 1,
+            "single observation": fewest == 1,
+            "fewer than three trials": 1 < fewest < RELIABLE_TRIALS,
             "no sandbox": self.sheet.sandbox == "none",
         }
         return [label for label, applies in labels.items() if label and applies]

@@ -19,6 +19,7 @@ from worldseal.sandbox.evidence import Evidence, Frame
 _MAX_POINTS = 600
 _MAX_DOTS = 52
 _MAX_ACTIONS = 200
+_MAX_LABEL = 120
 _LOG_RANGE = 20
 
 
@@ -161,11 +162,11 @@ def timeline(spec: Any) -> tuple[Chart, list[Bar]] | None:
     with contextlib.suppress(LookupError, TypeError, ValueError, AttributeError, OverflowError):
         for phase in spec["timeline"][:_MAX_ACTIONS]:
             end = start + _span(phase["duration"])
-            phases.append((start, end, str(phase.get("id", ""))))
+            phases.append((start, end, str(phase.get("id", ""))[:_MAX_LABEL]))
             for action in phase.get("actions", ())[:_MAX_ACTIONS]:
                 with contextlib.suppress(LookupError, TypeError, ValueError, AttributeError):
                     begins = start + _span(action.get("offset", 0))
-                    label = f"{action['type']} {', '.join(action['targets'][:6])}"
+                    label = f"{action['type']} {', '.join(action['targets'][:6])}"[:_MAX_LABEL]
                     stagger = _span(action.get("stagger", 0))
                     actions.append((label, begins, begins + _span(action["span"]), stagger, end))
             start = end

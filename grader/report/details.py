@@ -5,6 +5,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+import cv2
+
 from worldseal.grader.report import charts
 from worldseal.grader.report.boards import Shown
 from worldseal.grader.report.charts import Bar, Chart
@@ -57,7 +59,7 @@ def details_of(shown: Shown, pictures: Pictures) -> Details:
             sealed = {name: data for name, data in files.items() if name.endswith(".png")}
             evidence = Evidence(**json.loads(files["evidence.json"]), pictures=sealed)
             _draw(details, shown, evidence, pictures)
-    except (ValueError, LookupError, TypeError) as error:
+    except (ValueError, LookupError, TypeError, cv2.error) as error:
         # Another release's evidence costs this page its pictures, and not the report.
         why = str(error).partition("\n")[0]
         return Details(unreadable=why, document=details.document, replies=details.replies)

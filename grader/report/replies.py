@@ -85,7 +85,8 @@ def seal_reply(
         raise UsageError(f"the author's name is longer than {_MAX_AUTHOR} characters")
 
     grading = open_snapshot(snapshot, store=store)
-    name, parties = unicodedata.normalize("NFC", entry), entries_of(grading)
+    parties = entries_of(grading)
+    name = entry if entry in parties else unicodedata.normalize("NFC", entry)
     if name not in parties:
         known = ", ".join(list(parties)[:30]) or "none that is not withheld"
         raise UsageError(f"the snapshot has no entry named {entry}; it has {known}")

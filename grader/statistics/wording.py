@@ -44,7 +44,7 @@ def points(score: Score | None, share: float | None = None) -> str:
     share = score.share if share is None else share
     if score.max is None or score.max == 1:
         return decimal(share)
-    return f"{round(share * score.max, 1):g}/{score.max:g}"
+    return f"{round(share * score.max, 2):g}/{score.max:g}"
 
 
 def dollars(amount: float) -> str:
