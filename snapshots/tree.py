@@ -12,6 +12,8 @@ Kind = Literal["changed", "missing", "extra", "swapped", "malformed", "wrong-id"
 
 MAX_DEPTH = 8
 _BLOCK = 256 << 10
+# A file that could leave the other threads idle is itself hashed by all of them.
+_LONG_FILE, _LONG_BLOCK = 64 << 20, 4 << 20
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Tree:
     spans: dict[str, tuple[int, int]] | None = None
 
     def blocks(self, name: str) -> Iterator[bytes]:
-        """One of `files`, a block at a time. Raises OSError."""
+        """One of `files`, a block at a time: a long one in longer blocks. Raises OSError."""
         if self.spans is None:
             # It may have become a link or a pipe since it was listed.
             file = os.open(f"{self.path}/{name}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
@@ -48,8 +50,8 @@ class Tree:
             file = os.open(self.path, os.O_RDONLY)
         try:
             offset, size = (0, os.fstat(file).st_size) if self.spans is None else self.spans[name]
-            end = offset + size
-            while offset < end and (block := os.pread(file, min(_BLOCK, end - offset), offset)):
+            end, step = offset + size, _LONG_BLOCK if size > _LONG_FILE else _BLOCK
+            while offset < end and (block := os.pread(file, min(step, end - offset), offset)):
                 offset += len(block)
                 yield block
         finally:
@@ -66,8 +68,10 @@ class Tree:
 
     def digest(self, name: str) -> str:
         """The BLAKE3 of one of `files`, whatever its size. Raises OSError."""
-        hasher = blake3()
-        for block in self.blocks(name):
+        blocks = self.blocks(name)
+        first = next(blocks, b"")
+        hasher = blake3(first, max_threads=blake3.AUTO if len(first) > _BLOCK else 1)
+        for block in blocks:
             hasher.update(block)
         return hasher.hexdigest()
 

@@ -16,6 +16,7 @@ _WITHHOLDABLE = re.compile(r"board|operator|entries/\d+")
 _MAX_HEADER_BYTES = 1 << 20
 _MAX_THREADS = 16
 _FILES_A_BATCH = 64
+_BATCHES_A_THREAD = 8
 
 
 @dataclass(frozen=True)
@@ -113,12 +114,14 @@ class _Walk:
     def compare(self) -> None:
         """Set what is there against what the lists say."""
         paths = list(self.hashes)
-        batches = (paths[n : n + _FILES_A_BATCH] for n in range(0, len(paths), _FILES_A_BATCH))
-        wrong: dict[str, str] = {}
-        with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
-            for missing, changed in pool.map(self._hash, batches):
-                self.problems += missing
-                wrong |= changed
+        threads = min(_MAX_THREADS, os.cpu_count() or 1)
+        # Dealt out like cards, so that a run of large files does not fall to one thread.
+        count = max(threads * _BATCHES_A_THREAD, len(paths) // _FILES_A_BATCH)
+        batches = [paths[n::count] for n in range(count)]
+        with ThreadPoolExecutor(threads) as pool:
+            found = list(pool.map(self._hash, batches))
+        self.problems += sorted((p for missing, _ in found for p in missing), key=lambda p: p.path)
+        wrong = dict(sorted(pair for _, changed in found for pair in changed.items()))
         owners = {self.hashes[path]: path for path in (*self.hashes, *wrong)} if wrong else {}
         for path, actual in wrong.items():
             if actual in owners:

@@ -52,6 +52,17 @@ def test_the_longest_name_survives(tmp_path):
     assert verify(tmp_path / "long.tar").hashes == verify(folder).hashes
 
 
+def test_a_long_file_is_hashed_to_its_last_byte(tmp_path):
+    with Draft(tmp_path / "store") as draft:
+        folder = draft.seal({}, {"long": bytes(65 << 20) + b"end"}, {})
+    assert verify(folder).ok
+    (folder / "board/long").chmod(0o600)
+    with (folder / "board/long").open("r+b") as file:
+        file.seek(-1, os.SEEK_END)
+        file.write(b"!")
+    assert [(one.kind, one.path) for one in verify(folder).problems] == [("changed", "board/long")]
+
+
 def test_an_export_replaces_no_file_and_spoils_no_snapshot(exported, tmp_path):
     mine = tmp_path / "notes.txt"
     mine.write_text("mine")

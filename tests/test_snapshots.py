@@ -228,7 +228,7 @@ def test_checking_hashes_imports_nothing_heavy():
     )
     imported = {line.split()[-1] for line in done.stderr.splitlines()}
     assert "blake3" in imported
-    assert imported.isdisjoint({"numpy", "pydantic", "docker"})
+    assert imported.isdisjoint({"numpy", "pydantic", "docker", "rich"})
 
 
 # Seals a snapshot, but dies before its nth use of the file system.

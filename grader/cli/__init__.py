@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from worldseal.grader.cli.terminal import say
+from worldseal.grader.cli.plain_text import say
 
 # Each command's module and name. Only the one that is run is imported.
 _COMMANDS = {

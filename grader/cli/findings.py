@@ -1,11 +1,13 @@
 """An audit for people to read: what each depth found, what that proves and what it does not."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from click import echo
 
 from worldseal.grader.audit.commitment import Commitment
 from worldseal.grader.audit.depths import Audit
-from worldseal.grader.cli.terminal import styled, write
+from worldseal.grader.cli.plain_text import paint
 from worldseal.snapshots import Verification
 
 if TYPE_CHECKING:
@@ -58,29 +60,29 @@ def show(found: Audit, expected: bool) -> None:
     if found.replay:
         _replay(found.replay)
     if found.exit_code:
-        write(styled("not verified", "bold red"), f" {found.hashes.path}")
+        echo(f"{paint('not verified', 'red', bold=True)} {paint(found.hashes.path)}")
     else:
         answer = "verified in part" if found.hashes.withheld else "verified"
-        write(styled(answer, "bold green"), f" {found.hashes.id}")
+        echo(f"{paint(answer, 'green', bold=True)} {found.hashes.id}")
 
 
 def _head(depth: str, word: str, holds: bool | None, text: str) -> None:
     colour = "yellow" if holds is None else "green" if holds else "red"
-    write(styled(depth.ljust(len(_INDENT)), "bold"), styled(word, colour), f": {text}")
+    echo(paint(depth.ljust(len(_INDENT)), bold=True) + paint(word, colour) + paint(f": {text}"))
     if holds:
-        _line(f"proves that {MEANING[depth][0]}", "dim")
-        _line(f"does not prove {MEANING[depth][1]}", "dim")
+        _line(f"proves that {MEANING[depth][0]}", dim=True)
+        _line(f"does not prove {MEANING[depth][1]}", dim=True)
 
 
-def _line(text: object, style: str = "") -> None:
-    write(f"{_INDENT}{text}", style=style)
+def _line(text: object, colour: str | None = None, **style: Any) -> None:
+    echo(_INDENT + paint(text, colour, **style))
 
 
 def _hashes(hashes: Verification, anchored: bool) -> None:
     if not hashes.ok:
         _head("hashes", "failed", False, "nothing deeper was checked")
         for problem in hashes.problems:
-            write(_INDENT, styled(problem.kind, "red"), f" {problem.path}: {problem.detail}")
+            echo(_INDENT + paint(problem.kind, "red") + paint(f" {problem.path}: {problem.detail}"))
         return
     _head("hashes", "match", True, f"{len(hashes.hashes)} files are as they were sealed")
     if hashes.withheld:
@@ -163,7 +165,7 @@ def _replay(replay: "Replay") -> None:
     if replay.not_run:
         _line(f"trials that were not run, and so not verified by it: {replay.not_run}", "yellow")
     if replay.sandbox == "none":
-        _line("Replayed with no sandbox (--sandbox none).", "bold yellow")
+        _line("Replayed with no sandbox (--sandbox none).", "yellow", bold=True)
     for one in dict.fromkeys(one for trial in replay.trials for one in trial.environment):
         _line(f"environment: {one}")
     if any(trial.frames for trial in replay.trials):

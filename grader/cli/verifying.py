@@ -9,7 +9,7 @@ import click
 
 from worldseal.grader.audit.depths import Audit, audit
 from worldseal.grader.cli import findings, light_options
-from worldseal.grader.cli.terminal import say, write_json
+from worldseal.grader.cli.plain_text import say, write_json
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
