@@ -40,9 +40,9 @@ _FAMILIES = {"o": "gpt", "chatgpt": "gpt", "gemma": "gemini", "meta": "llama"}
 
 
 def _name(name: str) -> str:
-    name = unicodedata.normalize("NFC", name).strip()
-    if not 0 < len(name) <= 100 or not name.isprintable():
-        raise ValueError("a name is 1 to 100 printable characters")
+    name = " ".join(unicodedata.normalize("NFC", name).split())
+    if not 0 < len(name) <= 100 or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
+        raise ValueError("a name is 1 to 100 characters, none of them a control character")
     return name
 
 
