@@ -14,8 +14,9 @@ from worldseal.sandbox.survey.layers import Mask
 from worldseal.sandbox.survey.model import Motion, Track
 
 _CHANGE_LEVELS = 3
-_MIN_HITS = 0.05  # of the specks, above chance
-_DENSE = 0.7  # in a downpour every pixel near a speck changes, and chance says nothing
+# Of the specks that chance leaves unexplained. Real weather has 0.37 or more, undrawn rain 0.26.
+_MIN_LEAD_OVER_CHANCE = 0.33
+_DENSE = 0.9  # in a downpour every pixel near a speck changes, and chance says nothing
 _CONTROLS = ((9, 0), (-9, 0), (6, 7), (-6, -7))  # pixels off, where no speck need be
 _SPECK_LEVELS = 10
 _MIN_SPECKS = 12
@@ -36,8 +37,10 @@ def confirm(island: Island, tracks: Sequence[Track]) -> tuple[tuple[str, ...], s
     """The burst that shows these things where the survey has them, or else a doubt."""
     frames = sorted({track.frame for track in tracks})
     by_frame = {name: [track for track in tracks if track.frame == name] for name in frames}
-    frames.sort(key=lambda name: -sum(len(track.spots) for track in by_frame[name]))
-    for name in frames:
+    counts = {name: sum(len(track.spots) for track in by_frame[name]) for name in frames}
+    frames.sort(key=lambda name: -counts[name])
+    # A frame that holds only a few of many could show them by luck.
+    for name in (name for name in frames if counts[name] >= min(10, counts[frames[0]] / 5)):
         for hanging in (False, True):
             own = [track for track in by_frame[name] if (track.motion == "hangs") == hanging]
             if own and (_stand_out if hanging else _move)(island, name, own):
@@ -66,9 +69,11 @@ def _move(island: Island, name: str, tracks: Sequence[Track]) -> bool:
     far = max(1, round(radius / 3))
     found = hits(0, 0)
     chance = float(np.mean([hits(far * dx, far * dy) for dx, dy in _CONTROLS]))
-    if radius > 3 or any(track.form != "speck" for track in tracks):
-        return found > chance or found >= _DENSE  # leaves and hills hide most animals
-    return found - chance >= max(_MIN_HITS, min(3, len(spots) / 2) / len(spots)) or found >= _DENSE
+    if found >= _DENSE:
+        return True
+    if any(track.form != "speck" for track in tracks):
+        return found > chance  # leaves and hills hide most animals
+    return found - chance >= _MIN_LEAD_OVER_CHANCE * (1 - chance)
 
 
 def _stand_out(island: Island, name: str, tracks: Sequence[Track]) -> bool:
