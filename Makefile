@@ -29,7 +29,7 @@ lint: install-dev
 	$(JS)/biome ci --config-path .biome.json --error-on-warnings sandbox grader
 	$(JS)/tsc --project .ci/tsconfig.json
 
-# Every corpus page and every twin of every world: over an hour on two cores.
+# Every corpus page and every twin of every world: some hours on two cores.
 sweep: install-dev
 	$(PYTEST) -m sweep --numprocesses 2
 
