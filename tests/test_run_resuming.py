@@ -9,6 +9,8 @@ import threading
 import zlib
 from collections import Counter
 
+import pytest
+
 from tests.chat_server import Answer, ChatServer, drop, fail, hang, say
 from tests.runs import (
     TASKS,
@@ -75,7 +77,8 @@ def graded(grading):
     )
 
 
-def test_a_sweep_through_every_fault_and_two_kills_loses_and_doubles_nothing(tmp_path):
+@pytest.mark.parametrize("mend", [False, pytest.param(True, marks=pytest.mark.sweep)])
+def test_a_sweep_through_every_fault_and_two_kills_loses_and_doubles_nothing(tmp_path, mend):
     vendor, store, log = Vendor(), tmp_path / "store", tmp_path / "log"
     (tmp_path / ".env").write_text(f"SWEEP_KEY={KEY}\n")
     with ChatServer(vendor) as server, log.open("w") as stream:
@@ -110,16 +113,17 @@ def test_a_sweep_through_every_fault_and_two_kills_loses_and_doubles_nothing(tmp
         assert entries["missing"].acceptance is entries["expiring"].acceptance is None
         assert entries["model-0"].acceptance.rate == 1
 
-        vendor.mended, lanes[-1]["timeout_s"] = True, 600
-        write_run(tmp_path, *lanes, tasks=TASKS, trials=2, every_lane=shared)
-        second = run(file, store=store)
-        assert (graded(second), len(vendor.sent)) == (sorted(vendor.sent), 220)
-        assert run(file, store=store).snapshot == second.snapshot
-        assert vendor.paid.total() == 220
+        if mend:
+            vendor.mended, lanes[-1]["timeout_s"] = True, 600
+            write_run(tmp_path, *lanes, tasks=TASKS, trials=2, every_lane=shared)
+            second = run(file, store=store)
+            assert (graded(second), len(vendor.sent)) == (sorted(vendor.sent), 220)
+            assert run(file, store=store).snapshot == second.snapshot
+            assert vendor.paid.total() == 220
+            assert in_process("verify", first.path, "--recheck").returncode == 0
     assert {request.key for request in server.requests} == {KEY}
     assert KEY not in done.stdout + done.stderr + log.read_text()
     assert not any(KEY.encode() in f.read_bytes() for f in store.rglob("*") if f.is_file())
-    assert in_process("verify", first.path, "--recheck").returncode == 0
 
 
 def test_ctrl_c_waits_for_the_reply_on_its_way_and_seals_as_cancelled(tmp_path):
@@ -178,3 +182,12 @@ def test_a_changed_setting_is_a_new_configuration_and_a_changed_limit_is_not(tmp
     plain, limited, *others = (lane.configuration for lane in lanes)
     assert plain == limited
     assert len({plain, *others}) == 3
+
+
+def test_the_same_command_asks_only_for_what_faults_lost_and_then_for_nothing(tmp_path):
+    with ChatServer(lambda r: fail(401) if len(server.requests) == 2 else solve(r)) as server:
+        file = write_run(tmp_path, model_lane(server), trials=3)
+        first, second, third = (run(file) for _ in range(3))
+    assert (first.exit_code, second.exit_code, len(server.requests)) == (3, 0, 4)
+    assert first.snapshot != second.snapshot == third.snapshot
+    assert in_process("verify", first.path, "--recheck").returncode == 0
