@@ -3,6 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 JS := .tools/node_modules/.bin
 PYTEST := $(BIN)/python -m pytest
+# Most of what the tests install is never imported, so modules are compiled on first use, and kept.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test gate lint sweep benchmark schemas install install-dev
 
@@ -48,6 +50,6 @@ install:
 install-dev:
 	@sh .ci/packages test
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	@mkdir -p .tools && cp .ci/package.json .tools/
 	npm install --prefix .tools --no-package-lock --no-audit --no-fund --ignore-scripts --loglevel error

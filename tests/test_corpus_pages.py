@@ -1,4 +1,4 @@
-"""The real pages against how they behave on a real clock. CI takes every twelfth."""
+"""The real pages against how they behave on a real clock. CI takes every twentieth."""
 
 import json
 
@@ -24,7 +24,7 @@ AGREES = {
 @pytest.mark.parametrize(
     "reference",
     [
-        pytest.param(one, id=one["page"], marks=[] if index % 12 == 11 else [pytest.mark.sweep])
+        pytest.param(one, id=one["page"], marks=[] if index % 20 == 3 else [pytest.mark.sweep])
         for index, one in enumerate(map(json.loads, LINES))
     ],
 )

@@ -19,7 +19,7 @@ def run(*command, **options):
     return done
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
+@pytest.mark.parametrize("route", ["wheel", pytest.param("git", marks=pytest.mark.sweep)])
 def test_grades_with_every_pack_and_script_in_place(route, tmp_path):
     source = tmp_path / "source"
     for name in run("git", "ls-files", "-co", "--exclude-standard", cwd=ROOT).stdout.splitlines():

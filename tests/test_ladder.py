@@ -168,6 +168,7 @@ def test_a_page_that_draws_another_scene_than_it_shows_is_voided(grade_page):
     assert "same-scene" in failed(trial)
 
 
+@pytest.mark.sweep
 def test_terrain_that_a_shader_displaces_is_not_voided(grade_page):
     trial = grade_page(twins.edited(*twins.DISPLACED), pack="island")
     assert trial.violation is None and trial.score["total"] > 0

@@ -117,4 +117,5 @@ def test_a_plugged_in_check_and_a_pack_of_two_tasks(tmp_path, monkeypatch):
     )
     rows = {name: (row["task"], row["status"]) for name, row in results(done).items()}
     assert rows == {"a": ("hush", "accepted"), "b": ("hush", "rejected")}
-    assert worldseal("grade", "in/a", "--pack", ".", cwd=tmp_path).returncode == 2
+    (tmp_path / "of-no-task.html").write_text(STILL)
+    assert worldseal("grade", "of-no-task.html", "--pack", ".", cwd=tmp_path).returncode == 2

@@ -91,7 +91,12 @@ PAGES = {
 }
 
 
-@pytest.mark.parametrize("name", PAGES)
+IN_THE_SWEEP = ("shadows by hand", "post-processing that feeds back")
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[pytest.mark.sweep] * (n in IN_THE_SWEEP)) for n in PAGES]
+)
 def test_frames_equal_those_of_a_run_that_draws_every_step(name):
     rig, source = Rig(Bubblewrap()), PAGES[name].encode()
     evidence = capture(rig, source, "1", SETTINGS, Limits())

@@ -175,6 +175,7 @@ def test_seasons_without_a_label(tinted, grade_page, pack):
     assert failed(trial) == (set() if tinted else {"seasons"}), check(trial, "seasons").actual
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("tinted", [True, False])
 def test_a_world_that_lights_itself_gets_spread_shots(tinted, grade_page, pack):
     unlit = (
