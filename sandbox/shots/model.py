@@ -13,7 +13,18 @@ Matrix = Annotated[list[float], Field(min_length=16, max_length=16)]
 ShotName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,39}$")]
 
 _OUR_NAMES = ("early", "pair", "day", "night", "season", "spread", "held", "fixed")
-_SURVEY_NAMES = ("survey", "plan", "orbit", "underside", "burst", "hour", "sun", "map", "contact")
+_SURVEY_NAMES = (
+    "survey",
+    "plan",
+    "orbit",
+    "underside",
+    "burst",
+    "cliff",
+    "hour",
+    "sun",
+    "map",
+    "contact",
+)
 _HOURS = ("noon", "dusk", "midnight", "morning")
 _MIN_SURVEY_HORIZON_S = 20
 

@@ -93,7 +93,6 @@ class Planner:
 
     def bursts(self, flows: Sequence[Flow], steps: Sequence[int]) -> None:
         """Two frames of each biome, under white light, when most of its weather and life shows."""
-        gap = self._settings.step_at(BURST_S)
         light = self._sky.brightness[[self._sky.index(step) for step in steps]]
         for biome in self._terrain.layers.words.biomes:
             region = self._terrain.layers.select(biome)
@@ -109,12 +108,22 @@ class Planner:
                     # A few strays from next door must not outweigh a biome's own weather.
                     least = 150 if form == "speck" else 10
                     merit = merit + worth * np.sqrt(counts / max(least, np.max(counts)))
-            first = self._free(steps[int(merit.round(4).argmax())] - gap, gap)
-            camera, name = self._cameras.close(region), f"burst-{biome}"
-            lit = self._studio(_azimuth(camera.frame[:3, 2]) - 35, 55)
-            self._place(Shot(name, first, ("burst",)), camera, lit)
-            second = Shot(f"{name}-next", first + gap, ("burst",), follows=name)
-            self._place(second, camera, lit | {"sameShadows": True})
+            step = steps[int(merit.round(4).argmax())]
+            self._pair(f"burst-{biome}", step, self._cameras.close(region), "burst")
+        # What pours off the rim is behind the cliff in the views from above.
+        if pours := [flow for flow in flows if flow.motion == "pours"]:
+            most = max(pours, key=lambda flow: sum(flow.counts))
+            x, z = np.multiply(most.place, self._terrain.layers.cell) - self._cameras.centre[::2]
+            camera = self._cameras.orbit(_azimuth(np.array([x, 0, z])), 5)
+            self._pair("cliff", steps[int(np.argmax(most.counts))], camera)
+
+    def _pair(self, name: str, step: int, camera: Camera, *tags: str) -> None:
+        gap = self._settings.step_at(BURST_S)
+        first = self._free(step - gap, gap)
+        lit = self._studio(_azimuth(camera.frame[:3, 2]) - 35, 55)
+        self._place(Shot(name, first, tags), camera, lit)
+        second = Shot(f"{name}-next", first + gap, tags, follows=name)
+        self._place(second, camera, lit | {"sameShadows": True})
 
     def _studio(self, azimuth: float, pitch: float) -> dict[str, object]:
         """The page's own lamps set to white, so that each face shows the colour of its paint: one
