@@ -65,12 +65,11 @@ def _move(island: Island, name: str, tracks: Sequence[Track]) -> bool:
             )
         return float(both.mean())
 
-    radius = float(np.median(spots[:, 4]))
-    far = max(1, round(radius / 3))
     found = hits(0, 0)
-    chance = float(np.mean([hits(far * dx, far * dy) for dx, dy in _CONTROLS]))
     if found >= _DENSE:
         return True
+    far = max(1, round(float(np.median(spots[:, 4])) / 3))
+    chance = float(np.mean([hits(far * dx, far * dy) for dx, dy in _CONTROLS]))
     if any(track.form != "speck" for track in tracks):
         return found > chance  # leaves and hills hide most animals
     return found - chance >= _MIN_LEAD_OVER_CHANCE * (1 - chance)

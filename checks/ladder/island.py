@@ -127,11 +127,12 @@ class Island:
         # Light may be tinted, but not so much that any picture would do.
         gain = np.clip(gains, np.mean(gains) / 1.3, np.mean(gains) * 1.3).clip(0.15, 4)
         lit = (paint * gain.astype(np.float32)).clip(0, 255)
+        dimmed = paint * np.float32(gain.min()).clip(0, 1)
         shown = np.zeros_like(island)
         for shift in ((0, 0), (0, 1), (1, 0), (0, -1), (-1, 0)):
             near = np.roll(seen, shift, axis=(0, 1))
-            shown |= _alike(near, lit) | _alike(near, paint * np.float32(gain.min()).clip(0, 1))
-            shown |= _alike(near, paint)  # it shines by itself
+            for colours in (lit, dimmed, paint):  # the last, if it shines by itself
+                shown |= _alike(near, colours)
         # Clear water takes on the colour of its bed, so it need only not be void, or bare land.
         water = self.cells("!land !prop") & (seen.max(axis=2) > _VOID_LEVELS)
         bluer = seen[..., 2] * lit[..., 1] >= 0.7 * lit[..., 2] * seen[..., 1]

@@ -46,6 +46,11 @@ def heading(azimuth: float, pitch: float) -> Point:
     return np.array([np.sin(a) * np.cos(p), np.sin(p), np.cos(a) * np.cos(p)])
 
 
+def azimuth_of(direction: Point) -> float:
+    """The azimuth of a direction, as `heading` takes it."""
+    return float(np.degrees(np.arctan2(direction[0], direction[2])))
+
+
 class Cameras:
     """The views of one island, for frames of one aspect."""
 
@@ -92,7 +97,7 @@ class Cameras:
             centre[::2] = inner[::2]
         target = centre + np.array([0, 7, 0])
         distance = float(np.clip(2.8 * radius, 48, 72))
-        outward = np.degrees(np.arctan2(*(centre - self.centre)[::2]))
+        outward = azimuth_of(centre - self.centre)
         turns = (0, 45, -45, 90, -90, 135, -135, 180)
         azimuth = outward + min(turns, key=lambda turn: self._blocked(centre, outward + turn))
         return self._looking(target, heading(azimuth, _BURST_PITCH), distance, 4)

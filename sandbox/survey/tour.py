@@ -9,7 +9,7 @@ import numpy as np
 from worldseal.sandbox.shots.hours import times_of_day
 from worldseal.sandbox.shots.model import Notes, Shot, Shots
 from worldseal.sandbox.shots.sky import read_sky
-from worldseal.sandbox.survey.cameras import Camera, Cameras, Point, heading
+from worldseal.sandbox.survey.cameras import Camera, Cameras, azimuth_of, heading
 from worldseal.sandbox.survey.model import Flow, Form, Matrix
 from worldseal.sandbox.survey.terrain import Terrain
 
@@ -66,7 +66,7 @@ class Planner:
         steps = {name: self._notes[index].step for name, index in self._hours.items()}
         # From the evening sun's side, where the land takes its colour.
         overview = self._cameras.orbit(
-            _azimuth(self._sky.sun_offsets[self._hours["dusk"]]) + 35, 33
+            azimuth_of(self._sky.sun_offsets[self._hours["dusk"]]) + 35, 33
         )
         for name, step in steps.items():
             self._add(name, step, overview, {"calm": name != "noon"}, "hour")
@@ -114,13 +114,13 @@ class Planner:
         if pours := [flow for flow in flows if flow.motion == "pours"]:
             most = max(pours, key=lambda flow: sum(flow.counts))
             x, z = np.multiply(most.place, self._terrain.layers.cell) - self._cameras.centre[::2]
-            camera = self._cameras.orbit(_azimuth(np.array([x, 0, z])), 5)
+            camera = self._cameras.orbit(azimuth_of(np.array([x, 0, z])), 5)
             self._pair("cliff", steps[int(np.argmax(most.counts))], camera)
 
     def _pair(self, name: str, step: int, camera: Camera, *tags: str) -> None:
         gap = self._settings.step_at(BURST_S)
         first = self._free(step - gap, gap)
-        lit = self._studio(_azimuth(camera.frame[:3, 2]) - 35, 55)
+        lit = self._studio(azimuth_of(camera.frame[:3, 2]) - 35, 55)
         self._place(Shot(name, first, tags), camera, lit)
         second = Shot(f"{name}-next", first + gap, tags, follows=name)
         self._place(second, camera, lit | {"sameShadows": True})
@@ -164,7 +164,3 @@ class Planner:
             Shot(shot.name, shot.step, tags, follows=shot.follows, season=season, staging=staging)
         )
         self.tour.views[shot.name] = camera.view
-
-
-def _azimuth(direction: Point) -> float:
-    return float(np.degrees(np.arctan2(direction[0], direction[2])))
