@@ -46,8 +46,7 @@ def export(grading: Grading, out: Path) -> list[Path]:
 
 
 def _chosen(row: Row) -> Trial:
-    ran = (t for t in row.trials if t.fault != "infrastructure" and t.status != "cancelled")
-    return next(ran, row.trials[0])
+    return next((trial for trial in row.trials if trial.counts), row.trials[0])
 
 
 def _result(grading: Grading, row: Row, trial: Trial, most: float) -> dict[str, Any]:
