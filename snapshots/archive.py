@@ -5,6 +5,7 @@ sparse, so what it holds is never larger than the file itself.
 """
 
 import io
+import os
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -70,7 +71,7 @@ def scan_archive(file: Path) -> Tree:
 
 def _members(file: Path) -> Iterator[tarfile.TarInfo]:
     with file.open("rb") as raw, _Headers(io.FileIO(file), _MAX_HEADER_BYTES) as headers:
-        start = raw.read(8)
+        start, length = raw.read(8), os.fstat(raw.fileno()).st_size
         for magic, name in _COMPRESSED.items():
             if start.startswith(magic):
                 raise ValueError(f"it is compressed with {name}; give the plain tar file inside")
@@ -83,6 +84,8 @@ def _members(file: Path) -> Iterator[tarfile.TarInfo]:
                     raise ValueError(
                         f"{member.name} is sparse, or has a header that we do not read"
                     )
+                if archive.offset > length:  # else the seek may fail, as if the disk were at fault
+                    raise ValueError(f"unexpected end of data in {member.name}")
                 yield member
             else:
                 raise ValueError(f"it holds more than {MAX_MEMBERS} members")

@@ -1,5 +1,6 @@
 """`B3SUMS`: the sorted list, in b3sum's format, of one folder's files and the lists below it."""
 
+import io
 import re
 from collections.abc import Mapping
 
@@ -29,13 +30,12 @@ def render(hashes: Mapping[str, str]) -> bytes:
 
 def parse(data: bytes) -> dict[str, str]:
     """The hash of each path. Raises ValueError for anything that `render` would not write."""
-    *lines, rest = data.decode("latin-1").split("\n")
-    if rest or not lines:
+    if not data.endswith(b"\n"):
         raise ValueError("it is empty or does not end with a line break")
     hashes: dict[str, str] = {}
     previous = ""
-    for number, line in enumerate(lines, 1):
-        hash_, _, path = line.partition("  ")
+    for number, line in enumerate(io.BytesIO(data), 1):
+        hash_, _, path = line[:-1].decode("latin-1").partition("  ")
         if not (HASH.fullmatch(hash_) and _PATH.fullmatch(path)):
             raise ValueError(f"line {number} is not a hash and a safe path")
         if path <= previous:

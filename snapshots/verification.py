@@ -86,6 +86,9 @@ class _Walk:
         tree = self._tree
         path = prefix + manifest.NAME
         part = prefix.rstrip("/")
+        if path in self._lists:  # else the later of two hashes would hide the earlier
+            self.problems.append(Problem("malformed", path, "two lists name it"))
+            return None
         if path not in tree.files:
             there = part in tree.folders or part in tree.others or part in tree.files
             if _WITHHOLDABLE.fullmatch(part) and not there:
@@ -133,9 +136,9 @@ class _Walk:
         tree = self._tree
         named = (*self._lists, *self.withheld, *(prefix + "x" for prefix in self._unlisted))
         known = {folder for path in named for folder in parents(path)}
-        lost = tuple(self._unlisted)
+        lost = set(self._unlisted)
         for path in sorted((tree.files | tree.others | tree.folders - known) - self.hashes.keys()):
-            if not path.startswith(lost):
+            if "" not in lost and lost.isdisjoint(f"{folder}/" for folder in parents(path)):
                 self.problems.append(Problem("extra", path, "no list names it"))
 
     def _hash(self, paths: list[str]) -> tuple[list[Problem], dict[str, str]]:

@@ -85,11 +85,13 @@ def _answer(reply: str, keys: Collection[str]) -> dict[str, Any]:
 def _objects(reply: str) -> Iterator[dict[str, Any]]:
     at = reply.find("</think>") + 1 if reply.lstrip().startswith("<think>") else 0
     failures, decoder = 0, json.JSONDecoder(strict=False)
-    while failures < _MAX_FALSE_STARTS and (start := _START.search(reply, at)):
+    while start := _START.search(reply, at):
         try:
             value, at = decoder.raw_decode(reply, start.start())
         except (ValueError, RecursionError):
             failures, at = failures + 1, start.end()
+            if failures > _MAX_FALSE_STARTS:  # the judge's own answer may lie in what is unread
+                raise Malformed(f"it holds more than {_MAX_FALSE_STARTS} broken objects") from None
         else:
             yield value
 

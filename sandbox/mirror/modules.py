@@ -14,13 +14,15 @@ from worldseal.sandbox.mirror.cache import Package
 HOME = "https://esm.sh/"
 OWN_FILE = "_file/"
 
+# A statement is never looked for past the start of the next one, which would take quadratic time.
+_NAMES = r"(?:(?![}\s](?:import|export)\b)[\w\s{},*$])*?"
 _BARE_IMPORT = re.compile(
-    r"""(?P<lead>(?:^|[;}\s])(?:import|export)\b[\w\s{},*$]*?\bfrom\s*|(?:^|[;\s])import\s*\(?\s*)"""
+    rf"(?P<lead>(?:^|[;}}\s])(?:import|export)\b{_NAMES}\bfrom\s*+|(?:^|[;\s])import\s*+\(?\s*+)"
     r"""(?P<quote>["'])(?P<name>[@\w][\w@./-]*)(?P=quote)""",
     re.M,
 )
 _EXPORTS = re.compile(r"(?:^|[;}\s])export\s*(?:[{*]|(?:default|const|let|var|class|function)\b)")
-_EXPORTS_DEFAULT = re.compile(r"\bexport\s+default\b|\bexport\s*\{[^}]*\bdefault\s*[,}]")
+_EXPORTS_DEFAULT = re.compile(r"\bexport\s+default\b|\bexport\s*\{[^{}]*\bdefault\s*[,}]")
 
 
 def entry(package: Package, manifest: dict[str, Any], path: str) -> str | None:

@@ -1,0 +1,139 @@
+"""What must hold of each parser, whatever it is given. Any fuzzer can drive these."""
+
+import contextlib
+import gzip
+import io
+import json
+import tarfile
+from unittest import mock
+
+from worldseal.grader.judges import replies
+from worldseal.grader.runs import artifact
+from worldseal.sandbox import reply
+from worldseal.sandbox.encoding import decode
+from worldseal.sandbox.flaws import Invalid
+from worldseal.sandbox.mirror import Mirror, modules, npm, urls
+from worldseal.snapshots import canonical, manifest
+from worldseal.snapshots.archive import scan_archive
+from worldseal.snapshots.verification import verify_folder
+
+VERSIONS = ["0.128.0", "0.160.0"]
+LIBRARY = {
+    "package.json": '{"main": "build/three.js", "exports": {"./addons/*": "./examples/jsm/*"}}',
+    "build/three.js": "exports.REVISION = 1",
+    "examples/jsm/a.js": "import * as T from 'three'; import 'fflate/x'; export default T",
+}
+
+
+def tar_of(files, **options):
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w", **options) as archive:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return stream.getvalue()
+
+
+def a_list_is_refused_or_canonical(data):
+    try:
+        hashes = manifest.parse(data)
+    except ValueError:
+        return
+    assert manifest.render(hashes) == data
+    assert not any({"", ".", ".."} & set(path.split("/")) for path in hashes)
+
+
+def an_archive_is_refused_or_read_as_tar_reads_it(file):
+    tree = scan_archive(file)
+    verification = verify_folder(file)
+    assert not any(".." in path.split("/") for path in verification.hashes)
+    if tree.problems:
+        assert not verification.ok
+        return
+    with tarfile.open(file, "r:") as archive:
+        members = [one for one in archive if one.isreg()]
+        expected = [archive.extractfile(one).read() for one in members]
+    found = [tree.read(name, 1 << 30) for name in tree.files]
+    assert all(data in expected for data in found)
+    if verification.ok:
+        assert sorted(found) == sorted(expected)
+
+
+@contextlib.contextmanager
+def registry():
+    """Stands in for npm, and lets through only listed names and versions that it offered."""
+    packed = gzip.compress(tar_of({f"package/{n}": text.encode() for n, text in LIBRARY.items()}))
+
+    def versions(name):
+        assert name in urls.ALLOWED
+        return {"versions": VERSIONS, "dist-tags": {"latest": VERSIONS[-1]}}
+
+    def pack(name, version):
+        assert name in urls.ALLOWED and version in VERSIONS
+        return packed
+
+    with mock.patch.multiple(npm, versions=versions, pack=pack):
+        yield
+
+
+def a_url_gets_only_a_listed_library(folder, url):
+    """Call it inside `registry`."""
+    mirror = Mirror(folder)
+    answer = mirror.answer(url)
+    if answer.outcome != "served":
+        assert not answer.body and not answer.redirect
+        return
+    name, _, version = answer.package.rpartition("@")
+    assert name in urls.ALLOWED and version in VERSIONS
+    if answer.redirect:
+        assert mirror.answer(answer.redirect).body
+    elif answer.body.startswith((b"export * from ", b"import all from ")):
+        target = json.JSONDecoder().raw_decode(answer.body.decode().partition(" from ")[2])[0]
+        own = mirror.answer(target)
+        assert (own.outcome, own.package) == ("served", answer.package)
+        assert own.body != answer.body
+    elif urls.parse(url).style != "module":
+        assert answer.body.decode() in LIBRARY.values()
+
+
+def rewriting_changes_only_bare_imports(source):
+    asked = []
+    assert source in modules.rewrite(source, lambda name: asked.append(name) or name)
+    assert not any(name.startswith((".", "/")) or ":" in name for name in asked)
+    assert '"u"' in modules.stub("u", source)
+
+
+def json_is_refused_or_can_be_sealed(data):
+    try:
+        value = reply.parse(data)
+    except Invalid as error:
+        assert canonical([one.model_dump() for one in error.flaws]) != b"[]"
+        return
+    assert reply.parse(canonical(value)) == value
+    assert reply.parse(f"```json\r\n{json.dumps(value)}\r\n```".encode("utf-16")) == value
+    with contextlib.suppress(ValueError):
+        if json.dumps(
+            plain := json.loads(decode(data), parse_int=float), ensure_ascii=False
+        ).isascii():
+            assert json.loads(json.dumps(value), parse_int=float) == plain
+
+
+def a_page_is_cut_from_its_reply(said, more):
+    assert artifact.extract(said, "page") in said
+    assert artifact.extract(said, "plan") == said
+    joined = artifact.join(said, more)
+    assert joined == more or (joined.startswith(said) and joined[len(said) :] in more)
+
+
+def a_judgment_is_malformed_or_can_be_sealed(said):
+    with contextlib.suppress(replies.Malformed):
+        read = replies.read_scores(said, ["A"], ["x"])
+        assert 0 <= read["A"]["scores"]["x"] <= 5 and canonical(read)
+    with contextlib.suppress(replies.Malformed):
+        read = replies.read_quotes(said, ["A"])
+        assert len(read["A"]) <= replies.MAX_QUOTES and canonical(read)
+    with contextlib.suppress(replies.Malformed):
+        read = replies.read_sightings(said, ["A"])
+        assert isinstance(read["A"]["seen"], bool) and canonical(read)
+    with contextlib.suppress(replies.Malformed):
+        assert replies.read_biome(said, ["Snow"]) == {"biome": "Snow"}
