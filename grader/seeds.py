@@ -9,6 +9,7 @@ from pydantic import Field
 
 from worldseal.grader.errors import UsageError
 from worldseal.grader.private import write_private
+from worldseal.grader.text import read_text
 from worldseal.sandbox import reply
 from worldseal.sandbox.flaws import Invalid, conform
 from worldseal.sandbox.strict import Strict
@@ -70,11 +71,7 @@ def parse_seeds(data: bytes, source: str = "the seed set") -> SeedSet:
 
 def read_seeds(file: str | Path) -> SeedSet:
     """The set in a file. Raises UsageError."""
-    try:
-        with Path(file).open("rb") as stream:
-            return parse_seeds(stream.read(reply.MAX_BYTES), str(file))
-    except OSError as error:
-        raise UsageError(f"cannot read the seeds in {file}: {error.strerror}") from error
+    return parse_seeds(read_text(Path(file), "seeds in").encode(), str(file))
 
 
 def parse_task_seed(given: int | str) -> str:

@@ -11,6 +11,7 @@ from worldseal.grader.errors import UsageError
 from worldseal.packs import Pack, Task
 from worldseal.sandbox import reply
 from worldseal.sandbox.encoding import decode
+from worldseal.sandbox.files import not_text
 
 MAX_BYTES = 16 << 20
 _TAG = re.compile(
@@ -142,10 +143,8 @@ def read(source: Path | bytes | None, form: Form) -> Content:
 
 
 def _not_a_page(text: str) -> str | None:
-    if text[:1024].count("\0") > 2:
-        return "it holds binary data"
-    if text.startswith("{\\rtf"):
-        return "it is rich text; save it as plain text"
+    if why := not_text(text):
+        return why
     if _TAG.search(text):
         return None
     is_json = text.lstrip().startswith(("{", "```json"))

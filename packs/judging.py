@@ -1,13 +1,14 @@
 """What a pack asks of judges, as its `judges.toml` states it. No verdict or score reads this."""
 
-import tomllib
 from typing import Annotated, Self
 
 from pydantic import Field, ValidationError, model_validator
 
 from worldseal.packs.model import Name, explain
+from worldseal.packs.notation import parse_toml
 from worldseal.packs.sources import PackError
 from worldseal.sandbox.evidence import Model
+from worldseal.sandbox.files import Unreadable
 
 Sentence = Annotated[str, Field(min_length=1, max_length=2000)]
 
@@ -65,8 +66,8 @@ class JudgesRubric(Model):
 def parse_rubric(text: str, where: str) -> JudgesRubric:
     """The rubric in a file's text. Raises PackError."""
     try:
-        return JudgesRubric.model_validate(tomllib.loads(text))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise PackError(f"{where} is not TOML: {error}") from error
+        return JudgesRubric.model_validate(parse_toml(text, where))
+    except Unreadable as error:
+        raise PackError(str(error)) from error
     except ValidationError as error:
         raise PackError(f"{where}: {explain(error)}") from error

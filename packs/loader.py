@@ -1,9 +1,11 @@
 """Finding, reading and starting packs."""
 
 import json
+import os
 import re
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,28 +13,42 @@ from pydantic import ValidationError
 
 from worldseal.packs import suites
 from worldseal.packs.judging import parse_rubric
-from worldseal.packs.model import Manifest, explain
+from worldseal.packs.model import Manifest, Task, explain
+from worldseal.packs.notation import check_size, parse_toml
 from worldseal.packs.pack import Pack
 from worldseal.packs.sources import Folder, PackError, Sealed, Source
+from worldseal.sandbox.encoding import decode
+from worldseal.sandbox.files import Unreadable, locate
 
 BUILT_IN = ("basic", "island", "scenes", "plans")
 MANIFEST = "pack.toml"
+MAX_MANIFEST_VALUES = 1_000_000
 _HERE = Path(__file__).parent
 
 
+@contextmanager
+def _as_pack_error() -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise PackError(str(error)) from error
+
+
+@_as_pack_error()
 def load_pack(name: str | Path) -> Pack:
     """A built-in pack by its name, any pack by its folder, or scene plans by a suite or task file.
 
     `NAME:SPLIT` is one split of a pack.
     """
     whole, _, split = str(name).rpartition(":")
-    if whole and not Path(name).exists():
+    if whole and not os.path.lexists(name):
         return load_pack(whole).only(split)
     path = _HERE / name if name in BUILT_IN else Path(name)
-    path = path.parent if path.name == MANIFEST else path
-    if (path / MANIFEST).is_file():
+    path = path.parent if path.name.lower() == MANIFEST else path
+    if os.path.lexists(locate(path, MANIFEST)):
         return _load(Folder(path, {}))
-    if (path.suffix.lower() in suites.SUFFIXES and path.is_file()) or (path / "tasks").is_dir():
+    is_suite = path.suffix.lower() in suites.SUFFIXES and os.path.lexists(path) and path.is_file()
+    if is_suite or os.path.lexists(locate(path, "tasks")):
         return _load(_foreign_suite(path.resolve()))
     raise PackError(
         f"{name} is not a built-in pack ({', '.join(BUILT_IN)}), a folder with {MANIFEST}, "
@@ -40,6 +56,7 @@ def load_pack(name: str | Path) -> Pack:
     )
 
 
+@_as_pack_error()
 def pack_from_files(files: Mapping[str, str]) -> Pack:
     """The pack whose `files` these are, as a snapshot seals them. Nothing is read from disk."""
     return _load(Sealed(files))
@@ -64,10 +81,11 @@ def _name(text: str) -> str:
 
 def _foreign_suite(path: Path) -> Source:
     """A suite has no manifest, so one is made for it, and sealed like any other."""
-    root = next((one for one in (path, *path.parents) if (one / "scenes").is_dir()), None)
+    root = next((one for one in (path, *path.parents) if locate(one, "scenes").is_dir()), None)
     if root is None:
         raise PackError(f"no folder above {path} has the folder scenes, where its scenes must be")
     suite = (path / "tasks" if path.is_dir() else path).relative_to(root).as_posix()
+    suite = decode(os.fsencode(suite))
     is_suite = path.is_file() and path.suffix.lower() != ".json"
     name = suites.read_suite(Folder(root, {}), suite).suite_id if is_suite else path.stem
     stated = {"name": _name(name), "version": "0", "kind": "plan", "suite": suite}
@@ -76,11 +94,17 @@ def _foreign_suite(path: Path) -> Source:
 
 
 def _load(source: Source) -> Pack:
-    stated = _parse(source, MANIFEST)
+    @cache
+    def parse(name: str) -> dict[str, Any]:
+        return parse_toml(source.read(name), source.where(name))
+
+    stated = parse_toml(source.read(MANIFEST), source.where(MANIFEST))
     plans = _plan_tasks(source, stated) if stated.get("kind") == "plan" else []
     shared = stated.pop("every_task", {})
     if not isinstance(shared, dict):
         raise PackError(f"{source.where(MANIFEST)}: every_task must be a table")
+    if len(shared) > len(Task.model_fields):
+        raise PackError(f"{source.where(MANIFEST)}: every_task has more keys than a task can have")
     for entry in stated["tasks"] if isinstance(stated.get("tasks"), list) else ():
         if not isinstance(entry, dict):
             continue
@@ -88,7 +112,9 @@ def _load(source: Source) -> Pack:
         # A task's rubric and atlas are long, so each may be a file of its own.
         for table, key in ((entry, "rubric"), (entry.get("shots"), "atlas")):
             if isinstance(table, dict) and isinstance(table.get(key), str):
-                table[key] = _parse(source, table[key])
+                table[key] = parse(table[key])
+    whole = f"{source.where(MANIFEST)}, with all that its tasks share written out,"
+    check_size(stated, whole, MAX_MANIFEST_VALUES)
     try:
         manifest = Manifest.model_validate(stated)
     except ValidationError as error:
@@ -116,10 +142,3 @@ def _plan_tasks(source: Source, stated: dict[str, Any]) -> list[suites.PlanTask]
     plans = suites.load_tasks(source, suite, splits)
     stated["tasks"] = [one.task for one in plans]
     return plans
-
-
-def _parse(source: Source, name: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(source.read(name))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise PackError(f"{source.where(name)} is not TOML: {error}") from error

@@ -12,16 +12,26 @@ from worldseal.checks.registry import name_of
 from worldseal.sandbox.evidence import Limits, Model
 from worldseal.sandbox.shots import Shots
 
+MAX_TASKS = 5000
+_MAX_EXPLAINED = 20
+
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
 Violation = Literal["intent", "integrity"]
 
 
 def explain(error: ValidationError) -> str:
-    """Every problem on one line, each with the place where it is."""
-    return "; ".join(
+    """The problems on one line, each with the place where it is."""
+    problems = error.errors(include_url=False, include_input=False)
+    # Pydantic calls a list too short when it has only dropped the members that it reports.
+    holders = {one["loc"][:end] for one in problems for end in range(len(one["loc"]))}
+    said = [
         ": ".join(filter(None, [".".join(map(str, one["loc"])), one["msg"]]))
-        for one in error.errors()
-    ).replace("Value error, ", "")
+        for one in problems
+        if one["type"] != "too_short" or one["loc"] not in holders
+    ]
+    if len(said) > _MAX_EXPLAINED:
+        said[_MAX_EXPLAINED:] = [f"and {len(said) - _MAX_EXPLAINED} more"]
+    return "; ".join(said).replace("Value error, ", "")
 
 
 class CheckUse(Model):
@@ -70,7 +80,7 @@ class NearMiss(Model):
 
     name: Name
     fails: str
-    edits: tuple[tuple[str, str], ...] = Field(min_length=1)
+    edits: tuple[tuple[str, str], ...] = Field(min_length=1, max_length=100)
 
 
 class Task(Model):
@@ -88,7 +98,7 @@ class Task(Model):
     shots: Shots = Shots()
     checks: tuple[CheckUse, ...]
     rubric: Rubric | None = None
-    near_misses: tuple[NearMiss, ...] = ()
+    near_misses: tuple[NearMiss, ...] = Field(default=(), max_length=100)
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
@@ -124,7 +134,7 @@ class Manifest(Model):
     description: str = ""
     judges: str | None = None
     limits: Limits = Limits()
-    tasks: tuple[Task, ...] = Field(min_length=1)
+    tasks: tuple[Task, ...] = Field(min_length=1, max_length=MAX_TASKS)
 
     @model_validator(mode="after")
     def _check_ids(self) -> Self:

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from worldseal.checks.plans.scorer import Scorer
 from worldseal.packs.generators import Draw, Miss, find_generator
 from worldseal.packs.model import Manifest, NearMiss, Task, explain
-from worldseal.packs.sources import PackError
+from worldseal.packs.sources import MAX_FILE_BYTES, PackError
 from worldseal.packs.suites import PlanTask
 
 DEFAULT_TASK_SEED = "1"
@@ -58,10 +58,13 @@ class Pack:
         """Its name, version and digest."""
         return {"name": self.manifest.name, "version": self.manifest.version, "digest": self.digest}
 
+    @cached_property
+    def _tasks(self) -> dict[str, Task]:
+        return {task.id: task for task in self.manifest.tasks}
+
     def task(self, task_id: str) -> Task:
         """The task with this id."""
-        tasks = {task.id: task for task in self.manifest.tasks}
-        if task_id not in tasks:
+        if task_id not in (tasks := self._tasks):
             name = ":".join(filter(None, [self.manifest.name, self.split]))
             raise PackError(f"the pack {name} has no task {task_id}; it has {', '.join(tasks)}")
         return tasks[task_id]
@@ -113,6 +116,9 @@ class Pack:
                 raise PackError(
                     f"the near miss {miss.name} edits {old!r}, which its solution lacks"
                 )
+            if len(text) + text.count(old) * (len(new) - len(old)) > MAX_FILE_BYTES:
+                limit = f"the limit of {MAX_FILE_BYTES >> 20} MB"
+                raise PackError(f"the near miss {miss.name} grows larger than {limit}")
             text = text.replace(old, new)
         return text
 

@@ -1,13 +1,16 @@
 """Where a pack's files come from: a folder, or the text that a snapshot sealed."""
 
+import os
 import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 
 from worldseal.sandbox.encoding import decode
+from worldseal.sandbox.files import locate, read_text
 
 MAX_FILE_BYTES = 4 << 20
+MAX_PACK_BYTES = 64 << 20
 
 
 class PackError(Exception):
@@ -19,11 +22,16 @@ class Source(ABC):
 
     def __init__(self, files: Mapping[str, str]) -> None:
         self.files = dict(files)
+        self._bytes = 0
 
     def read(self, name: str) -> str:
-        """A file's text. Raises PackError."""
+        """A file's text. Raises PackError or Unreadable."""
         if name not in self.files:
             self.files[name] = self._fetch(name)
+            self._bytes += len(self.files[name].encode())
+            if self._bytes > MAX_PACK_BYTES:
+                limit = f"the limit of {MAX_PACK_BYTES >> 20} MB"
+                raise PackError(f"with {self.where(name)} the pack is larger than {limit}")
         return self.files[name]
 
     def where(self, name: str) -> str:
@@ -42,8 +50,8 @@ class Sealed(Source):
     """A pack's text, with nothing on disk behind it."""
 
     def below(self, folder: str, suffix: str) -> list[str]:
-        prefix = f"{posixpath.normpath(folder)}/".removeprefix("./")
-        return sorted(n for n in self.files if n.startswith(prefix) and n.endswith(suffix))
+        prefix = _prefix(folder)
+        return sorted(n for n in self.files if n.startswith(prefix) and n.lower().endswith(suffix))
 
     def _fetch(self, name: str) -> str:
         raise PackError(f"the sealed pack has no file {name}")
@@ -60,22 +68,29 @@ class Folder(Source):
         return str(self._folder / name)
 
     def below(self, folder: str, suffix: str) -> list[str]:
-        found = (
-            path.relative_to(self._folder) for path in self._inside(folder).rglob(f"*{suffix}")
-        )
-        return sorted(path.as_posix() for path in found if not path.name.startswith("."))
+        top = self._inside(folder)
+        found = (path.relative_to(top).as_posix() for path in top.rglob("*"))
+        names = [name for name in found if name.lower().endswith(suffix) and "/." not in f"/{name}"]
+        # A name that is no UTF-8 could not be sealed.
+        return sorted(_prefix(folder) + decode(os.fsencode(name)) for name in names)
 
     def _fetch(self, name: str) -> str:
-        path = self._folder / name
-        try:
-            if self._inside(name).stat().st_size > MAX_FILE_BYTES or not path.is_file():
-                raise PackError(f"{path} is not a file of at most {MAX_FILE_BYTES >> 20} MB")
-            return decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
-        except (OSError, ValueError) as error:
-            raise PackError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
+        path = self._inside(name)
+        if os.path.lexists(path) and not path.is_file():
+            raise PackError(f"{path} is not a regular file")
+        return read_text(path, "pack's file", MAX_FILE_BYTES)
 
     def _inside(self, name: str) -> Path:
+        path = locate(self._folder, name)
+        try:
+            real = Path(os.path.realpath(path))
+        except ValueError as error:
+            raise PackError(f"{name!r} cannot be the name of a file") from error
         # A pack's files are sealed, so one must not be able to name a private file elsewhere.
-        if not (self._folder / name).resolve().is_relative_to(self._folder.resolve()):
+        if not real.is_relative_to(self._folder.resolve()):
             raise PackError(f"{name} lies outside the pack's folder {self._folder}")
-        return self._folder / name
+        return path
+
+
+def _prefix(folder: str) -> str:
+    return f"{posixpath.normpath(folder)}/".removeprefix("./")

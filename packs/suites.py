@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
-import yaml
 from pydantic import BaseModel, Field
 
 from worldseal.checks.plans.artifacts import SCORERS, Outcome
@@ -16,7 +15,8 @@ from worldseal.checks.plans.response import ResponseType
 from worldseal.checks.plans.scene import Scene, Unworkable
 from worldseal.checks.plans.scorer import Scorer, Tolerances, Weights
 from worldseal.packs.generators import Miss
-from worldseal.packs.model import CheckUse, Name, Task
+from worldseal.packs.model import MAX_TASKS, CheckUse, Name, Task
+from worldseal.packs.notation import parse_yaml
 from worldseal.packs.sources import PackError, Source
 from worldseal.sandbox import reply
 from worldseal.sandbox.flaws import Invalid, conform
@@ -103,16 +103,7 @@ def read_suite(source: Source, name: str) -> Suite:
         return Suite(suite_id=name, task_paths=[name])
     if not name.lower().endswith(SUFFIXES):
         return Suite(suite_id=name, task_roots=[name])
-    text = source.read(name)
-    try:
-        # Aliases can make a small file unfold without end, and a suite has no use for them.
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
-            raise PackError(f"{source.where(name)} uses a YAML alias; write the value out")
-        document = yaml.load(text, yaml.BaseLoader)  # every scalar stays a string
-    except (yaml.YAMLError, RecursionError) as error:
-        raise PackError(
-            f"{source.where(name)} is not YAML: {' '.join(str(error).split())}"
-        ) from error
+    document = parse_yaml(source.read(name), source.where(name), plain=True)
     if isinstance(document, dict):
         document = {key: value for key, value in document.items() if value not in ("", "null", "~")}
     return _conform(Suite, document, source.where(name))
@@ -122,22 +113,24 @@ def task_files(source: Source, name: str) -> list[str]:
     """The task files of a suite."""
     suite = read_suite(source, name)
     names = [posixpath.normpath(path.replace("\\", "/")) for path in suite.task_paths]
-    for root in suite.task_roots:
+    for root in dict.fromkeys(suite.task_roots):
         found = source.below(root.replace("\\", "/"), ".json")
         if not found:
             raise PackError(f"{source.where(name)} names the folder {root}, which has no task")
         names += found
     if not names:
         raise PackError(f"{source.where(name)} names no task in task_paths or task_roots")
-    return list(dict.fromkeys(names))
+    if len(names := list(dict.fromkeys(names))) > MAX_TASKS:
+        raise PackError(f"{source.where(name)} has more than the limit of {MAX_TASKS} tasks")
+    return names
 
 
 def load_tasks(source: Source, suite: str, splits: Mapping[str, str]) -> list[PlanTask]:
-    """Every task of a suite, each marked with the splits that hold it. Raises PackError."""
-    members = {split: task_files(source, name) for split, name in splits.items()}
+    """Every task of a suite, each marked with the splits that hold it."""
+    members = {split: set(task_files(source, name)) for split, name in splits.items()}
     files = task_files(source, suite)
     for split, names in members.items():
-        if strays := set(names) - set(files):
+        if strays := names - set(files):
             raise PackError(f"the split {split} has {min(strays)}, which {suite} lacks")
     role = str(read_suite(source, suite).defaults.get("system_prompt") or _ROLE)
     return [

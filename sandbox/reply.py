@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +14,7 @@ from worldseal.sandbox.flaws import Flaw, Invalid, flaw, shown
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 32
 
+_MAX_NAME_CHARS = 200  # to normalise a long run of accents takes quadratic time
 _MAX_EXACT = 2**53 - 1
 _OPENING_FENCE = re.compile(r"\s*(`{3,}+|~{3,}+)[ \t]*+[\w+-]*+")
 # Strings are matched so that what is inside them is passed over.
@@ -109,4 +111,6 @@ def _settle(node: Any, place: tuple[str | int, ...], flaws: list[Flaw]) -> Any:
     if isinstance(node, str) and _SURROGATE.search(node):
         flaws.append(flaw("syntax", place, "Unicode text", "half of a surrogate pair"))
         return _SURROGATE.sub("\ufffd", node)
+    if isinstance(node, str) and len(node) <= _MAX_NAME_CHARS:
+        return unicodedata.normalize("NFC", node)  # macOS spells accents apart
     return node

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from worldseal.grader.audit.differences import Difference
 from worldseal.grader.audit.sealed import Key
-from worldseal.grader.audit.text import read_text
 from worldseal.grader.errors import UsageError
+from worldseal.grader.text import MAX_LIST_BYTES, read_text
 from worldseal.snapshots import canonical, digest
 
 _DIGITS = 16
@@ -20,7 +20,7 @@ def change_id(trial: Key, change: Difference) -> str:
 def read_allowed(file: Path) -> set[str]:
     """The ids of the changes that a file names."""
     ids = set()
-    for number, line in enumerate(read_text(file, "allow file").splitlines(), 1):
+    for number, line in enumerate(read_text(file, "allow file", MAX_LIST_BYTES).splitlines(), 1):
         word = "".join(line.split()[:1])
         if re.fullmatch(rf"[0-9a-fA-F]{{{_DIGITS}}}", word):
             ids.add(word.lower())

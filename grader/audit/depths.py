@@ -66,10 +66,11 @@ def audit(
         return found
     opened = Snapshot(found.hashes)
     if signers:
-        from worldseal.grader.audit.text import read_text
+        from worldseal.grader.text import MAX_LIST_BYTES, read_text
         from worldseal.snapshots import signatures
 
-        found.signatures = signatures.check(opened, read_text(signers, "signers file"))
+        allowed = read_text(signers, "signers file", MAX_LIST_BYTES)
+        found.signatures = signatures.check(opened, allowed)
     found.seeds = check_commitment(opened, seeds, commitment)
     if recheck and not replay and opened.header.get("kind") == "opinions":
         found.opinions = _recheck_opinions(opened)

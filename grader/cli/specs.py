@@ -8,6 +8,7 @@ import click
 from worldseal.checks.plans.artifacts import SCORERS
 from worldseal.grader.cli.terminal import say, write, write_json
 from worldseal.grader.errors import UsageError
+from worldseal.grader.text import read_text
 from worldseal.sandbox import reply
 from worldseal.sandbox.flaws import Invalid
 from worldseal.sandbox.mirror import Mirror
@@ -41,10 +42,7 @@ def preview(spec: Path, output: Path | None) -> None:
     output = output or spec.with_suffix(".preview.html")
     if output.exists() and output.samefile(spec):
         raise UsageError(f"{output} is the spec itself; name another file")
-    with spec.open("rb") as file:
-        data = file.read(reply.MAX_BYTES + 1)
-    if len(data) > reply.MAX_BYTES:
-        raise UsageError(f"{spec} is larger than the limit of {reply.MAX_BYTES >> 20} MB")
+    data = read_text(spec, "spec", reply.MAX_BYTES).encode()
     try:
         page = pages.preview(read_spec(data), click.format_filename(spec.name), Mirror())
     except Invalid as error:

@@ -8,7 +8,6 @@ from typing import Any
 
 from worldseal.grader.audit import packs
 from worldseal.grader.audit.sealed import releases
-from worldseal.grader.audit.text import read_text
 from worldseal.grader.errors import UsageError
 from worldseal.grader.judges.blinding import Blinder
 from worldseal.grader.judges.exhibits import Exhibit, Still
@@ -18,10 +17,12 @@ from worldseal.grader.judges.records import Contender, Skipped
 from worldseal.grader.judges.selection import select_trial
 from worldseal.grader.results import Row, Trial, read_grading
 from worldseal.grader.submissions import form_of
+from worldseal.grader.text import as_usage, read_text
 from worldseal.packs import BUILT_IN, Pack, load_pack
 from worldseal.packs.judging import JudgesRubric, parse_rubric
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.evidence import Frame
+from worldseal.sandbox.files import locate
 from worldseal.snapshots import Snapshot, SnapshotError
 
 _GENERAL_PACKS = {"page": "basic", "scenespec": "scenes", "plan": "plans"}
@@ -85,7 +86,8 @@ def stated_rubric(setting: Setting, folder: Path) -> RubricFile | None:
     """The rubric that a panel's file names in place of the pack's."""
     if setting.rubric is None:
         return None
-    text = read_text(folder / setting.rubric, "rubric").replace("\r\n", "\n").replace("\r", "\n")
+    with as_usage():
+        text = read_text(locate(folder, setting.rubric), "rubric")
     return RubricFile(text, f"the panel's {Path(setting.rubric).name}")
 
 

@@ -4,19 +4,18 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, Self
 
-import yaml
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
-from worldseal.grader.audit.text import read_text
 from worldseal.grader.errors import UsageError
 from worldseal.grader.judges.families import family_of
 from worldseal.grader.judges.records import Seat
 from worldseal.grader.lanes import Route
 from worldseal.grader.lanes.route import Name, Stated
+from worldseal.grader.text import as_usage, read_text
 from worldseal.packs.model import explain
+from worldseal.packs.notation import parse_yaml
 
 MAX_SOURCE_CHARS = 2_000_000
-_MAX_PANEL_CHARS = 200_000
 # YAML reads `name: 4` as a number.
 _NUMBERS_ARE_NAMES = ConfigDict(coerce_numbers_to_str=True)
 
@@ -115,29 +114,9 @@ class Panel(Setting):
 
 def read_panel(file: Path) -> Panel:
     """The panel in a file. Raises UsageError."""
-    text = read_text(file, "panel")
-    if len(text) > _MAX_PANEL_CHARS:
-        raise UsageError(f"the panel {file} is longer than {_MAX_PANEL_CHARS} characters")
+    with as_usage():
+        stated = parse_yaml(read_text(file, "panel"), str(file))
     try:
-        return Panel.model_validate(yaml.load(text, _Loader))
+        return Panel.model_validate(stated)
     except ValidationError as error:
         raise UsageError(f"{file}: {explain(error)}") from None
-    except yaml.MarkedYAMLError as error:
-        # The line itself is not repeated: it might hold a key.
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise UsageError(f"{file} is not YAML: {line}{error.problem}") from None
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise UsageError(f"{file} is not YAML: {str(error).splitlines()[0]}") from None
-
-
-class _Loader(yaml.SafeLoader):
-    """A key given twice is a mistake, such as a judge without its dash, and not an override."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
-            if key.value in seen:
-                problem = f"{key.value} is given twice"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            seen.add(key.value)
-        return super().construct_mapping(node, deep)

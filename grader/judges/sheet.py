@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
 
-from worldseal.grader.audit.text import read_text
 from worldseal.grader.errors import UsageError
 from worldseal.grader.judges.docket import Docket
 from worldseal.grader.judges.exhibits import Exhibit
 from worldseal.grader.judges.records import MAX_POINTS, Contender, PersonRating
+from worldseal.grader.text import MAX_LIST_BYTES, read_text
 from worldseal.snapshots import canonical, digest
 from worldseal.snapshots.destination import refuse_sealed, writing
 
@@ -130,11 +130,10 @@ def read_sheet(
 
 def _rows(file: Path, dimensions: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row below the heading with its line, by whichever separator gives that heading."""
-    text, wanted = read_text(file, "sheet"), ["code", *(one.lower() for one in dimensions)]
+    text = read_text(file, "sheet", MAX_LIST_BYTES)
+    wanted = ["code", *(one.lower() for one in dimensions)]
     for separator in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
-        )
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:
             headings = ([cell.strip().lower() for cell in row] for row in reader)
             if (heading := next((row for row in headings if {*wanted} <= {*row}), None)) is None:

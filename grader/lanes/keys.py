@@ -7,9 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from worldseal.grader.errors import UsageError
-from worldseal.sandbox.encoding import decode
+from worldseal.grader.text import read_text
 
-_MAX_BYTES = 1 << 20
 _MIN_KEY_CHARS = 4
 
 
@@ -54,9 +53,4 @@ def _read(file: Path) -> Mapping[str, str | None]:
 
     if not file.is_file():
         return {}
-    try:
-        with file.open("rb") as stream:
-            text = decode(stream.read(_MAX_BYTES))
-    except OSError as error:
-        raise UsageError(f"cannot read {file}: {error.strerror}") from error
-    return dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False)
+    return dotenv_values(stream=io.StringIO(read_text(file, "keys in")), interpolate=False)

@@ -40,7 +40,8 @@ _FAMILIES = {"o": "gpt", "chatgpt": "gpt", "gemma": "gemini", "meta": "llama"}
 
 
 def _name(name: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", name).split())
+    # Cut first: to normalise a long run of accents takes quadratic time.
+    name = unicodedata.normalize("NFC", " ".join(name.split())[:1000])
     if not 0 < len(name) <= 100 or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
         raise ValueError("a name is 1 to 100 characters, none of them a control character")
     return name
@@ -81,7 +82,7 @@ class Route(Stated):
     """`model` is `provider:model`. With `base_url`, `openai` is any chat-completions server."""
 
     name: Name
-    model: str
+    model: str = Field(max_length=1000)
     base_url: str | None = None
     key_env: str | None = None
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None

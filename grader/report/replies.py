@@ -12,8 +12,8 @@ from worldseal.grader.audit import open_snapshot
 from worldseal.grader.errors import UsageError
 from worldseal.grader.report.text import UNPRINTABLE
 from worldseal.grader.results import BOARD, Grading
+from worldseal.grader.text import read_text
 from worldseal.sandbox.base import Model
-from worldseal.sandbox.encoding import decode
 from worldseal.snapshots import Draft, Snapshot, SnapshotError, canonical, default_store, digest
 from worldseal.snapshots.destination import refuse_sealed
 from worldseal.snapshots.manifest import HASH
@@ -114,14 +114,7 @@ def seal_reply(
 
 def read_statement(file: Path) -> str:
     """The text of a file, however it was saved. Raises UsageError."""
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(_MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"cannot read {file}: {error.strerror}") from error
-    if len(data) > _MAX_FILE_BYTES:
-        raise UsageError(f"{file} is far too long: a statement has at most {MAX_WORDS} words")
-    return decode(data)
+    return read_text(file, "statement", _MAX_FILE_BYTES)
 
 
 def read_reply(snapshot: Snapshot) -> Reply:

@@ -1,6 +1,6 @@
 """A run as `run.toml` states it."""
 
-import tomllib
+import os
 from collections import Counter
 from importlib.resources import files
 from pathlib import Path
@@ -11,12 +11,12 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from worldseal.grader.errors import UsageError
 from worldseal.grader.lanes.route import Name, Route, Stated
 from worldseal.grader.pipeline import MAX_TRIALS
+from worldseal.grader.text import as_usage, read_text
 from worldseal.packs.model import explain
+from worldseal.packs.notation import parse_toml
 from worldseal.sandbox.chromium import Rasteriser
-from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.isolation import Kind
 
-MAX_BYTES = 1 << 20
 MAX_LANES = 100
 BUILT_IN_LABEL = "built-in reference solutions and near misses, not a model"
 
@@ -93,18 +93,10 @@ class RunFile(Stated):
 
 def read_run(file: Path, **overrides: object) -> RunFile:
     """The run in a file, however it was saved, with the overrides that are not None."""
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-    except OSError as error:
-        hint = "; `worldseal run --init` writes one" * isinstance(error, FileNotFoundError)
-        raise UsageError(f"cannot read {file}: {error.strerror}{hint}") from error
-    if len(data) > MAX_BYTES:
-        raise UsageError(f"{file} is larger than the limit of {MAX_BYTES >> 20} MB")
-    try:
-        stated = tomllib.loads(decode(data).replace("\r\n", "\n").replace("\r", "\n"))
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{file} is not TOML: {error}") from error
+    if not os.path.lexists(file):
+        raise UsageError(f"there is no file {file}; `worldseal run --init` writes one")
+    with as_usage():
+        stated = parse_toml(read_text(file, "run file"), str(file))
     lanes, shared = stated.pop("lanes", []), stated.pop("every_lane", {})
     stated |= {name: value for name, value in overrides.items() if value is not None}
     try:

@@ -1,6 +1,7 @@
 """Every trial of a run, worked out before anything is asked or paid for."""
 
 import itertools
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,9 @@ from worldseal.grader import submissions
 from worldseal.grader.errors import UsageError
 from worldseal.grader.runs.config import AnyLane, BuiltInLane, FolderLane, ModelLane, RunFile
 from worldseal.grader.seeds import SeedSet, parse_task_seed, read_seeds
+from worldseal.grader.text import as_usage
 from worldseal.packs import BUILT_IN, Pack, Posed, load_pack
+from worldseal.sandbox.files import locate
 
 MAX_RUN_TRIALS = 1_000_000
 _NEAR_MISS_EVERY = 5
@@ -79,19 +82,27 @@ class Plan:
 
 def make_plan(run: RunFile, home: Path) -> Plan:
     """Paths are taken from `home`. Raises UsageError or PackError."""
-    packs = [
-        load_pack(name if name.partition(":")[0] in BUILT_IN else _path(home, name))
-        for name in run.packs
-    ]
+    packs = [_pack(home, name) for name in run.packs]
     plan = Plan(run, packs, read_seeds(_path(home, run.seeds)) if run.seeds else None)
     _check(plan)
     plan.trials = [list(_trials(plan, lane, home)) for lane in run.lanes]
     return plan
 
 
+def _pack(home: Path, name: str) -> Pack:
+    if name.partition(":")[0] in BUILT_IN:
+        return load_pack(name)
+    whole, _, split = name.rpartition(":")
+    if whole and not os.path.lexists(_path(home, name)):
+        return load_pack(f"{_path(home, whole)}:{split}")
+    return load_pack(_path(home, name))
+
+
 def _path(home: Path, given: str) -> Path:
-    path = Path(given)
-    return path.expanduser() if path.parts[:1] == ("~",) else home / path
+    if given.startswith(("~/", "~\\")) or given == "~":
+        home, given = Path.home(), given[2:]
+    with as_usage():
+        return locate(home, given)
 
 
 def _check(plan: Plan) -> None:
