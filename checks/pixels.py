@@ -57,8 +57,14 @@ def canvas_mask(frame: Frame, picture: Picture) -> Mask:
 
 def distance(one: Picture, other: Picture) -> NDArray[Any]:
     """For each pixel, the largest difference in any channel. `other` may be a single colour."""
-    gap = np.maximum(one, other) - np.minimum(one, other)
-    largest: NDArray[Any] = np.maximum(np.maximum(gap[..., 0], gap[..., 1]), gap[..., 2])
+    return strongest(np.maximum(one, other) - np.minimum(one, other))
+
+
+def strongest(picture: Picture) -> NDArray[Any]:
+    """Each pixel's largest channel. `max` along so short an axis is twenty times slower."""
+    largest: NDArray[Any] = np.maximum(
+        np.maximum(picture[..., 0], picture[..., 1]), picture[..., 2]
+    )
     return largest
 
 

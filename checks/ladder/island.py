@@ -3,9 +3,10 @@
 The survey comes from the page, and a page can lie: what the pixels do not show earns nothing.
 """
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -25,6 +26,8 @@ _DARK_SUM = 75
 _VOID_LEVELS = 4
 _EDGE_LEVELS = 6
 _EDGE_PIXELS = 5
+
+T = TypeVar("T")
 
 
 class Unmeasured(Exception):
@@ -48,6 +51,14 @@ class Island:
         self.evidence = evidence
         self._selections: dict[str, Mask] = {}
         self._silhouettes: dict[str, Mask] = {}
+        self._kept: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        """What `work` returns, worked out only for the first item that asks by this key."""
+        if key not in self._kept:
+            self._kept[key] = work()
+        kept: T = self._kept[key]
+        return kept
 
     @cached_property
     def survey(self) -> Survey:
@@ -174,7 +185,8 @@ class Island:
             _mean_near(picture, band)
             for band in (expected & grow(~expected, 4), ~grow(expected, 2))
         )
-        edge = np.abs(inner - outer).max(axis=2)[rim] > _EDGE_LEVELS + 0.15 * outer.max(axis=2)[rim]
+        inner, outer = inner[rim], outer[rim]
+        edge = np.abs(inner - outer).max(axis=1) > _EDGE_LEVELS + 0.15 * outer.max(axis=1)
         return Outline(
             float(edge.mean()) if rim.any() else 0.0,
             float((solid & expected).sum() / max(1, (solid | expected).sum())),
@@ -194,8 +206,8 @@ def _mean_near(picture: pixels.Picture, mask: Mask) -> NDArray[np.float32]:
 
 
 def _alike(seen: NDArray[Any], lit: NDArray[Any]) -> Mask:
-    sums = [np.maximum(colours.sum(axis=2), 1) for colours in (seen, lit)]
-    gap = np.abs(seen / sums[0][..., None] - lit / sums[1][..., None]).max(axis=2)
+    sums = [np.maximum(one[..., 0] + one[..., 1] + one[..., 2], 1) for one in (seen, lit)]
+    gap = pixels.strongest(np.abs(seen / sums[0][..., None] - lit / sums[1][..., None]))
     ratio = sums[0] / sums[1]
     fair = (ratio >= _LIGHT_RANGE[0]) & (ratio <= _LIGHT_RANGE[1])
     dark = (sums[1] < _DARK_SUM) & (sums[0] < 1.5 * _DARK_SUM)

@@ -1,9 +1,10 @@
 """Measurements on the map: shares, counts, heights, distances and the fall of rivers."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from worldseal.checks.ladder.island import Island, Unmeasured
@@ -142,23 +143,29 @@ class Downhill(Measure):
     def subject(self) -> str:
         return f"the fall of [{self.of}] along the water, and never uphill, to [{self.to}]"
 
-    def read(self, island: Island) -> Reading:
+    def _flood(self, island: Island) -> tuple[Mask, Mask, NDArray[Any]]:
+        """The water that is joined to the goal, the part that drains there, and its level."""
         # Imported here: they take most of a second, which every command would otherwise pay.
         from scipy import ndimage
         from skimage.morphology import reconstruction
 
-        layers, own, goal = island.layers, island.some(self.of), island.some(self.to)
+        layers, goal = island.layers, island.some(self.to)
         water = island.cells("river|pool") | goal
         far, nearest = ndimage.distance_transform_edt(~water, return_indices=True)
         course = ndimage.binary_propagation(goal, mask=far * layers.cell <= self._BREAK)
-        if not (joined := own & course).any():
-            return Reading(0, own, doubt=f"no water leads from there to [{self.to}]")
         # One block that stands out is no dam.
         level = cv2.medianBlur(layers.heights["level"][tuple(nearest)], 5)
         dammed = np.where(course, level, level.max())
         spill = reconstruction(np.where(goal, level, level.max()), dammed, "erosion")
         free = course & (spill - level <= self._MAX_CLIMB)
-        drained = joined & ndimage.binary_propagation(goal, mask=free)
+        return course, ndimage.binary_propagation(goal, mask=free), level
+
+    def read(self, island: Island) -> Reading:
+        own, goal = island.some(self.of), island.some(self.to)
+        course, draining, level = island.once(("flood", self.to), lambda: self._flood(island))
+        if not (joined := own & course).any():
+            return Reading(0, own, doubt=f"no water leads from there to [{self.to}]")
+        drained = joined & draining
         share = drained.sum() / joined.sum()
         doubt = f"{1 - share:.0%} of it would have to climb" if share < self._MIN_DRAINED else None
         fall = np.quantile(level[joined], 0.9) - np.median(level[goal])

@@ -37,7 +37,7 @@ class Void(_Frames):
         shares = {}
         for name in self.frames:
             outside = ~grow(island.silhouette(name), 25)
-            black = island.picture(name).max(axis=2) <= _BLACK_LEVELS
+            black = pixels.strongest(island.picture(name)) <= _BLACK_LEVELS
             shares[name] = 100 * (black & outside).sum() / max(1, outside.sum())
         worst = min(shares, key=lambda name: shares[name])
         return Reading(shares[worst], None, (worst,))
@@ -57,7 +57,7 @@ class Stars(_Frames):
         for name in self.frames:
             picture = island.picture(name)
             across = np.flatnonzero(island.silhouette(name).any(axis=0))
-            light = picture.max(axis=2)
+            light = pixels.strongest(picture)
             bright = cv2.subtract(light, cv2.medianBlur(light, 9)) > 2 * _BLACK_LEVELS
             _, _, stats, middles = cv2.connectedComponentsWithStats(bright.view(np.uint8))
             left, right = (across[0], across[-1]) if len(across) else (0, 0)
@@ -96,7 +96,9 @@ class Glow(Measure):
 
     def read(self, island: Island) -> Reading:
         cells, land = island.some(self.of), island.some("land !lava")
-        noon, night = (island.from_above(name).max(axis=2) + 1.0 for name in ("plan", "plan-night"))
+        noon, night = (
+            pixels.strongest(island.from_above(name)) + 1.0 for name in ("plan", "plan-night")
+        )
         kept = np.median(night[cells] / noon[cells]) / max(
             np.median(night[land] / noon[land]), 0.02
         )
@@ -117,7 +119,7 @@ class Sun(Measure):
         return "the share of its enclosing circle that the sun fills"
 
     def read(self, island: Island) -> Reading:
-        light = island.picture("sun").max(axis=2)
+        light = pixels.strongest(island.picture("sun"))
         bright = (light >= max(120, 0.75 * float(light.max()))).view(np.uint8)
         bright = cv2.morphologyEx(bright, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))  # less rain
         shapes = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]

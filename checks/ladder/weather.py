@@ -47,7 +47,8 @@ class _Movers(Measure):
         return f"{what} that {'/'.join(self.motion) or 'moves'}{where}"
 
     def flows(self, island: Island) -> list[Flow]:
-        return [flow for flow in island.survey.flows if self.fits(flow)]
+        key = ("flows", self.over, self.motion, self.form, self.colour)
+        return island.once(key, lambda: [flow for flow in island.survey.flows if self.fits(flow)])
 
     def counts(self, island: Island) -> NDArray[Any]:
         """How many there are at each of the survey's times."""

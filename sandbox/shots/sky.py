@@ -56,7 +56,8 @@ def read_sky(notes: Sequence[Notes]) -> Sky:
     lights = [[*note.lights, *[_DARK] * (count - len(note.lights))] for note in notes]
     kinds = np.array([[light.kind for light in row] for row in lights])
     offsets = np.array([[light.offset for light in row] for row in lights]).clip(-1e9, 1e9)
-    colours = np.array([[np.multiply(x.colour, x.intensity) for x in row] for row in lights])
+    intensities = np.array([[light.intensity for light in row] for row in lights])
+    colours = np.array([[light.colour for light in row] for row in lights]) * intensities[..., None]
     colours = colours.clip(0, 1e12)
     distances = np.linalg.norm(offsets, axis=2)
     sun = _find_sun(notes, kinds, offsets[:, :, 1], distances, colours.max(axis=2))

@@ -1,6 +1,7 @@
 """What a pack tells the survey: the names of colours, and how each biome looks and is called."""
 
 import re
+from functools import lru_cache
 from typing import Annotated, Any, Self
 
 import cv2
@@ -84,15 +85,17 @@ class Atlas(Model):
         shown = unpack(distinct)[None].astype(np.float32) / 255
         h, s, v = cv2.cvtColor(shown, cv2.COLOR_RGB2HSV)[0].T.round(3)
         found = np.zeros(len(distinct), np.uint8)
+        names = self.names
         for colour in reversed(self.colours):
             hue = (h - colour.h[0]) % 360 <= ((colour.h[1] - colour.h[0]) % 360 or 360)
             fits = hue & (colour.s[0] <= s) & (s <= colour.s[1]) & (colour.v[0] <= v)
-            found[fits & (v <= colour.v[1])] = self.names.index(colour.name)
+            found[fits & (v <= colour.v[1])] = names.index(colour.name)
         return found[where].reshape(packed.shape)
 
     def among(self, indices: NDArray[np.uint8], *groups: tuple[str, ...]) -> NDArray[np.bool_]:
         """Which of these colours have one of the names."""
-        return np.isin(indices, [self.names.index(name) for group in groups for name in group])
+        names = self.names
+        return np.isin(indices, [names.index(name) for group in groups for name in group])
 
 
 def unpack(packed: NDArray[Any]) -> NDArray[np.uint8]:
@@ -100,6 +103,7 @@ def unpack(packed: NDArray[Any]) -> NDArray[np.uint8]:
     return np.stack([packed >> shift & 255 for shift in (16, 8, 0)], axis=-1).astype(np.uint8)
 
 
+@lru_cache(maxsize=4096)
 def first_word(words: tuple[str, ...], text: str) -> int | None:
     """The rank of the first of the words with which a word of the text begins."""
     found = (n for n, word in enumerate(words) if re.search(rf"\b{re.escape(word)}", text, re.I))
