@@ -14,6 +14,7 @@ from worldseal.sandbox.isolation.base import PIPE_ON_STDIO, SEND_TIMEOUT_S
 from worldseal.sandbox.isolation.cgroup import Cgroup
 
 _LOG_BYTES = 4096
+_LOOK_EVERY = 10
 
 
 class ProcessCell:
@@ -32,6 +33,7 @@ class ProcessCell:
         self._clean_up = clean_up
         self._log = b""
         self._cpu_s = 0.0
+        self._readings = 0
         self._tree: list[psutil.Process] = []
         self._cgroup: Cgroup | None = None
         self._socket, theirs = socket.socketpair()
@@ -68,15 +70,21 @@ class ProcessCell:
             return None
 
     def cpu_s(self) -> float:
+        return self._read_cpu_s(self._look())
+
+    def new_cpu_s(self) -> float | None:
+        # Finding the tree means reading every process of the machine, and it soon stops growing.
+        self._readings += 1
+        settled = self._readings > _LOOK_EVERY and self._readings % _LOOK_EVERY
+        return self._read_cpu_s(self._tree if settled else self._look())
+
+    def _read_cpu_s(self, tree: list[psutil.Process]) -> float:
         total = 0.0
-        for process in self._look():
+        for process in tree:
             with contextlib.suppress(psutil.Error):
                 total += sum(process.cpu_times()[:4])
         self._cpu_s = max(self._cpu_s, total)
         return self._cpu_s
-
-    def new_cpu_s(self) -> float | None:
-        return self.cpu_s()
 
     def over_memory(self, thorough: bool) -> bool:
         if self._cgroup:
