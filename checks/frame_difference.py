@@ -39,8 +39,8 @@ class FrameDifference(Check):
         mask = pixels.region(evidence, evidence.tagged(self.frames), self.region)
         if not pairs or mask is None:
             return unmeasured(expected, no_frames(evidence))
-        # A canvas that CSS is still fading or sliding in is not a scene in motion.
-        pairs = [pair for pair in pairs if pair[0].canvases == pair[1].canvases] or pairs
+        # A canvas that CSS fades, slides or turns is not a scene in motion.
+        pairs = [pair for both in pairs if (pair := _placed_alike(*both))] or pairs
         shares = [self._changed(evidence, first, second, mask) for first, second in pairs]
         share, (first, second) = max(zip(shares, pairs, strict=True), key=lambda item: item[0])
         most = f"{share:.3%} changed between {first.time_s:g} and {second.time_s:g} s"
@@ -76,6 +76,14 @@ class FrameDifference(Check):
         return float(changed[mask].mean()) if mask.any() else 0.0
 
 
+def _placed_alike(first: Frame, second: Frame) -> tuple[Frame, Frame] | None:
+    """The pair with its canvases in one place and style, if it was taken so."""
+    if second.follows == first.name and second.restyled:
+        alike = {"scene": second.steady, "canvases": first.canvases}
+        return (first, second.model_copy(update=alike)) if second.steady else None
+    return (first, second) if first.canvases == second.canvases else None
+
+
 def _relit(before: pixels.Picture, after: pixels.Picture) -> pixels.Picture:
     """The first picture under the second's light: each channel scaled by its local gain."""
     old, new = (cv2.blur(p.astype(np.float32), _LIGHT_WINDOW) + 1 for p in (before, after))
@@ -88,6 +96,6 @@ def _camera_still(
 ) -> bool:
     """For a camera that could not be held: whether most edges stayed where they were."""
     outline = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    edges = mask & (outline.max(axis=2) >= 2 * step)
+    edges = mask & (pixels.strongest(outline) >= 2 * step)
     near_change = cv2.dilate(changed.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
     return bool(edges.any() and (~near_change[edges]).mean() >= _MIN_STILL_EDGES)

@@ -1,9 +1,12 @@
 """`loads`: the page runs."""
 
+from collections.abc import Sequence
+
 from worldseal.checks.base import Check, Result
 from worldseal.sandbox.evidence import Breach, Evidence, Limits, Request, ScriptError
 
 _SHOWN = 3
+_UNRESOLVED = "Failed to resolve module specifier"
 _WHY = {
     "not-found": "has no such file (404)",
     "unlisted": "is not one of the libraries that the mirror serves",
@@ -21,6 +24,8 @@ class Loads(Check):
         faults = [_breach(evidence.breach, evidence.limits)] if evidence.breach else []
         faults += [_error(error) for error in evidence.errors[:_SHOWN]]
         faults += [f"{module} did not load" for module in evidence.failed_modules[:_SHOWN]]
+        if any(_UNRESOLVED in error.message for error in evidence.errors[:_SHOWN]):
+            faults.append(_unmapped(evidence.requests))
         no_library = any(r.outcome in ("unlisted", "no-such-version") for r in scripts)
         # A missing script is the cause when the page failed, or gave up without drawing.
         if faults or no_library or not evidence.drew:
@@ -37,6 +42,13 @@ def _error(error: ScriptError) -> str:
     place = f"{error.file} line {error.line}, " if error.file else ""
     when = f"by {error.time_s:g} s" if error.time_s else "at start-up"
     return f"{error.message} ({place}{when})"
+
+
+def _unmapped(requests: Sequence[Request]) -> str:
+    """The browser does not say which module holds the bare import."""
+    urls = [request.url for request in requests if request.script and request.outcome == "served"]
+    where = " or ".join(["the page", *urls[: 2 * _SHOWN]])
+    return f"no import map gives a URL for that name, which {where} imports"
 
 
 def _missing(request: Request) -> str:

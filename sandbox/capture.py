@@ -16,8 +16,9 @@ _MAX_RUNS = 4
 _MAX_CONSOLE_LINES = 40
 # A page that draws only every few steps gets that many drawn before each shot.
 _MAX_LAG_STEPS = 4
-# A page whose frames build on earlier ones gets this many.
+# A page whose frames build on earlier ones gets this many, or all if it is light and brief.
 _LEAD_IN_STEPS = 30
+_LIGHT_VERTICES, _BRIEF_STEPS = 100_000, 1800
 
 
 def capture(rig: Rig, source: bytes, seed: str, settings: Shots, limits: Limits) -> Evidence:
@@ -52,24 +53,54 @@ def _scout_and_shoot(runner: Runner) -> Evidence:
     lags = {shot.step - step for shot in early for step in draw}
     if lag := max((lag for lag in lags if 0 < lag <= _MAX_LAG_STEPS), default=0):
         draw |= _lead_in(later + tour, lag)
-    if scout.skipped_off_screen:
+    if scout.skipped_off_screen is not None:
         # Drawing more than the scout did shows whether frames build on those that it skipped.
         draw |= _lead_in(early[:1], _MAX_LAG_STEPS + 1)
-    shoot = _until_complete(runner, early + later + tour, draw, errands)
+    shots = early + later + tour
+    shoot = _until_complete(runner, shots, draw, errands)
 
+    horizon = settings.step_at(settings.horizon_s)
+    light = max(scout.heaviest, shoot.heaviest) <= _LIGHT_VERTICES and horizon <= _BRIEF_STEPS
     rerun, lead_in = scout, 0
+    every = set(range(early[-1].step + 1))
     if not _agree(scout, shoot, early):
-        every = set(range(early[-1].step + 1))
         first, second = (runner.run(early, every) for _ in range(2))
         if _agree(first, second, early):  # so our skipping was at fault
             rerun, lead_in = first, _LEAD_IN_STEPS
-            draw |= every | _lead_in(later, lead_in)
-            shoot = _until_complete(runner, early + later + tour, draw, errands)
+    elif light and _builds_up_later(runner, scout, early[0]):
+        rerun, lead_in = runner.run(early, every), _LEAD_IN_STEPS
+    if lead_in:
+        whole = _drawing_everything(runner, shots, errands) if light else None
+        draw |= every | _lead_in(later, lead_in)
+        shoot = whole or _until_complete(runner, shots, draw, errands)
+        lead_in = horizon if whole else lead_in
     evidence = _evidence(runner, scout, rerun, shoot, lead_in)
     if survey is None:
         return evidence
     found, pictures = survey.conclude(shoot, evidence.frames, evidence.pictures)
     return evidence.model_copy(update={"survey": found, "pictures": evidence.pictures | pictures})
+
+
+def _builds_up_later(runner: Runner, scout: Run, tested: Shot) -> bool:
+    """Whether frames build on earlier ones, in a page that began too late for `tested` to tell."""
+    start, lag = scout.skipped_off_screen, _MAX_LAG_STEPS + 1
+    if start is None or start + lag < tested.step:
+        return False
+    probe = [Shot("probe", start + 2 * lag, ())]
+    runs = (_until_complete(runner, probe, draw, ()) for draw in (set(), _lead_in(probe, lag)))
+    return not _agree(next(runs), next(runs), probe)
+
+
+def _drawing_everything(
+    runner: Runner, shots: Sequence[Shot], errands: Sequence[Errand]
+) -> Run | None:
+    """A run that skips nothing, or None if it takes too long: it was we who asked for it."""
+    try:
+        return runner.run(shots, range(max(shot.step for shot in shots) + 1), errands=errands)
+    except PageStopped as stopped:
+        if stopped.breach != "cpu":
+            raise
+    return None
 
 
 def _until_complete(
@@ -121,6 +152,8 @@ def _evidence(runner: Runner, scout: Run, rerun: Run, shoot: Run, lead_in: int) 
                 tags=shot.tags,
                 canvases=taken.canvases,
                 follows=shot.follows,
+                restyled=taken.restyled,
+                steady=files.get("steady"),
                 camera_held=taken.camera_held,
                 season=shot.season,
                 sun_height=shot.sun_height,

@@ -74,7 +74,8 @@ class Frame(Model):
 
     `scene` shows the canvases alone, `visitor` the whole page, and `hud` the page without its
     scene. `rerun` is `scene` as the other cold run drew it. `follows` names the frame, at most a
-    second earlier, with which this one makes a pair.
+    second earlier, with which this one makes a pair. If CSS has moved or changed the canvases since
+    that one, the frame is `restyled`, and `steady` shows the scene with that undone, if it can be.
     """
 
     name: str
@@ -86,6 +87,8 @@ class Frame(Model):
     hud: str | None = None
     rerun: str | None = None
     follows: str | None = None
+    restyled: bool = False
+    steady: str | None = None
     camera_held: bool = False
     season: str | None = None
     sun_height: float | None = None

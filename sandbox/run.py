@@ -22,6 +22,7 @@ class Taken:
     pictures: dict[str, bytes]
     canvases: tuple[Box, ...]
     camera_held: bool
+    restyled: bool
 
 
 @dataclass
@@ -37,7 +38,8 @@ class Run:
     console: list[str] = field(default_factory=list)
     drew: bool = False
     lacks_webgpu: bool = False
-    skipped_off_screen: bool = False
+    skipped_off_screen: int | None = None  # the first step in which such a draw was skipped
+    heaviest: int = 0  # the most vertices drawn in one step
 
 
 @dataclass(frozen=True)
@@ -96,20 +98,27 @@ class Runner:
         result.console = [steady(str(line)) for line in report["console"]]
         result.drew = bool(report["drew"])
         result.lacks_webgpu = bool(report["lacksWebGPU"])
-        result.skipped_off_screen = bool(report["skippedOffScreen"])
+        result.skipped_off_screen = report["skippedOffScreen"]
+        result.heaviest = int(report["heaviest"])
 
     def _take(self, tab: Tab, shot: Shot, result: Run) -> Taken:
         state = tab.control("present")
         result.missed.update(int(step) for step in state["missed"])
-        three_only = self.settings.scene == "three"
-        pictures = {}
+        names, pictures = (shot.name, shot.follows), {}
+
+        def show(view: str) -> tuple[tuple[Box, ...], bool]:
+            shown = tab.control("show", view, self.settings.scene == "three", *names)
+            return tuple(Box(**box) for box in shown["boxes"]), bool(shown["restyled"])
+
         for view in ("visitor", "hud", "scene") if shot.as_visitor else ("scene",):
-            boxes = tab.control("show", view, three_only)
+            canvases, restyled = show(view)
             pictures[view] = tab.screenshot()
-        tab.control("show", "visitor", three_only)
+        first = result.taken.get(shot.follows or "")
+        if restyled and first and first.canvases and show("steady")[0] == first.canvases:
+            pictures["steady"] = tab.screenshot()
+        show("visitor")
         tab.devtools.watchdog.progress()
-        canvases = tuple(Box(**box) for box in boxes)
-        return Taken(shot, pictures, canvases, bool(state["cameraHeld"]))
+        return Taken(shot, pictures, canvases, bool(state["cameraHeld"]), restyled)
 
 
 class _Stepper:

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from tests import docker_engine
-from tests.support import QUICK
+from tests.support import IN_DOCKER, QUICK
 from worldseal.grader import grade
 from worldseal.sandbox.canary import draw_canary
 
@@ -23,6 +23,25 @@ def docker_host(tmp_path_factory):
         yield environment
 
 
+@pytest.fixture
+def use_docker(request, monkeypatch):
+    """A function that points the grader at the engine, or skips the rest of the test."""
+
+    def use():
+        for name, value in request.getfixturevalue("docker_host").items():
+            monkeypatch.setenv(name, value)
+
+    return use
+
+
+@pytest.fixture(params=["bubblewrap", pytest.param("docker", marks=IN_DOCKER)])
+def kind(request, use_docker):
+    """Each sandbox in turn."""
+    if request.param == "docker":
+        use_docker()
+    return request.param
+
+
 def one_canary(rig):
     """A canary costs as much as a small page, so each kind of rig draws one in a process."""
     kind = rig.sandbox.name, rig.rasteriser
@@ -32,10 +51,14 @@ def one_canary(rig):
 
 
 @pytest.fixture
-def grade_page(tmp_path, monkeypatch):
+def few_canaries(monkeypatch):
+    monkeypatch.setattr("worldseal.grader.trial.draw_canary", one_canary)
+
+
+@pytest.fixture
+def grade_page(tmp_path, few_canaries):
     """Grade one page's text or bytes, and return its first trial."""
     numbers = itertools.count()
-    monkeypatch.setattr("worldseal.grader.trial.draw_canary", one_canary)
 
     def run(page, **options):
         file = tmp_path / f"page-{next(numbers)}.html"

@@ -19,9 +19,17 @@ needs_corpus = pytest.mark.skipif(
     not CORPUS.is_dir(), reason="the real submissions in ../shared/corpus are not here"
 )
 
+IN_DOCKER = pytest.mark.xdist_group("docker")
+
 THREE = """<script type="importmap">{"imports": {
   "three": "https://unpkg.com/three@0.160.0/build/three.module.js",
   "three/addons/": "https://unpkg.com/three@0.160.0/examples/jsm/"}}</script>"""
+
+
+def sampled(names, *always):
+    """Parameters of which CI runs those named, and `make sweep` the rest."""
+    assert set(always) <= set(names)
+    return [pytest.param(name, marks=[pytest.mark.sweep] * (name not in always)) for name in names]
 
 
 def canvas_page(script="", before=""):

@@ -24,21 +24,12 @@ from worldseal.sandbox.shots import Shots
 from worldseal.sandbox.tab import Rig
 from worldseal.sandbox.watchdog import Watchdog
 
-DOCKER = pytest.param("docker", marks=pytest.mark.xdist_group("docker"))
 LOOP = canvas_page("paint(0); setTimeout(() => { for (;;); }, 500)")
 HOGS = {
     "buffers": "const kept = []; for (;;) kept.push(new Uint8Array(1 << 25).fill(1));",
     "heap": "const kept = []; for (;;) kept.push(new Array(1 << 20).fill(0.5));",
 }
 ROUTES = ("fetch", "socket", "worker-fetch", "worker-socket", "webrtc")
-
-
-@pytest.fixture(params=["bubblewrap", DOCKER])
-def kind(request, monkeypatch):
-    if request.param == "docker":
-        for name, value in request.getfixturevalue("docker_host").items():
-            monkeypatch.setenv(name, value)
-    return request.param
 
 
 @pytest.fixture

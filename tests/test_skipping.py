@@ -2,10 +2,11 @@
 
 import pytest
 
-from tests.support import THREE
+from tests.pages import cube_page
+from tests.support import IN_DOCKER, sampled
+from worldseal.sandbox import isolation
 from worldseal.sandbox.capture import capture
 from worldseal.sandbox.evidence import Limits
-from worldseal.sandbox.isolation import Bubblewrap
 from worldseal.sandbox.run import Runner
 from worldseal.sandbox.shots import Shot, Shots
 from worldseal.sandbox.site import Site
@@ -15,39 +16,19 @@ SETTINGS = Shots(width=160, height=90, horizon_s=2, pairs=0, at_s={"late": 1.9})
 
 
 def three_page(setup="", each="", options="", draw="renderer.render(scene, camera);"):
-    return f"""{THREE}<body style="margin:0"><script type="module">
-import * as THREE from "three";
-const renderer = new THREE.WebGLRenderer({{ {options} }});
-renderer.setSize(innerWidth, innerHeight);
-document.body.append(renderer.domElement);
-const camera = new THREE.PerspectiveCamera(50, innerWidth / innerHeight, 0.1, 50);
-camera.position.set(0, 1, 4);
-const cube = new THREE.Mesh(new THREE.BoxGeometry(), new THREE.MeshStandardMaterial());
-const floor = new THREE.Mesh(new THREE.BoxGeometry(6, 0.1, 6), new THREE.MeshLambertMaterial());
-const lamp = new THREE.DirectionalLight(0xffffff, 2);
-floor.position.y = -0.8;
-lamp.position.set(1, 3, 2);
-cube.castShadow = lamp.castShadow = floor.receiveShadow = true;
-const scene = new THREE.Scene().add(cube, floor, lamp);
-const addon = async (path) => Object.values(await import(`three/addons/${{path}}.js`))[0];
-{setup}
-let frame = 0;
-renderer.setAnimationLoop(() => {{
-  frame++;
-  cube.rotation.y += 0.06 * Math.random();
-  {each}
-  {draw}
-}});
-</script>"""
+    loop = f"frame++; cube.rotation.y += 0.06 * Math.random(); {each}\n{draw}"
+    script = f"{setup}\nlet frame = 0; renderer.setAnimationLoop(() => {{ {loop} }});"
+    return cube_page(script, options=options)
 
 
-def composer(effect):
+def composer(effect, setting="", wait_ms=0):
     return three_page(
         f"""const names = ["EffectComposer", "RenderPass", "{effect}"];
         const [Composer, Render, Effect] = await Promise.all(names.map((n) => addon(`postprocessing/${{n}}`)));
         const composer = new Composer(renderer);
         composer.addPass(new Render(scene, camera));
-        composer.addPass(new Effect({0.7 if effect == "AfterimagePass" else ""}));""",
+        composer.addPass(new Effect({setting}));
+        if ({wait_ms}) await new Promise((resolve) => setTimeout(resolve, {wait_ms}));""",
         draw="composer.render();",
     )
 
@@ -79,7 +60,8 @@ PAGES = {
         cube.position.y = pixel[0] / 255;""",
     ),
     "post-processing": composer("DotScreenPass"),
-    "post-processing that feeds back": composer("AfterimagePass"),
+    "post-processing that feeds back": composer("AfterimagePass", 0.99),
+    "feedback that begins late": composer("AfterimagePass", 0.99, 700),
     "raw WebGL": """<body style="margin:0"><canvas width=160 height=90></canvas><script>
         const gl = document.querySelector("canvas").getContext("webgl");
         gl.enable(gl.SCISSOR_TEST);
@@ -91,14 +73,26 @@ PAGES = {
 }
 
 
-IN_THE_SWEEP = ("shadows by hand", "post-processing that feeds back")
+@IN_DOCKER
+@pytest.mark.parametrize("name", sampled(PAGES, "post-processing"))
+def test_frames_equal_in_a_container_too(name, use_docker):
+    use_docker()
+    compare(Rig(isolation.choose("docker")), PAGES[name].encode())
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.sweep] * (n in IN_THE_SWEEP)) for n in PAGES]
+    "name",
+    sampled(
+        PAGES,
+        *("shadows drawn once", "an environment map", "a render callback", "trails"),
+        *("every seventh frame", "a read-back", "feedback that begins late", "raw WebGL"),
+    ),
 )
 def test_frames_equal_those_of_a_run_that_draws_every_step(name):
-    rig, source = Rig(Bubblewrap()), PAGES[name].encode()
+    compare(Rig(isolation.Bubblewrap()), PAGES[name].encode())
+
+
+def compare(rig, source):
     evidence = capture(rig, source, "1", SETTINGS, Limits())
     assert not evidence.errors
     shots = [Shot(frame.name, SETTINGS.step_at(frame.time_s), ()) for frame in evidence.frames]

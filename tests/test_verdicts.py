@@ -2,23 +2,13 @@
 
 import pytest
 
+from tests.awkward import CONTROLS
 from tests.island_pack import without_ladder
-from tests.support import MOVING, STILL, THREE, canvas_page, check, failed
+from tests.pages import script
+from tests.support import MOVING, THREE, canvas_page, check, failed
 from worldseal.packs import load_pack
 
 NOTHING = {"not-blank", "moves"}
-SPIN = "<style>@keyframes spin { to { rotate: 1turn; background: red } }</style>"
-IN_A_WORKER = """<body style="margin:0"><canvas width=960 height=540></canvas><script>
-const code = `onmessage = ({ data }) => { const pen = data.getContext("2d");
-  requestAnimationFrame(function frame(ms) { pen.fillStyle = "#024"; pen.fillRect(0, 0, 960, 540);
-    pen.fillStyle = "#fc0"; pen.fillRect(ms / 9, 200, 60, 60); requestAnimationFrame(frame); }); }`;
-const canvas = document.querySelector("canvas").transferControlToOffscreen();
-new Worker(URL.createObjectURL(new Blob([code]))).postMessage(canvas, [canvas]);</script>"""
-
-
-def framed(page, attributes=""):
-    text = page.replace("&", "&amp;").replace('"', "&quot;")
-    return f'<iframe {attributes} style="width:900px;height:500px" srcdoc="{text}"></iframe>'
 
 
 def cover(style):
@@ -41,39 +31,6 @@ CASES = {
     "an empty canvas over a gradient": (
         canvas_page("", "<style>body { background: linear-gradient(red, blue) }</style>"),
         NOTHING,
-    ),
-    "a spinner over a dead canvas": (
-        STILL
-        + f"""{SPIN}<p style="position:fixed;top:99px;left:99px;padding:50px;transition:all 9s;
-        visibility:visible!important;background:#fff;animation:spin 3s infinite">Loading""",
-        {"moves"},
-    ),
-    "a frame counter over a dead canvas": (
-        STILL
-        + """<canvas id=fps width=80 height=48 style="position:fixed;top:0;left:0"></canvas><script>
-        const hud = fps.getContext("2d");
-        setInterval(() => { hud.clearRect(0, 0, 80, 48); hud.fillText(Date.now() % 9973, 9, 20) }, 50)</script>""",
-        {"moves"},
-    ),
-    "a dead canvas that fades in": (
-        STILL + "<style>@keyframes in { from { opacity: 0 } } canvas { animation: in 2s }</style>",
-        {"moves"},
-    ),
-    "in an iframe": (framed(MOVING), set()),
-    "in a sandboxed iframe": (framed(MOVING, 'sandbox="allow-scripts"'), set()),
-    "in a closed shadow root": (
-        canvas_page(
-            'host.attachShadow({ mode: "closed" }).append(pen.canvas); animate()',
-            "<div id=host></div>",
-        ),
-        set(),
-    ),
-    "in a worker": (IN_A_WORKER, set()),
-    "dialogs, pop-ups and a way out": (
-        canvas_page("""alert("hi"); open("https://example.invalid"); localStorage.a = 1; animate();
-        document.body.requestPointerLock(); new Audio("https://example.invalid/a.mp3").play();
-        setTimeout(() => (location.href = "https://example.invalid"), 300);"""),
-        set(),
     ),
     "a texture retried for ever": (
         canvas_page('const i = new Image(); (i.onerror = () => (i.src = "gone.png"))(); animate()'),
@@ -99,17 +56,7 @@ def test_verdict(name, grade_page):
     assert failed(trial) == expected, [one.actual for one in trial.checks]
 
 
-def script(url, kind="text/javascript"):
-    return f'<script type="{kind}" src="{url}"></script>'
-
-
-CONTROLS = "https://unpkg.com/three@0.160.0/examples/js/controls/OrbitControls.js"
 LOADS = {
-    "a removed file that is needed": (
-        script(CONTROLS) + canvas_page("OrbitControls"),
-        False,
-        CONTROLS,
-    ),
     "a removed file that is not": (script(CONTROLS) + MOVING, True, CONTROLS),
     "a missing module": (script(CONTROLS, "module") + MOVING, False, CONTROLS),
     "a missing import": (
@@ -117,7 +64,6 @@ LOADS = {
         False,
         "examples/jsm/Gone.js",
     ),
-    "no import map": (f'<script type="module">import "three"</script>{MOVING}', False, '"three"'),
     "an unlisted library": (script("https://unpkg.com/left-pad") + MOVING, False, "left-pad"),
     "no such version": (
         script("https://unpkg.com/three@0.9999.0") + MOVING,

@@ -99,6 +99,10 @@ def _draw(details: Details, shown: Shown, evidence: Evidence, pictures: Pictures
 def _pair(shown: Shown, evidence: Evidence) -> list[Frame]:
     """The two frames that `moves` cites, or else the first pair."""
     cited = {name for check in shown.trial.checks if check.id == "moves" for name in check.frames}
-    pairs = [[evidence.frame(one.follows), one] for one in evidence.frames if one.follows]
+    pairs = [
+        [evidence.frame(one.follows), one.model_copy(update={"scene": one.steady or one.scene})]
+        for one in evidence.frames
+        if one.follows
+    ]
     pairs.sort(key=lambda pair: {frame.scene for frame in pair} != cited)
     return pairs[0] if pairs else []

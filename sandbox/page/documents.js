@@ -5,12 +5,22 @@ function followDocument(realm, world) {
   const { g, wrap, wrapClass, listen } = realm;
   const { pending, roots } = world;
 
-  roots.set(g.document, realm);
   wrap(g.Element.prototype, "attachShadow", (original, self, args) => {
     const root = Reflect.apply(original, self, args);
     roots.set(root, realm);
     return root;
   });
+
+  // The parser makes shadow roots of its own, from `<template shadowrootmode>`.
+  /** @param {Document | ShadowRoot} root */
+  function findDeclared(root) {
+    for (const { shadowRoot } of root.querySelectorAll("*")) {
+      if (!shadowRoot) continue;
+      roots.set(shadowRoot, realm);
+      findDeclared(shadowRoot);
+    }
+  }
+  listen(g, "DOMContentLoaded", () => findDeclared(g.document));
 
   if (g === g.top) {
     const finish = pending.begin();
@@ -23,16 +33,27 @@ function followDocument(realm, world) {
   });
 
   // An iframe loads in real time, from the moment that it is added or given a new source.
-  const iframes = g.document.getElementsByTagName("iframe");
+  /** @type {ArrayLike<any>} */
+  let iframes = [];
   const sourceOf = (/** @type {any} */ frame) => frame.srcdoc || frame.src;
   const known = new WeakMap();
   const waiting = new WeakMap();
-  listen(g.document, "load", ({ target }) => {
-    if (target.localName !== "iframe") return;
-    known.set(target, sourceOf(target));
-    waiting.get(target)?.();
-  });
+  // A frame's first document can hand its window, with our scripts in it, on to the next.
+  function adoptDocument() {
+    if (roots.has(document)) return;
+    roots.set(document, realm);
+    iframes = document.getElementsByTagName("iframe");
+    for (const frame of Array.from(iframes)) known.set(frame, sourceOf(frame));
+    listen(document, "load", ({ target }) => {
+      if (target.localName !== "iframe") return;
+      known.set(target, sourceOf(target));
+      waiting.get(target)?.();
+    });
+  }
+  adoptDocument();
   world.afterStep.push(() => {
+    if (!realm.alive()) return undefined;
+    adoptDocument();
     for (let i = 0; i < iframes.length; i++) {
       const frame = iframes[i];
       if (known.get(frame) === sourceOf(frame) || !sourceOf(frame)) continue;

@@ -9,6 +9,7 @@ function createDraws(clock) {
   const surfaces = new WeakMap();
   /** @type {Set<Surface>} the surfaces whose latest picture was skipped */
   const stale = new Set();
+  let [weighedStep, weight] = [-1, 0];
 
   const draws = {
     /** Whether the grader wants this step drawn. */
@@ -23,14 +24,14 @@ function createDraws(clock) {
     mustComposite: false,
     /** The latest step in which a canvas was really drawn. */
     drawnStep: -1,
-    /** Whether an off-screen draw was skipped, which a later frame might have built on. */
-    skippedOffScreen: false,
+    /** The first step in which an off-screen draw was skipped: later frames might build on it. */
+    skippedOffScreen: /** @type {number | null} */ (null),
+    /** The most vertices that were drawn in one step. */
+    heaviest: 0,
     /** What the page reads back, and so is always drawn. */
     readsBack: { screen: false, offScreen: false },
     /** @type {Set<number>} */
     missed: new Set(),
-    /** @type {WeakMap<object, string>} the kind of context that each canvas has */
-    contexts: new WeakMap(),
 
     /**
      * Whether to skip a draw. The first draw of a step decides for the rest of that step.
@@ -52,10 +53,16 @@ function createDraws(clock) {
       if (surface.skipping) stale.add(surface);
       else stale.delete(surface);
       draws.drew = true;
-      draws.skippedOffScreen ||= surface.skipping && !onScreen;
+      if (surface.skipping && !onScreen) draws.skippedOffScreen ??= clock.step;
       draws.mustComposite ||= onScreen && !surface.skipping && !keeps;
       if (onScreen && !surface.skipping) draws.drawnStep = clock.step;
       return surface.skipping;
+    },
+    /** @param {number} vertices */
+    weigh(vertices) {
+      weight = vertices + (weighedStep === clock.step ? weight : 0);
+      weighedStep = clock.step;
+      draws.heaviest = Math.min(Math.max(draws.heaviest, weight), Number.MAX_SAFE_INTEGER);
     },
     /** A framebuffer got another texture, so its history says nothing. @param {object} key */
     forget: (key) => void surfaces.delete(key),

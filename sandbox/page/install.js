@@ -39,6 +39,7 @@ function createWorld(realm, settings, announce) {
     followers: createFollowers(realm, clock, draws),
     stage: createStage(),
     roots: new Map(),
+    canvases: new WeakMap(),
     afterStep: [],
     live: null,
     console: new Set(),
@@ -101,6 +102,7 @@ function createControls(realm, world) {
       drew: draws.drew,
       lacksWebGPU: draws.asked.webgpuInVain && !draws.asked.webgl,
       skippedOffScreen: draws.skippedOffScreen,
+      heaviest: draws.heaviest,
       console: [...world.console],
       failedModules: [...world.failedModules],
     }),
@@ -127,6 +129,7 @@ function install(settings) {
   pinDates(realm, world);
   holdSlowWork(realm, world, tell);
   playVisitor(realm, world);
+  followCanvases(realm, world);
   interceptWebGL(realm, world);
   interceptThree(realm, world);
   if (isWindow) {

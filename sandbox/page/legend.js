@@ -25,7 +25,7 @@ function createLegend(world) {
   return {
     list() {
       labels = [];
-      for (const root of world.roots.keys()) {
+      for (const root of rootsOf(world)) {
         const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
         for (let seen = 0; seen < MAX_TEXT_NODES && walker.nextNode(); seen++) {
           const { parentElement, nodeValue } = walker.currentNode;

@@ -14,10 +14,22 @@ function createRealm() {
   const last = { priority: "background" };
   let errors = 0;
 
+  /**
+   * Replaces a method, if this browser has it, by one that still looks native.
+   * @param {any} owner @param {string} name
+   * @param {(original: Function, self: any, args: any[]) => unknown} replacement
+   */
+  function wrap(owner, name, replacement) {
+    if (typeof owner?.[name] === "function") {
+      owner[name] = new Proxy(owner[name], { apply: replacement });
+    }
+  }
+
   return {
     g,
     isWindow,
-    alive: () => !isWindow || !g.closed,
+    /** A frame that has loaded another document is not closed, but nothing in it runs again. */
+    alive: () => !isWindow || Boolean(document.defaultView),
     /** Ends the current task, so that every promise reaction runs. */
     nextTask: () => /** @type {Promise<void>} */ (postTask(nothing, urgent)),
     /** Lets everything that the browser has queued run. */
@@ -48,16 +60,16 @@ function createRealm() {
     listen: (target, type, listener) => apply(addEventListener, target, [type, listener, true]),
     /** @param {EventTarget} target @param {Event} event */
     dispatch: (target, event) => apply(dispatchEvent, target, [event]),
+    wrap,
     /**
-     * Replaces a method, if this browser has it, by one that still looks native.
-     * @param {any} owner @param {string} name
-     * @param {(original: Function, self: any, args: any[]) => unknown} replacement
+     * Calls `note` ahead of every call of a method.
+     * @param {any} owner @param {string} name @param {(self: any, args: any[]) => void} note
      */
-    wrap(owner, name, replacement) {
-      if (typeof owner?.[name] === "function") {
-        owner[name] = new Proxy(owner[name], { apply: replacement });
-      }
-    },
+    before: (owner, name, note) =>
+      wrap(owner, name, (original, self, args) => {
+        note(self, args);
+        return apply(original, self, args);
+      }),
     /**
      * Replaces a constructor. `make` builds the real object from the arguments it is given.
      * @param {string} name @param {(make: (args: any[]) => any, args: any[]) => any} replacement

@@ -29,6 +29,7 @@ interface World {
   followers: Followers;
   /** The documents and shadow roots, each with the realm that owns it. */
   roots: Map<Document | ShadowRoot, Realm>;
+  canvases: WeakMap<object, CanvasUse>;
   /** Run after every step; `full` is true at the steps where loads may finish. */
   afterStep: ((full: boolean) => Promise<unknown> | undefined)[];
   /** The largest three.js scene drawn lately, with its camera and renderer. */
@@ -36,6 +37,15 @@ interface World {
   stage: ReturnType<typeof createStage>;
   console: Set<string>;
   failedModules: Set<string>;
+}
+
+/** A canvas's kind of context and, if that is "2d", what has been drawn on it. */
+interface CanvasUse {
+  kind: string;
+  context?: any;
+  text?: boolean;
+  boxes?: boolean;
+  shapes?: boolean;
 }
 
 interface Live {

@@ -1,80 +1,27 @@
 // What the compositor is asked to show: the scene alone, or everything but the scene.
 
-/** @typedef {{element: any, box: {x: number, y: number, width: number, height: number}}} Canvas */
+/** @typedef {Map<any, string[]>} Looks for each element, the value of each of `LOOKS` */
 
 /** @param {World} world */
 function createViews(world) {
-  // A canvas smaller than this share of the largest is part of the HUD: a map, a frame counter.
-  const SCENE_SHARE = 0.2;
   // A layer's important rules beat all of the page's, however specific.
   const SCENE_ALONE = `@layer { *, ::before, ::after, ::marker, ::backdrop {
     visibility: hidden !important; background-image: none !important; outline: none !important;
     box-shadow: none !important; border-color: transparent !important; border-radius: 0 !important;
   } }`;
+  // How CSS can move or change a canvas on which nothing is drawn anew.
+  const TRANSFORMS = ["transform", "translate", "rotate", "scale"];
+  const LOOKS = [...TRANSFORMS, ..."opacity filter clip-path left top margin".split(" ")];
   /** @type {(() => void)[]} */
   const undo = [];
   /** @type {string | null} */
   let backdrop = null;
 
-  const roots = () => [...world.roots].filter(([, realm]) => realm.alive());
-  const select = (/** @type {string} */ selector) =>
-    /** @type {any[]} */ (roots().flatMap(([root]) => [...root.querySelectorAll(selector)]));
-  const styleOf = (/** @type {any} */ element) =>
-    element.ownerDocument.defaultView.getComputedStyle(element);
-  const frameOf = (/** @type {any} */ element) => element.ownerDocument.defaultView.frameElement;
+  /** The styles of the scene's canvases and their holders, in each shot. @type {Map<string, Looks>} */
+  const earlier = new Map();
 
-  /** An element and all that holds it, through shadow roots and frames. @param {any} element */
-  function lineage(element) {
-    const line = [];
-    for (let at = element; at; at = at.parentElement ?? at.getRootNode().host ?? frameOf(at)) {
-      line.push(at);
-    }
-    return line;
-  }
-
-  /** The part of the window that an element's content covers. @param {any} element */
-  function boxOf(element) {
-    let [left, top, right, bottom] = [0, 0, Infinity, Infinity];
-    for (let at = element; at; at = frameOf(at)) {
-      const rect = at.getBoundingClientRect();
-      const [x, y] = [rect.left + at.clientLeft, rect.top + at.clientTop];
-      const { innerWidth, innerHeight } = at.ownerDocument.defaultView;
-      [left, top] = [Math.max(0, left + x), Math.max(0, top + y)];
-      right = Math.min(right + x, rect.right - at.clientLeft, innerWidth);
-      bottom = Math.min(bottom + y, rect.bottom - at.clientTop, innerHeight);
-    }
-    const [x, y] = [Math.ceil(left), Math.ceil(top)];
-    const [width, height] = [Math.floor(right) - x, Math.floor(bottom) - y];
-    return { x, y, width: Math.max(0, width), height: Math.max(0, height) };
-  }
-
-  /** @param {any} element @returns {boolean} */
-  const visible = (element) =>
-    styleOf(element).visibility === "visible" && (!frameOf(element) || visible(frameOf(element)));
-
-  /** @param {boolean} threeOnly @returns {Canvas[]} */
-  function sceneCanvases(threeOnly) {
-    const { contexts } = world.draws;
-    const foreign = [...world.followers.all].filter((one) => one.drew).map((one) => one.window);
-    const main = world.live?.renderer.domElement;
-    const elements =
-      threeOnly && main?.isConnected
-        ? [main]
-        : [
-            ...select("canvas").filter((canvas) => contexts.has(canvas)),
-            ...select("iframe").filter((frame) => foreign.includes(frame.contentWindow)),
-          ];
-    const area = (/** @type {Canvas} */ { box }) => box.width * box.height;
-    const all = elements.map((element) => ({ element, box: boxOf(element) }));
-    // A hidden WebGL canvas still sets the scale, or its HUD would be promoted in its place.
-    const hidden = all
-      .filter((one) => !area(one) && contexts.get(one.element)?.includes("webgl"))
-      .map(({ element }) => Math.min(element.width * element.height, innerWidth * innerHeight));
-    const largest = Math.max(...hidden, ...all.map(area));
-    return all.filter(
-      (one) => area(one) && area(one) >= SCENE_SHARE * largest && visible(one.element),
-    );
-  }
+  const roots = () => rootsOf(world);
+  const select = (/** @type {string} */ selector) => selectAll(world, selector);
 
   /** The colour behind a transparent canvas. @param {any} element */
   function colourBehind(element) {
@@ -99,7 +46,7 @@ function createViews(world) {
 
   /** Makes a change take effect at once, ending the transitions that it starts and no others. */
   function atOnce(/** @type {() => void} */ change) {
-    const animations = () => roots().flatMap(([root]) => root.getAnimations());
+    const animations = () => roots().flatMap((root) => root.getAnimations());
     const before = new Set(animations());
     change();
     for (let round = 0; round < 100; round++) {
@@ -124,8 +71,8 @@ function createViews(world) {
     // Chosen once, so that a changing page colour cannot pass for motion.
     if (canvases.length) backdrop ??= colourBehind(canvases[0].element);
     atOnce(() => {
-      for (const [root, { g }] of roots()) {
-        const sheet = new g.CSSStyleSheet();
+      for (const root of roots()) {
+        const sheet = new (windowOf(root).CSSStyleSheet)();
         const sheets = [...root.adoptedStyleSheets];
         sheet.replaceSync(SCENE_ALONE);
         root.adoptedStyleSheets = [sheet, ...sheets];
@@ -144,21 +91,58 @@ function createViews(world) {
     hide(stubborn);
   }
 
+  /** @param {Canvas[]} canvases @returns {Looks} */
+  function looksOf(canvases) {
+    const holders = canvases.flatMap(({ element }) => lineage(element));
+    return new Map(
+      holders.map((one) => [one, LOOKS.map((name) => styleOf(one).getPropertyValue(name))]),
+    );
+  }
+
+  /** A transition outranks every rule, and ending one would disturb the page. @param {Looks} looks */
+  const inTransition = (looks) =>
+    [...looks.keys()].some((one) =>
+      one.getAnimations().some((/** @type {object} */ each) => "transitionProperty" in each),
+    );
+
+  /** Transforms are always set, as their text is rounded. @param {Looks} wanted @param {Looks} now */
+  function restyle(wanted, now) {
+    atOnce(() => {
+      for (const [element, values] of wanted) {
+        for (const [i, name] of LOOKS.entries()) {
+          const rounded = i < TRANSFORMS.length && values[i] !== "none";
+          if (rounded || values[i] !== now.get(element)?.[i]) force(element, name, values[i]);
+        }
+      }
+    });
+  }
+
   /**
-   * Shows one view, and returns where the scene's canvases are.
-   * @param {"scene" | "hud" | "visitor"} view @param {boolean} threeOnly
+   * Shows one view, and says where the scene's canvases are. `steady` is the scene as CSS had
+   * placed it in the shot that this one follows; `restyled` is whether that differs from now.
+   * @param {"scene" | "steady" | "hud" | "visitor"} view @param {boolean} threeOnly
+   * @param {string} [shot] @param {string | null} [follows]
    */
-  return (view, threeOnly) => {
+  return (view, threeOnly, shot = "", follows = null) => {
     atOnce(() => {
       for (const step of undo.splice(0)) step();
     });
-    const canvases = sceneCanvases(threeOnly);
-    const boxes = canvases.map(({ element, box }) => ({
-      ...box,
+    const canvases = sceneCanvases(world, threeOnly);
+    let restyled = false;
+    if (view === "scene" || view === "steady") {
+      const now = looksOf(canvases);
+      const then = new Map([...(earlier.get(follows ?? "") ?? [])].filter(([at]) => now.has(at)));
+      earlier.set(shot, now);
+      restyled = [...then].some(([at, values]) => String(values) !== String(now.get(at)));
+      if (!inTransition(now)) restyle(view === "steady" ? then : now, now);
+      else if (view === "steady") return { boxes: [], restyled };
+    }
+    const boxes = canvases.map(({ element }) => ({
+      ...boxOf(element),
       opacity: lineage(element).reduce((all, one) => all * Number(styleOf(one).opacity), 1),
     }));
-    if (view === "scene") isolate(canvases);
+    if (view === "scene" || view === "steady") isolate(canvases);
     if (view === "hud") hide(canvases.map(({ element }) => element));
-    return boxes;
+    return { boxes, restyled };
   };
 }

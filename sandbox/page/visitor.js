@@ -4,6 +4,7 @@
 function playVisitor({ g, wrap, pin, listen, isWindow }, world) {
   const MAX_CONSOLE_LINES = 40;
   const MAX_LINE_LENGTH = 500;
+  const MAX_REPORTED_ERRORS = 200;
 
   const navigator = Object.getPrototypeOf(g.navigator);
   pin(navigator, "hardwareConcurrency", () => 4);
@@ -28,6 +29,18 @@ function playVisitor({ g, wrap, pin, listen, isWindow }, world) {
       world.console.add(`${level}: ${args.map(text).join(" ").slice(0, MAX_LINE_LENGTH)}`);
     });
   }
+
+  // The grader has enough errors by then, and each would cost a message.
+  let [reported, latest] = [0, /** @type {Event | null} */ (null)];
+  for (const type of ["error", "unhandledrejection"]) {
+    listen(g, type, (event) => {
+      if (!event.isTrusted || event.target !== g) return;
+      if (latest && !latest.defaultPrevented) reported++;
+      latest = event;
+      if (reported >= MAX_REPORTED_ERRORS) event.preventDefault();
+    });
+  }
+  listen(g, "rejectionhandled", () => (reported = Math.max(0, reported - 1)));
 
   if (!isWindow) return;
   wrap(g, "alert", () => undefined);

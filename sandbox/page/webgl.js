@@ -1,8 +1,8 @@
 // Skips draws at the WebGL level, and hides the parts of WebGL that answer in real time.
 
 /** @param {Realm} realm @param {World} world */
-function interceptWebGL(realm, { draws, pending }) {
-  const { g, wrap } = realm;
+function interceptWebGL(realm, { canvases, draws, pending }) {
+  const { g, before, wrap } = realm;
   const { apply } = Reflect;
   const [COLOR_BUFFER_BIT, READ_FRAMEBUFFER, DRAW_FRAMEBUFFER] = [0x4000, 0x8ca8, 0x8ca9];
   const HIDDEN = /^(KHR_parallel_shader_compile|EXT_disjoint_timer_query.*)$/i;
@@ -30,18 +30,18 @@ function interceptWebGL(realm, { draws, pending }) {
       : draws.skips(gl.canvas, true, keeps, clears);
   }
 
-  /** @param {any} owner @param {string} name @param {(self: any, args: any[]) => void} note */
-  const before = (owner, name, note) =>
-    wrap(owner, name, (original, self, args) => {
-      note(self, args);
-      return apply(original, self, args);
-    });
+  /** @param {string} name a draw call @param {any[]} args */
+  function verticesIn(name, args) {
+    if (name.startsWith("multi")) return Infinity;
+    const count = args[name.includes("Range") ? 3 : name.includes("Arrays") ? 2 : 1];
+    return count * (name.includes("Instanced") ? args[name.includes("Arrays") ? 3 : 4] : 1) || 0;
+  }
 
   /** @param {unknown[]} args the arguments of a call that may copy a WebGL canvas */
   function noteCopies(args) {
     for (const source of args) {
       if (typeof source !== "object" || !source) continue;
-      if (draws.contexts.get(source)?.includes("webgl")) draws.read(true);
+      if (canvases.get(source)?.kind.includes("webgl")) draws.read(true);
     }
   }
 
@@ -50,7 +50,9 @@ function interceptWebGL(realm, { draws, pending }) {
       if (!/^(draw(Arrays|Elements|RangeElements)|clear$|clearBuffer|blitFr)/.test(name)) continue;
       wrap(prototype, name, (original, gl, args) => {
         const clears = name === "clear" && (args[0] & COLOR_BUFFER_BIT) !== 0;
-        if (!skips(gl, clears)) apply(original, gl, args);
+        if (skips(gl, clears)) return;
+        apply(original, gl, args);
+        if (name.startsWith("draw")) draws.weigh(verticesIn(name, args));
       });
     }
     before(prototype, "bindFramebuffer", (gl, [target, framebuffer]) => {
@@ -90,35 +92,25 @@ function interceptWebGL(realm, { draws, pending }) {
       const extension = HIDDEN.test(args[0]) ? null : apply(original, gl, args);
       if (!extension || patched.has(extension)) return extension;
       patched.add(extension);
+      // Their events come in a later task, which must run within this step.
+      for (const name of ["loseContext", "restoreContext"]) {
+        before(extension, name, () => {
+          pending.posted = true;
+        });
+      }
       for (const name in extension) {
         if (!/^(multiD|d)raw(Arrays|Elements)/.test(name)) continue;
-        wrap(
-          extension,
-          name,
-          (draw, self, rest) => void (skips(gl, false) || apply(draw, self, rest)),
-        );
+        wrap(extension, name, (draw, self, rest) => {
+          if (skips(gl, false)) return;
+          apply(draw, self, rest);
+          draws.weigh(verticesIn(name, rest));
+        });
       }
       return extension;
     });
   }
 
-  wrap(g.GPU?.prototype, "requestAdapter", async (original, gpu, args) => {
-    const adapter = await apply(original, gpu, args);
-    draws.asked.webgpuInVain ||= !adapter;
-    return adapter;
-  });
-
   for (const owner of [g.HTMLCanvasElement?.prototype, g.OffscreenCanvas.prototype]) {
-    wrap(owner, "getContext", (original, canvas, args) => {
-      const context = apply(original, canvas, args);
-      if (context) draws.contexts.set(canvas, String(args[0]));
-      if (context && String(args[0]).includes("webgl")) draws.asked.webgl = true;
-      else if (context) draws.drew = true;
-      return context;
-    });
-    before(owner, "transferControlToOffscreen", (canvas) =>
-      draws.contexts.set(canvas, "offscreen"),
-    );
     for (const name of ["toDataURL", "toBlob", "convertToBlob", "transferToImageBitmap"]) {
       before(owner, name, (canvas) => noteCopies([canvas]));
     }
