@@ -204,11 +204,13 @@ class _Job:
                 )
             return Done(trial_id, item.seed, outcome.verdict, outcome.attempts)
 
-        futures: list[Future[Done]] = []
+        # A long trial that starts last leaves the other cores idle, and size is our only guess.
+        turns = sorted(range(len(work)), key=lambda n: -_size(work[n][0]) if self.jobs > 1 else 0)
+        futures: dict[int, Future[Done]] = {}
         with ThreadPoolExecutor(self.jobs) as pool:
             try:
-                futures = [pool.submit(run, *one) for one in work]
-                wait(futures, return_when=FIRST_EXCEPTION)
+                futures = {n: pool.submit(run, *work[n]) for n in turns}
+                wait(futures.values(), return_when=FIRST_EXCEPTION)
             except KeyboardInterrupt:
                 if not futures:
                     raise
@@ -216,13 +218,20 @@ class _Job:
             finally:
                 self.bench.stop.set()
         rows: dict[tuple[str, str, str, str | None], list[Done]] = {}
-        for (item, posed), future in zip(work, futures, strict=True):
+        for n, (item, posed) in enumerate(work):
             key = (item.name, item.source, item.task, posed.seed)
-            rows.setdefault(key, []).append(future.result())
+            rows.setdefault(key, []).append(futures[n].result())
         return [
             Line(entries[name], name, source, task, trials, task_seed)
             for (name, source, task, task_seed), trials in rows.items()
         ]
+
+
+def _size(item: Item) -> int:
+    try:
+        return item.data.stat().st_size if isinstance(item.data, Path) else len(item.data or b"")
+    except OSError:  # its trial will say so
+        return 0
 
 
 def _summary(outcome: Outcome) -> str:
@@ -260,5 +269,6 @@ def check_options(trials: int, jobs: int | None, sandbox: str, rasteriser: str) 
 
 def default_jobs(pack: Pack) -> int:
     """One for each core, as long as every sandbox could use its whole memory cap."""
-    room = psutil.virtual_memory().available // (pack.manifest.limits.memory_mb << 20)
+    at_once = 2 if pack.manifest.kind == "scenespec" else 1
+    room = psutil.virtual_memory().available // (at_once * pack.manifest.limits.memory_mb << 20)
     return int(max(1, min(_DEFAULT_MAX_JOBS, os.cpu_count() or 1, room)))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from worldseal.sandbox.errors import InfrastructureError, PageStopped
@@ -99,13 +100,20 @@ def sample_times(settings: Shots, seed: str) -> list[float]:
 
 
 def shoot(rig: Rig, spec: SceneSpec, seed: str, settings: Shots, limits: Limits) -> Evidence:
-    """Draw and sample a spec, then draw two of its frames again in another cold sandbox."""
-    try:
-        with open_theatre(rig, settings, limits) as theatre:
-            evidence = perform(theatre, spec, seed, settings, limits)
+    """Draw and sample a spec, while another cold sandbox draws two of its frames again."""
+
+    def redraw() -> dict[str, bytes]:
         with open_theatre(rig, settings, limits) as theatre:
             theatre.open(spec)
-            again = {f.name: theatre.draw(f.time_s) for f in evidence.frames[-_REDRAWN:]}
+            last = list(frame_times(settings).items())[-_REDRAWN:]
+            return {name: theatre.draw(time_s) for name, time_s in last}
+
+    try:
+        with ThreadPoolExecutor(1) as beside:
+            redrawn = beside.submit(redraw)
+            with open_theatre(rig, settings, limits) as theatre:
+                evidence = perform(theatre, spec, seed, settings, limits)
+            again = redrawn.result()
     except PageStopped as stopped:
         if stopped.breach in ("stall", "cpu", "memory"):
             return Evidence(limits=limits, breach=stopped.breach, flaws=())
