@@ -37,7 +37,6 @@ sweep: install-dev
 
 benchmark: install-dev
 	$(BIN)/python benchmarks/speed.py ../shared/corpus/worlds
-	$(BIN)/python benchmarks/documents.py
 
 schemas: install-dev
 	$(BIN)/python .ci/schemas.py

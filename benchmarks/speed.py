@@ -1,106 +1,141 @@
-"""The whole island ladder against stock Playwright drawing 15 frames, in one run.
+"""Worldseal beside its floor and stock Playwright, and how its cost grows, all in one run.
 
     python benchmarks/speed.py FOLDER_OF_WORLDS [STORE]
 
-Exits 1 if Worldseal is not the faster, or if its own process reaches 500 MB. With STORE, the
-snapshot is kept there.
+It needs the machine to itself for about an hour, and exits 1 if a target is missed. With STORE,
+the snapshots are kept there, to gate a speed-up against.
 """
 
-import contextlib
 import json
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import psutil
-from playwright.sync_api import Browser, Route, sync_playwright
+import floor
+import stock
+from workloads import Graded, grade, write_solutions, write_voxel_world
 
-from worldseal.sandbox import chromium
+from worldseal.packs import Posed, load_pack
 from worldseal.sandbox.mirror import Mirror
+from worldseal.sandbox.scenespec import pages
+from worldseal.sandbox.scenespec.shoot import frame_times
+from worldseal.sandbox.scenespec.validation import read_spec
 
-FRAMES = 15
+JOBS = 2
+SPECS = 220
+STOCK_FRAMES = 15
+MAX_OVER_FLOOR = 1.3
+MIN_SPEED_UP, MIN_BUSY = 1.6, 0.85
+MAX_GROWTH = 12
+# Two runs of one batch differ by about this much in their peak memory.
+MEMORY_NOISE = 1.1
 MAX_MEMORY_MB = 500
-# Counts the page's WebGL draws, so that only frames of the built world are counted.
-COUNT_DRAWS = """
-window.draws = 0;
-for (const name of ["drawElements", "drawElementsInstanced", "drawArrays"]) {
-  const draw = WebGL2RenderingContext.prototype[name];
-  WebGL2RenderingContext.prototype[name] = function (...args) {
-    window.draws++;
-    return draw.apply(this, args);
-  };
-}"""
+
+Target = tuple[str, bool]
 
 
-def worldseal(folder: Path, store: str | None) -> tuple[float, float, dict[str, float]]:
-    """The whole command with two jobs: its seconds, its peak megabytes, and each world's time."""
-    command = [Path(sys.executable).with_name("worldseal"), "grade", folder, "--pack", "island"]
-    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as output:
-        options = ["--jobs", "2", "--store", store or f"{scratch}/store", "--fresh", "--json"]
-        started, peak_mb = time.monotonic(), 0.0
-        with subprocess.Popen([*command, *options], stdout=output) as grader:
-            while grader.poll() is None:
-                with contextlib.suppress(psutil.Error):
-                    peak_mb = max(peak_mb, psutil.Process(grader.pid).memory_info().rss / 2**20)
-                time.sleep(0.05)
-        seconds = time.monotonic() - started
-        if grader.returncode not in (0, 1):
-            sys.exit("grading failed, so there is nothing to compare")
-        output.seek(0)
-        trials = {row["submission"]: row["trials"][0] for row in json.load(output)["results"]}
-    for name, trial in trials.items():
-        print(f"{trial['id']}  {trial['status']}  {trial['score']['total']:6}  {name}")
-    return seconds, peak_mb, {name: t["attempts"][-1]["wall_s"] for name, t in trials.items()}
+def row(name: str, ours: float, least: float, same: float, few: float | None = None) -> None:
+    line = f"{name:18}{ours:10.0f}{least:8.0f}{ours / least:7.2f}{same:14,.0f}*{ours / same:9.4f}"
+    print(line + (f"{few:11.0f}{ours / few:7.2f}" if few else ""), flush=True)
 
 
-def stock(browser: Browser, world: Path, mirror: Mirror) -> float:
-    """The seconds to open a world and draw its first frames, with one screenshot to await them."""
-
-    def serve(route: Route) -> None:
-        answer = mirror.answer(route.request.url)
-        headers = {"Access-Control-Allow-Origin": "*", "Content-Type": answer.content_type}
-        route.fulfill(status=200 if answer.body else 404, body=answer.body, headers=headers)
-
-    started = time.monotonic()
-    with browser.new_page(viewport={"width": 960, "height": 540}) as page:
-        page.set_default_timeout(0)
-        page.route(lambda url: url.startswith("http"), serve)
-        page.add_init_script(COUNT_DRAWS)
-        page.clock.install(time=0)
-        page.clock.pause_at(1)
-        page.goto(world.resolve().as_uri())
-        frames = draws = 0
-        for _ in range(1000):
-            before, draws = draws, page.evaluate("window.draws")
-            frames += draws > before
-            if frames == FRAMES:
-                break
-            page.clock.run_for(16)
-        else:
-            sys.exit(f"{world} drew only {frames} frames")
-        page.screenshot()
-    return time.monotonic() - started
+def last_instant(graded: Graded, trial: dict) -> float:
+    evidence = json.loads((graded.snapshot / trial["folder"] / "evidence.json").read_text())
+    return max(frame["time_s"] for frame in evidence["frames"])
 
 
-def main(folder: Path, store: str | None = None) -> int:
-    worlds = {file.parent.name: file for file in sorted(folder.glob("*/world.html"))}
-    mirror = Mirror()
-    for file in worlds.values():
-        mirror.warm(file.read_text(encoding="utf-8"))
-    ours_s, peak_mb, ours = worldseal(folder, store)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium.find())
-        theirs = {name: stock(browser, file, mirror) for name, file in worlds.items()}
+def worlds(files: list[Path], store: Path) -> tuple[list[Target], Graded]:
+    graded = grade(files, "island", JOBS, store)
+    floor_s, floors = floor.worlds(graded, JOBS)
+    shots, same, few = load_pack("island").manifest.tasks[0].shots, 0.0, 0.0
+    with stock.browser() as browser:
+        for one in graded.rows:
+            name, trial = one["submission"], one["trials"][0]
+            timing = stock.draw(browser, Path(one["source"]), shots, STOCK_FRAMES)
+            reaching = timing.reaching(last_instant(graded, trial))
+            row(name, trial["attempts"][-1]["wall_s"], floors[name], reaching, timing.all_s)
+            same, few = same + reaching, few + timing.all_s
+    ours, peak_mb = graded.seconds, graded.peak_mb
+    row(f"{len(files)} worlds", ours, floor_s, same, few)
+    return [
+        (f"worlds over their floor: {ours / floor_s:.2f}", ours <= MAX_OVER_FLOOR * floor_s),
+        (f"worlds over {STOCK_FRAMES} stock frames of each: {ours / few:.2f}", ours < few),
+        (f"the grader's own memory: {peak_mb:.0f} MB", peak_mb < MAX_MEMORY_MB),
+    ], graded
 
-    rows = [(name, ours[name], theirs[name]) for name in worlds]
-    print(f"{'world':20}{'Worldseal':>12}{f'{FRAMES} stock frames':>18}{'ratio':>8}")
-    for name, one, other in [*rows, ("all", ours_s, sum(theirs.values()))]:
-        print(f"{name:20}{one:10.0f} s{other:16.0f} s{one / other:8.2f}")
-    print(f"peak memory of the grader's own process: {peak_mb:.0f} MB")
-    return int(ours_s >= sum(theirs.values()) or peak_mb >= MAX_MEMORY_MB)
+
+def stock_specs(chosen: list[Posed], scratch: Path) -> float:
+    """Stock Playwright plays one preview of each task, and the rest are taken to cost the same."""
+    seconds = {}
+    with stock.browser() as browser:
+        for name, posed in {posed.task.id: posed for posed in chosen}.items():
+            file, shots = scratch / f"{name}.html", posed.task.shots
+            file.write_text(pages.preview(read_spec(str(posed.solution).encode()), name, Mirror()))
+            timing = stock.draw(browser, file, shots, 4 * STOCK_FRAMES)
+            seconds[name] = timing.reaching(max(frame_times(shots).values()))
+    return sum(seconds[posed.task.id] for posed in chosen)
+
+
+def specs(scratch: Path, store: Path) -> list[Target]:
+    chosen = write_solutions("scenes", scratch / "long", SPECS)
+    write_solutions("scenes", scratch / "short", SPECS // 10)
+    long = grade([scratch / "long"], "scenes", JOBS, store)
+    floor_s = floor.specs(chosen, JOBS)
+    row(f"{SPECS} specs", long.seconds, floor_s, stock_specs(chosen, scratch))
+    alone, short = (grade([scratch / "short"], "scenes", jobs, store) for jobs in (1, JOBS))
+    over, growth = long.seconds / floor_s, long.seconds / short.seconds
+    memory = f"{long.peak_mb:.0f} MB against {short.peak_mb:.0f}"
+    return [
+        (f"specs over their floor: {over:.2f}", over <= MAX_OVER_FLOOR),
+        two_jobs(f"{SPECS // 10} specs", alone, short),
+        (f"ten times the specs, time: {growth:.1f}", growth <= MAX_GROWTH),
+        (f"ten times the specs, memory: {memory}", long.peak_mb <= MEMORY_NOISE * short.peak_mb),
+    ]
+
+
+def two_jobs(what: str, alone: Graded, both: Graded) -> Target:
+    gain = alone.seconds / both.seconds
+    line = f"{what}, two jobs over one: {gain:.2f}; one keeps the cores {alone.busy:.0%} busy"
+    return line, gain >= MIN_SPEED_UP or alone.busy >= MIN_BUSY
+
+
+def two_worlds(graded: Graded, store: Path) -> Target:
+    """The two quickest, which are also alike in cost: with unlike ones a core would stand idle."""
+    rows = sorted(graded.rows, key=lambda one: one["trials"][0]["attempts"][-1]["wall_s"])
+    files = [Path(one["source"]) for one in rows[:2]]
+    return two_jobs("two worlds", *(grade(files, "island", jobs, store) for jobs in (1, JOBS)))
+
+
+def voxels(scratch: Path, store: Path) -> Target:
+    few, many = (
+        grade([write_voxel_world(scratch / f"voxels-{n}.html", n, m)], "island", 1, store).seconds
+        for n, m in ((2, 5), (5, 8))
+    )
+    line = f"ten times the voxels, time: {many / few:.1f} ({many:.0f} s over {few:.0f})"
+    return line, many <= MAX_GROWTH * few
+
+
+def main(folder: str, keep: str | None = None) -> int:
+    files = sorted(Path(folder).glob("*/world.html"))
+    if len(files) < 2:
+        sys.exit(f"{folder} does not hold two worlds, each as <name>/world.html")
+    for source in (*(file.read_text(encoding="utf-8") for file in files), pages.stage().decode()):
+        Mirror().warm(source)
+    print(
+        f"{'seconds':18}{'Worldseal':>10}{'floor':>8}{'ratio':>7}{'stock':>15}{'ratio':>9}", end=""
+    )
+    print(f"{f'{STOCK_FRAMES} frames':>11}{'ratio':>7}", flush=True)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        store = Path(keep) if keep else scratch / "store"
+        targets, graded = worlds(files, store)
+        targets += specs(scratch, store)
+        print("* to the last sealed instant, extrapolated from the first frames\n", flush=True)
+        targets += [two_worlds(graded, store), voxels(scratch, store)]
+    for line, met in targets:
+        print(f"{'met' if met else 'MISSED':8}{line}")
+    return int(not all(met for _, met in targets))
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]), *sys.argv[2:]) if len(sys.argv) in (2, 3) else __doc__)
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) in (2, 3) else __doc__)

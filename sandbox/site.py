@@ -31,7 +31,7 @@ class Site:
     """Turns requests into the protocol's answers, and keeps a record over a trial's runs."""
 
     def __init__(self, source: bytes, mirror: Mirror, max_urls: int) -> None:
-        self._source = source
+        self.source = source
         self._mirror = mirror
         self._max_urls = max_urls
         self._record: dict[str, Request] = {}
@@ -45,9 +45,9 @@ class Site:
         request = paused["request"]
         url: str = request["url"]
         if url.partition("?")[0] == PAGE_URL:
-            encoding = charset(self._source)
+            encoding = charset(self.source)
             kind = f"text/html; charset={encoding}" if encoding else "text/html"
-            answer = Answer("served", None, self._source, kind)
+            answer = Answer("served", None, self.source, kind)
         else:
             local = url.startswith(f"{ORIGIN}/")
             answer = Answer("not-found") if local else self._mirror.answer(url)

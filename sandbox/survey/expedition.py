@@ -22,7 +22,7 @@ from worldseal.sandbox.survey.tour import BURST_S, Planner, Tour
 MAP, SHEET = "map.png", "contact-sheet.png"
 _SIDE = 384
 # By now a world is built and its opening flight has landed.
-_MARK_S, _SURVEY_S = 8, 10
+MARK_S, SURVEY_S = 8, 10
 _MOVERS_EVERY_S = 2.5
 _PROBLEMS = {
     "no-scene": "the page drew no three.js scene",
@@ -40,8 +40,8 @@ class Expedition:
         self._settings, self._atlas = settings, atlas
         self._gap = settings.step_at(BURST_S)
         self._every = settings.step_at(_MOVERS_EVERY_S)
-        self._mark = Errand(settings.step_at(_MARK_S), "survey.mark")
-        self._take = Errand(settings.step_at(_SURVEY_S), "survey.take", (_SIDE,))
+        self._mark = Errand(settings.step_at(MARK_S), "survey.mark")
+        self._take = Errand(settings.step_at(SURVEY_S), "survey.take", (_SIDE,))
         last = settings.step_at(settings.horizon_s) + 1
         self._steps = range(self._take.step + self._every, last, self._every)
         self._survey = Survey(

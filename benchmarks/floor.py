@@ -1,0 +1,79 @@
+"""The floor: sandboxes started, pages loaded and stepped, the sealed frames drawn, and no more.
+
+There is no canary, no notes, no map, no legend, no check and no seal.
+"""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from workloads import Graded
+
+from worldseal.packs import Posed, load_pack
+from worldseal.sandbox import isolation
+from worldseal.sandbox.run import Runner
+from worldseal.sandbox.scenespec.shoot import frame_times, open_theatre
+from worldseal.sandbox.scenespec.validation import read_spec
+from worldseal.sandbox.shots import Errand
+from worldseal.sandbox.site import Site
+from worldseal.sandbox.survey.expedition import MARK_S, SURVEY_S
+from worldseal.sandbox.tab import Rig
+
+# The budgets are not what is measured here, and no canary has scaled them.
+NO_HURRY = 10
+
+
+def worlds(graded: Graded, jobs: int) -> tuple[float, dict[str, float]]:
+    """The seconds for all, and for each. Names any picture that is not one of those sealed."""
+    manifest = load_pack("island").manifest
+    settings, limits = manifest.tasks[0].shots, manifest.limits
+    rig = Rig(isolation.Bubblewrap(), scale=NO_HURRY)
+    to_horizon = [Errand(settings.step_at(settings.horizon_s), "settle")]
+    # Frames without weather cannot be drawn without finding out what the weather is.
+    finding_weather = [
+        Errand(settings.step_at(MARK_S), "survey.mark"),
+        Errand(settings.step_at(SURVEY_S), "survey.take", (0,)),
+    ]
+
+    def draw(row: dict) -> tuple[str, float]:
+        source, trial = Path(row["source"]).read_bytes(), row["trials"][0]
+        site = Site(source, rig.mirror, limits.requests)
+        runner, asked = Runner(rig, limits, settings, site, trial["seed"]), graded.runs[source]
+        started = time.monotonic()
+        runner.run(*asked[True], errands=to_horizon)
+        shoot = runner.run(*asked[False], errands=finding_weather)
+        seconds = time.monotonic() - started
+        sealed = {file.read_bytes() for file in (graded.snapshot / trial["folder"]).glob("*.png")}
+        if odd := [
+            name for name, one in shoot.taken.items() if one.pictures["scene"] not in sealed
+        ]:
+            print(f"{row['submission']}: the floor drew other pixels in {', '.join(odd)}")
+        return row["submission"], seconds
+
+    rows = sorted(graded.rows, key=lambda row: -Path(row["source"]).stat().st_size)
+    started = time.monotonic()
+    with ThreadPoolExecutor(jobs) as pool:
+        each = dict(pool.map(draw, rows))
+    return time.monotonic() - started, each
+
+
+def specs(chosen: list[Posed], jobs: int) -> float:
+    """The seconds for all: two cold sandboxes for each spec, as many at once as in grading."""
+    limits, rig = load_pack("scenes").manifest.limits, Rig(isolation.Bubblewrap(), scale=NO_HURRY)
+    runs = []
+    for posed in chosen:
+        spec, shots = read_spec(str(posed.solution).encode()), posed.task.shots
+        times = list(frame_times(shots).values())
+        runs += [(spec, shots, times), (spec, shots, times[-2:])]
+
+    def draw(run: tuple) -> None:
+        spec, shots, times = run
+        with open_theatre(rig, shots, limits) as theatre:
+            theatre.open(spec)
+            for time_s in times:
+                theatre.draw(time_s)
+
+    started = time.monotonic()
+    with ThreadPoolExecutor(2 * jobs) as pool:
+        list(pool.map(draw, runs))
+    return time.monotonic() - started
