@@ -20,6 +20,7 @@ from worldseal.checks.plans.scene import (
 )
 
 MAX_NEW_OBJECTS = 200
+MAX_NAME_CHARS = 1000
 SPACING_M = 1.5
 
 _RINGS = ("ring", "circle", "circular", "radial", "around")
@@ -239,8 +240,11 @@ def _dress(thing: Thing, action: Action) -> None:
         action.attributes.model_dump(include={"color", "material"}) if action.attributes else {}
     )
     if action.object_spec:
-        thing.category = word(action.object_spec.category)
-        stated |= action.object_spec.model_dump(exclude={"category"})
+        stated |= action.object_spec.model_dump()
+    if any(len(value or "") > MAX_NAME_CHARS for value in stated.values()):  # each copy holds them
+        raise Unworkable(f"a category or an attribute has at most {MAX_NAME_CHARS} characters")
+    if "category" in stated:
+        thing.category = word(stated.pop("category"))
     thing.traits |= {key: word(value) for key, value in stated.items() if value}
     transform = action.transform or Transform()
     for key, neutral in (("rotation", 0), ("scale", 1)):
