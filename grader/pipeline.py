@@ -108,6 +108,12 @@ def grade(
             for name, its_task, one in work
             for page_seed in page_seeds
         ]
+        for item in items:
+            if held_out and item.task_seed in item.name.split("/"):
+                raise UsageError(
+                    f"the name {item.name} would put a held-out seed in the result table; "
+                    "name the file after that seed's number in the set"
+                )
         job = _Job(loaded, bench, jobs, home, fresh, progress)
         settings: dict[str, object] = {"test": subset.tested, "task_ids": task and [task]}
         grading = job.grade(items, settings, subset.parent, held_out)

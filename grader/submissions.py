@@ -14,6 +14,7 @@ from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.files import not_text
 
 MAX_BYTES = 16 << 20
+_JSON_HINT = "; for JSON, give --pack scenes or --pack plans"
 _TAG = re.compile(
     r"<(?:!doctype\s+html|html|head|body|script|canvas|div|style|svg|p|h1)[\s>/]", re.I
 )
@@ -72,7 +73,9 @@ def find(paths: Iterable[str | Path], form: Form = PAGE) -> tuple[list[Submissio
             before = len(problems)
             files = [(file, file.relative_to(given)) for file in _search(given, form, problems)]
             if not files and len(problems) == before:
-                problems.append(f"{given}: no {form.suffixes[0]} file in this folder or below it")
+                wanted = f"{form.suffixes[0]} file in this folder or below it"
+                hint = _JSON_HINT if form == PAGE and any(_search(given, DOCUMENT, [])) else ""
+                problems.append(f"{given}: no {wanted}{hint}")
         else:
             files = [(given, Path(given.name))]
         for file, relative in files:
@@ -88,12 +91,21 @@ def find(paths: Iterable[str | Path], form: Form = PAGE) -> tuple[list[Submissio
 def assign(
     pack: Pack, task: str | None, found: Sequence[Submission]
 ) -> list[tuple[str, Task, Submission]]:
-    """Give each submission its name and task. In a pack of several tasks, its path says which."""
+    """Give each submission its name and task. In a pack of several tasks, its path says which.
+
+    Where every path says so, `task` picks the files of that task.
+    """
     tasks = pack.manifest.tasks
     if task is not None or len(tasks) == 1:
         only = tasks[0] if task is None else pack.task(task)
-        _refuse_namesakes((one.name, one) for one in found)
-        return [(one.name, only, one) for one in found]
+        ids = {one.id for one in tasks} if len(tasks) > 1 else set()
+        laid = [one for one in found if len(one.below) >= 3 and one.below[-2] in ids]
+        if not laid or len(laid) < len(found):
+            _refuse_namesakes((one.name, one) for one in found)
+            return [(one.name, only, one) for one in found]
+        found = [one for one in laid if one.below[-2] == only.id]
+        if not found:
+            raise UsageError(f"no submission lies in a folder <name>/{only.id}")
     # The path that was given may itself lie inside the layout.
     places = [one.below if len(one.below) >= 3 else _parts(_absolute(one.path)) for one in found]
     for one, place in zip(found, places, strict=True):
@@ -148,7 +160,7 @@ def _not_a_page(text: str) -> str | None:
     if _TAG.search(text):
         return None
     is_json = text.lstrip().startswith(("{", "```json"))
-    return "it has no HTML tags" + ("; for JSON, give --pack scenes or --pack plans" * is_json)
+    return "it has no HTML tags" + _JSON_HINT * is_json
 
 
 def _search(folder: Path, form: Form, problems: list[str]) -> Iterator[Path]:

@@ -43,6 +43,23 @@ def test_the_snapshot_carries_the_commitment_and_the_seeds_check_it(tmp_path, in
     )
 
 
+def test_one_task_of_a_layout_keeps_its_names_and_the_board_gets_no_seed(tmp_path, inputs):
+    file = tmp_path / "seeds.json"
+    seeds = commit_seeds(file, 2, "plans").seeds
+    by_seed = (inputs / "model/birdbath/2.json").rename(inputs / f"model/birdbath/{seeds[1]}.json")
+    (inputs / "model/stairs").mkdir()
+    (inputs / "model/stairs/1.json").write_text("{}")
+    grading = grade(inputs, pack="plans", task="birdbath", seeds=file)
+    assert [(row.submission, row.status) for row in grading.results] == [("model", "accepted")] * 2
+    assert seeds[1].encode() not in grading.files.read("board/board.json")
+    with pytest.raises(UsageError, match="held-out seed in the result table"):
+        grade(by_seed, pack="plans", task="birdbath", seeds=file)
+    with pytest.raises(UsageError, match="<name>/pavilion"):
+        grade(inputs, pack="plans", task="pavilion")
+    with pytest.raises(UsageError, match="give --pack scenes or --pack plans"):
+        grade(inputs)
+
+
 def test_wrong_usage_is_named(tmp_path, inputs):
     for name, count, pack in (("one", 1, None), ("other", 2, "scenes")):
         commit_seeds(tmp_path / name, count, pack)

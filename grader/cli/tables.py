@@ -181,7 +181,8 @@ def _explain(grading: Grading, row: Row, trial: Trial) -> None:
     write()
     title = styled(row.submission, "bold")
     if row.task_seed is not None:
-        title.append(styled(f" on {row.task} ({row.source})"))
+        source = "" if row.source == row.submission else f" ({row.source})"
+        title.append(styled(f" on {row.task}{source}"))
     if trial.cause:
         write(title, f" is blocked ({trial.fault} fault): {trial.cause}")
         return
@@ -202,4 +203,5 @@ def _explain(grading: Grading, row: Row, trial: Trial) -> None:
         write(f"    actual    {check.actual}")
         if check.frames:
             write(f"    frames    {', '.join(check.frames)}")
-    write(f"  frames and evidence: {grading.path / trial.folder}")
+    drawn = any(check.frames for check in trial.checks)
+    write(f"  {'frames and ' * drawn}evidence: {grading.path / trial.folder}")
