@@ -120,8 +120,8 @@ class Sun(Measure):
 
     def read(self, island: Island) -> Reading:
         light = pixels.strongest(island.picture("sun"))
-        bright = (light >= max(120, 0.75 * float(light.max()))).view(np.uint8)
-        bright = cv2.morphologyEx(bright, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))  # less rain
+        lit = (light >= max(120, 0.75 * float(light.max()))).view(np.uint8)
+        bright = cv2.morphologyEx(lit, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))  # less rain
         shapes = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
         middle = np.array(light.shape[::-1]) / 2
         circles = [(cv2.minEnclosingCircle(shape), cv2.contourArea(shape)) for shape in shapes]
