@@ -5,7 +5,7 @@ import json
 import secrets
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -53,6 +53,8 @@ def open_tab(rig: Rig, limits: Limits, shots: Shots, site: Site) -> Iterator["Ta
             unexplained = not isinstance(error, PageStopped) or error.breach in ("crash", "hang")
             if cell.over_memory(thorough=unexplained):
                 raise PageStopped("memory") from error
+            if isinstance(error, ProtocolError):
+                tab.check_document()
             raise
     finally:
         cell.close()
@@ -69,7 +71,7 @@ class Tab:
         self._controls, self._binding = (f"_{secrets.token_hex(16)}" for _ in range(2))
         self._script = ""
         self._ready = False
-        self._documents = 0
+        self._documents = self._realms = 0
         self._unpinned: set[str] = set()
 
         self._frame = tools.call("Target.createTarget", url="about:blank")["targetId"]
@@ -82,6 +84,7 @@ class Tab:
         tools.on("Target.attachedToTarget", self._on_worker)
         tools.on("Debugger.paused", self._on_worker_ready)
         tools.on("Page.frameNavigated", self._on_navigated)
+        tools.on("Runtime.executionContextCreated", self._on_realm)
         tools.on("Page.javascriptDialogOpening", self._on_dialog)
         tools.on("Inspector.targetCrashed", self._on_crash)
         self._configure()
@@ -151,6 +154,11 @@ class Tab:
         """The browser replaces a crashed rasteriser without a word, and the frames go blank."""
         if self._gpu_process() != self._rasteriser_process:
             raise PageStopped("crash", "the rasteriser's process ended")
+
+    def check_document(self) -> None:
+        """A call into a page that is being replaced fails before the news of that arrives."""
+        with suppress(ProtocolError):
+            self._call("Runtime.evaluate", expression="0")
 
     def _gpu_process(self) -> list[int]:
         self.devtools.call("SystemInfo.getInfo")  # answered once that process is up
@@ -227,6 +235,14 @@ class Tab:
         if event["frame"]["id"] == self._frame and self._script:
             self._documents += 1
             if self._documents > 1:
+                raise PageStopped("navigation")
+
+    def _on_realm(self, event: Json, _: str | None) -> None:
+        """A `javascript:` URL replaces the document without navigating."""
+        about = event["context"].get("auxData", {})
+        if self._documents and about.get("frameId") == self._frame and about.get("isDefault"):
+            self._realms += 1
+            if self._realms > 1:
                 raise PageStopped("navigation")
 
     def _on_dialog(self, _: Json, session: str | None) -> None:

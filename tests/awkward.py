@@ -20,6 +20,10 @@ def dead(page):
     return Case(page, ("moves",))
 
 
+def stopped(page, says):
+    return Case(page, ("loads", "not-blank", "moves", "repeatable"), says)
+
+
 def quoted(page):
     """A page as a string within another's script."""
     return json.dumps(page).replace("</", "<\\/")
@@ -306,14 +310,12 @@ WEARING = {
         renderer.domElement.addEventListener("webglcontextlost", () => setTimeout(() => lose.restoreContext(), 50));
         renderer.domElement.addEventListener("webglcontextrestored", () => (cube.position.x = performance.now() / 999));""")
     ),
-    "leaks textures": Case(
+    "leaks textures": stopped(
         webgl_page(LEAK, "const texels = new Uint8Array(2 ** 24).fill(9);"),
-        ("loads", "not-blank", "moves", "repeatable"),
         "MB of memory",
     ),
-    "never ends a shader": Case(
+    "never ends a shader": stopped(
         webgl_page("gl.disable(gl.SCISSOR_TEST); gl.drawArrays(4, 0, 3)", ENDLESS_SHADER),
-        ("loads", "not-blank", "moves", "repeatable"),
         "CPU time",
     ),
     "floods the console": Case(
@@ -331,6 +333,17 @@ WEARING = {
         webgl_page("if (ms > 300) location.href = 'https://example.invalid/' + ms")
     ),
     "reloads itself": Case(webgl_page("", "location.reload(); history.back();")),
+    "is sent away by its iframe": stopped(
+        webgl_page()
+        + framed(
+            "<script>setTimeout(() => (top.location = 'about:blank'), 300)</script>",
+            'sandbox="allow-scripts allow-top-navigation"',
+        ),
+        "replaced itself",
+    ),
+    "goes to a script's URL": stopped(
+        webgl_page("if (ms > 300) location = 'javascript:String()'"), "replaced itself"
+    ),
     "opens windows": Case(
         webgl_page(
             "if (ms < 500) { open('about:blank'); link.click(); }",

@@ -58,7 +58,7 @@ def grade_in_turn(folder, sandbox, **pages):
     return grading, [row.trials[0] for row in grading.results]
 
 
-@pytest.mark.parametrize("name", sampled(WEARING, "loses its context"))
+@pytest.mark.parametrize("name", sampled(WEARING, "loses its context", "goes to a script's URL"))
 def test_a_wearing_page_gets_a_verdict_and_leaves_the_next_unharmed(name, kind, tmp_path):
     grading, (first, after) = grade_in_turn(tmp_path, kind, first=WEARING[name].page, next=MOVING)
     assert_verdict(first, WEARING[name])

@@ -50,6 +50,8 @@ function playVisitor({ g, wrap, pin, listen, isWindow }, world) {
   wrap(g, "confirm", () => true);
   wrap(g, "prompt", (_, __, [, suggestion]) => String(suggestion ?? ""));
   wrap(g, "open", () => null);
+  // Going back to the blank page before this one fires no event that could be cancelled.
+  for (const move of ["back", "forward", "go"]) wrap(g.History.prototype, move, () => undefined);
   // These need a click or a sound file, and a page is not at fault for having neither.
   wrap(g.Element.prototype, "requestPointerLock", () => Promise.resolve());
   wrap(g.Element.prototype, "requestFullscreen", () => Promise.resolve());
