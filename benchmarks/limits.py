@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/limits.py [WORD]
 
-WORD picks the rows that hold it. Each command gets 120 s and 2 GB of address space. The two that
-draw have the sandbox's cap instead, because Chromium reserves terabytes that it never uses.
+WORD picks the rows that hold it. Each command gets 120 s and 2 GB of writable memory. The two that
+draw have the sandbox's cap instead, because Chromium maps far more than it uses.
 The memory shown is the command's own, and never less than this script's, from which it is forked.
 """
 
@@ -297,7 +297,7 @@ def attempt(limit: Limit, size: int) -> tuple[bool, str]:
 
     def cap() -> None:
         if not (limit.draws and size == limit.at):
-            resource.setrlimit(resource.RLIMIT_AS, (CAP_BYTES, CAP_BYTES))
+            resource.setrlimit(resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
 
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
         os.chdir(folder)
