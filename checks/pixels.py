@@ -57,6 +57,8 @@ def canvas_mask(frame: Frame, picture: Picture) -> Mask:
 
 def distance(one: Picture, other: Picture) -> NDArray[Any]:
     """For each pixel, the largest difference in any channel. `other` may be a single colour."""
+    if other.ndim == 1:  # spreading so short an axis is slow
+        other = np.tile(other, (one.shape[1], 1))
     return strongest(np.maximum(one, other) - np.minimum(one, other))
 
 

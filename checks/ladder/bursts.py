@@ -116,11 +116,14 @@ def stream(island: Island, biome: str) -> Stream | None:
 
 
 def _changed(island: Island, name: str) -> Mask:
-    before, after = island.picture(name.removesuffix("-next")), island.picture(name)
-    if before.shape != after.shape:
-        return np.zeros(after.shape[:2], np.bool_)
-    changed: Mask = pixels.distance(before, after) >= _CHANGE_LEVELS
-    return changed
+    def compare() -> Mask:
+        before, after = island.picture(name.removesuffix("-next")), island.picture(name)
+        if before.shape != after.shape:
+            return np.zeros(after.shape[:2], np.bool_)
+        changed: Mask = pixels.distance(before, after) >= _CHANGE_LEVELS
+        return changed
+
+    return island.once(("changed", name), compare)
 
 
 def _specks(picture: pixels.Picture) -> Mask:

@@ -50,7 +50,6 @@ class Island:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
         self._selections: dict[str, Mask] = {}
-        self._silhouettes: dict[str, Mask] = {}
         self._kept: dict[Hashable, Any] = {}
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
@@ -153,18 +152,20 @@ class Island:
 
     def silhouette(self, name: str) -> Mask:
         """Where a frame should show the island."""
-        if name not in self._silhouettes:
+        shape = self.picture(name).shape[:2]
+
+        def draw() -> Mask:
             island, heights = self.cells("island"), self.layers.heights
             base = heights["height"] - heights["thickness"]
             sparse = island.copy()
             sparse[1::2], sparse[:, 1::2] = False, False
             ends = (self.where(name, self.points(sparse, y)) for y in (self.tops, base))
             lines = np.stack(list(ends), axis=1).astype(np.int32)
-            drawn = np.zeros(self.picture(name).shape[:2], np.uint8)
+            drawn = np.zeros(shape, np.uint8)
             cv2.polylines(drawn, list(lines), False, (1,))
-            closed = cv2.morphologyEx(drawn, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
-            self._silhouettes[name] = closed > 0
-        return self._silhouettes[name]
+            return cv2.morphologyEx(drawn, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)) > 0
+
+        return self.once(("silhouette", self.survey.views[name], shape), draw)
 
     @cached_property
     def outlines(self) -> dict[str, Outline]:
@@ -182,10 +183,9 @@ class Island:
         rim = expected & grow(~expected, 1)
         # An edge: the mean colour just inside the outline differs from that just outside it.
         inner, outer = (
-            _mean_near(picture, band)
+            _mean_near(picture, band, rim)
             for band in (expected & grow(~expected, 4), ~grow(expected, 2))
         )
-        inner, outer = inner[rim], outer[rim]
         edge = np.abs(inner - outer).max(axis=1) > _EDGE_LEVELS + 0.15 * outer.max(axis=1)
         return Outline(
             float(edge.mean()) if rim.any() else 0.0,
@@ -199,10 +199,13 @@ def grow(mask: Mask, by: int) -> Mask:
     return cv2.dilate(mask.view(np.uint8), np.ones((2 * by + 1,) * 2, np.uint8)) > 0
 
 
-def _mean_near(picture: pixels.Picture, mask: Mask) -> NDArray[np.float32]:
-    box, weight = (2 * _EDGE_PIXELS + 1,) * 2, mask.astype(np.float32)
-    total = cv2.blur(picture * weight[..., None], box)
-    return (total / np.maximum(cv2.blur(weight, box), 1e-3)[..., None]).astype(np.float32)
+def _mean_near(picture: pixels.Picture, mask: Mask, at: Mask) -> NDArray[np.float32]:
+    """Around each pixel of `at`, the mean colour of the mask's pixels."""
+    box, weight = (2 * _EDGE_PIXELS + 1,) * 2, mask.view(np.uint8)
+    total, weights = (
+        cv2.boxFilter(part, cv2.CV_32F, box)[at] for part in (cv2.copyTo(picture, weight), weight)
+    )
+    return (total / np.maximum(weights, 1e-3)[..., None]).astype(np.float32)
 
 
 def _alike(seen: NDArray[Any], lit: NDArray[Any]) -> Mask:

@@ -3,6 +3,7 @@
 /** @param {World} world @param {ReturnType<typeof createSurvey>} survey */
 function createMovers(world, survey) {
   const MAX_OF_A_MATERIAL = 240;
+  const ROW = 14;
   const MAX_ROWS = 2400;
   const MAX_ELEMENTS = 400000;
   const MIN_ALPHA = 0.03;
@@ -10,8 +11,9 @@ function createMovers(world, survey) {
   const known = new WeakMap();
   /** @type {WeakMap<object, ReturnType<typeof boxAround>>} */
   const boxes = new WeakMap();
-  /** @type {Map<any, {world: Float64Array, elements: Float32Array | null}>} */
+  /** @type {Map<any, {world: ArrayLike<number>, elements: Float32Array | null}>} */
   let before = new Map();
+  const scratch = new Float64Array(16);
 
   const first = (/** @type {any} */ node) => node.material[0] ?? node.material;
   const versionOf = (/** @type {any} */ { instanceMatrix, geometry }) =>
@@ -41,16 +43,16 @@ function createMovers(world, survey) {
     const back = carried && inverseOf(carried).elements;
     return drawnNodes(live).map((node) => {
       const { elements } = node.matrixWorld;
-      const matrix = back ? multiplyInto(back, elements, 0, new Float64Array(16)) : elements;
+      const matrix = back ? multiplyInto(back, elements, 0, elements.slice()) : elements.slice();
       return { node, matrix };
     });
   }
 
-  /** @param {any} node @param {Float64Array} matrix @param {number} i */
+  /** @param {any} node @param {ArrayLike<number>} matrix @param {number} i */
   function sizeOf(node, matrix, i) {
     if (byVertex(node)) return [0, 0, 0].fill(node.isPoints ? 0.4 * (first(node).size ?? 0) : 0);
     const m = node.isInstancedMesh
-      ? multiplyInto(matrix, node.instanceMatrix.array, 16 * i, new Float64Array(16))
+      ? multiplyInto(matrix, node.instanceMatrix.array, 16 * i, scratch)
       : matrix;
     const [x, y, z] = boxes.get(node.geometry)?.size ?? [0, 0, 0];
     const deep = node.isSprite ? x : z;
@@ -60,12 +62,12 @@ function createMovers(world, survey) {
   }
 
   /** An even choice of at most `most` things, which then stand for the rest. */
-  const thin = (/** @type {Mover[]} */ movers, /** @type {number} */ most) =>
-    movers.length <= most
-      ? movers
-      : movers
-          .filter((_, i) => (i * 0.6180339887) % 1 < most / movers.length)
-          .map((one) => ({ ...one, weight: (one.weight * movers.length) / most }));
+  function thin(/** @type {Mover[]} */ movers, /** @type {number} */ most) {
+    if (movers.length <= most) return movers;
+    const kept = movers.filter((_, i) => (i * 0.6180339887) % 1 < most / movers.length);
+    for (const one of kept) one.weight = (one.weight * movers.length) / most;
+    return kept;
+  }
 
   return {
     mark() {
@@ -77,7 +79,7 @@ function createMovers(world, survey) {
         state.fades ||= state.alpha !== alpha;
         known.set(node, state);
         before.set(node, {
-          world: matrix.slice(),
+          world: matrix,
           elements: state.lively ? elementsOf(node) : null,
         });
       }
@@ -92,7 +94,8 @@ function createMovers(world, survey) {
       for (const { node, matrix } of placed(live)) {
         const [old, state] = [before.get(node), known.get(node)];
         if (!old || !state) continue;
-        const shifted = old.world.some((part, i) => Math.abs(part - matrix[i]) > 1e-7);
+        let shifted = false;
+        for (let i = 0; i < 16; i++) shifted ||= Math.abs(old.world[i] - matrix[i]) > 1e-7;
         if (!(shifted || old.elements || state.fades)) continue;
         if (!(paints.of(first(node)).alpha >= MIN_ALPHA) || first(node).colorWrite === false)
           continue;
@@ -113,25 +116,28 @@ function createMovers(world, survey) {
           group.push({ node, matrix, i, now, then, was: old.world, weight: every, group: 0 });
         }
       }
-      const chosen = [...groups.values()].flatMap((movers, group) =>
-        thin(movers, MAX_OF_A_MATERIAL).map((one) => ({ ...one, group })),
-      );
-      const rows = thin(chosen, MAX_ROWS).flatMap(
-        ({ node, matrix, i, now, then, was, ...rest }) => {
-          const to = transform(matrix, now[3 * i], now[3 * i + 1], now[3 * i + 2]);
-          const from = transform(was, then[3 * i], then[3 * i + 1], then[3 * i + 2]);
-          const paint = paints.of(first(node));
-          const speck = Boolean(byVertex(node));
-          const colour = paints.at(paint, node, speck ? 0 : i, [speck ? i : 0]);
-          return [
-            ...to,
-            ...to.map((part, k) => part - from[k]),
-            ...sizeOf(node, matrix, i),
-            ...[colour, paint.alpha, rest.weight, rest.group, Number(speck)],
-          ];
-        },
-      );
-      return toBase64(Float32Array.from(rows));
+      const each = [...groups.values()].flatMap((movers, group) => {
+        const kept = thin(movers, MAX_OF_A_MATERIAL);
+        for (const one of kept) one.group = group;
+        return kept;
+      });
+      const chosen = thin(each, MAX_ROWS);
+      const rows = new Float32Array(ROW * chosen.length);
+      chosen.forEach(({ node, matrix, i, now, then, was, weight, group }, n) => {
+        const to = transform(matrix, now[3 * i], now[3 * i + 1], now[3 * i + 2]);
+        const from = transform(was, then[3 * i], then[3 * i + 1], then[3 * i + 2]);
+        const size = sizeOf(node, matrix, i);
+        for (let k = 0, at = ROW * n; k < 3; k++, at++) {
+          rows[at] = to[k];
+          rows[at + 3] = to[k] - from[k];
+          rows[at + 6] = size[k];
+        }
+        const paint = paints.of(first(node));
+        const speck = Boolean(byVertex(node));
+        const colour = paints.at(paint, node, speck ? 0 : i, [speck ? i : 0]);
+        rows.set([colour, paint.alpha, weight, group, Number(speck)], ROW * n + 9);
+      });
+      return toBase64(rows);
     },
   };
 }

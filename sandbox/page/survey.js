@@ -202,8 +202,7 @@ function createSurvey(world) {
     /** @type {any[]} */
     const nodes = [];
     live.scene.traverse((/** @type {any} */ node) => {
-      const sound = node.material && node.geometry?.attributes?.position?.count > 0;
-      if (sound && (!node.isMesh || waits(node))) nodes.push(node);
+      if (hasSubstance(node) && (!node.isMesh || waits(node))) nodes.push(node);
     });
     return nodes;
   }

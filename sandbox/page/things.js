@@ -1,7 +1,7 @@
 // Reads a three.js scene as plain numbers: what is drawn, where each copy stands, and its colour.
 // No three.js class is named, so one reading serves every release.
 
-/** @param {ArrayLike<number>} a @param {ArrayLike<number>} b @param {number} at @param {Float64Array} out */
+/** @param {ArrayLike<number>} a @param {ArrayLike<number>} b @param {number} at @param {Float64Array | number[]} out */
 function multiplyInto(a, b, at, out) {
   for (let column = 0; column < 16; column += 4) {
     const [x, y, z] = [b[at + column], b[at + column + 1], b[at + column + 2]];
@@ -31,6 +31,7 @@ function inverseOf(matrix) {
 /** @param {ArrayBufferView} array */
 function toBase64({ buffer, byteOffset, byteLength }) {
   const bytes = new Uint8Array(buffer, byteOffset, byteLength);
+  if ("toBase64" in bytes) return /** @type {any} */ (bytes).toBase64(); // from Chromium 140
   let text = "";
   for (let at = 0; at < bytes.length; at += 8192) {
     text += Reflect.apply(String.fromCharCode, null, bytes.subarray(at, at + 8192));
@@ -38,14 +39,17 @@ function toBase64({ buffer, byteOffset, byteLength }) {
   return btoa(text);
 }
 
+/** @param {any} node */
+const hasSubstance = (node) => node.material && node.geometry?.attributes?.position?.count > 0;
+
 /** The nodes that the camera would draw. @param {Live} live */
 function drawnNodes({ scene, camera }) {
   /** @type {any[]} */
   const nodes = [];
   scene.traverseVisible((/** @type {any} */ node) => {
     const drawn = node.isMesh || node.isPoints || node.isLine || node.isSprite;
-    const sound = node.material && node.geometry?.attributes?.position?.count > 0;
-    if (drawn && sound && (!node.layers || node.layers.test(camera.layers))) nodes.push(node);
+    if (drawn && hasSubstance(node) && (!node.layers || node.layers.test(camera.layers)))
+      nodes.push(node);
   });
   return nodes;
 }
@@ -61,7 +65,10 @@ function partOf(/** @type {any} */ attribute, /** @type {number} */ i, /** @type
 
 /** A geometry's vertices, three numbers each. @param {any} geometry */
 function verticesOf({ attributes: { position } }) {
-  const vertices = new Float32Array(position.count * 3);
+  const { array, itemSize, count } = position;
+  const plain = !position.isInterleavedBufferAttribute && array instanceof Float32Array;
+  if (plain && itemSize === 3 && array.length === count * 3) return array.slice();
+  const vertices = new Float32Array(count * 3);
   for (let i = 0; i < vertices.length; i++) vertices[i] = partOf(position, (i / 3) | 0, i % 3);
   return vertices;
 }

@@ -109,8 +109,8 @@ interface Shape {
 /** Copy or vertex `i` of a node, which stands for `weight` like it. */
 interface Mover {
   node: any;
-  matrix: Float64Array;
-  was: Float64Array;
+  matrix: ArrayLike<number>;
+  was: ArrayLike<number>;
   i: number;
   now: Float32Array;
   then: Float32Array;

@@ -81,7 +81,7 @@ class Atlas(Model):
         """The index of the name of each colour, given as 0xRRGGBB."""
         if not packed.size:
             return np.zeros(packed.shape, np.uint8)
-        distinct, where = np.unique(packed, return_inverse=True)
+        distinct = np.unique(packed)
         shown = unpack(distinct)[None].astype(np.float32) / 255
         h, s, v = cv2.cvtColor(shown, cv2.COLOR_RGB2HSV)[0].T.round(3)
         found = np.zeros(len(distinct), np.uint8)
@@ -90,12 +90,13 @@ class Atlas(Model):
             hue = (h - colour.h[0]) % 360 <= ((colour.h[1] - colour.h[0]) % 360 or 360)
             fits = hue & (colour.s[0] <= s) & (s <= colour.s[1]) & (colour.v[0] <= v)
             found[fits & (v <= colour.v[1])] = names.index(colour.name)
-        return found[where].reshape(packed.shape)
+        return found[np.searchsorted(distinct, packed)]
 
     def among(self, indices: NDArray[np.uint8], *groups: tuple[str, ...]) -> NDArray[np.bool_]:
         """Which of these colours have one of the names."""
         names = self.names
-        return np.isin(indices, [names.index(name) for group in groups for name in group])
+        wanted = {name for group in groups for name in group}
+        return np.array([name in wanted for name in names])[indices]
 
 
 def unpack(packed: NDArray[Any]) -> NDArray[np.uint8]:

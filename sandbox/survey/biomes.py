@@ -56,11 +56,16 @@ def _pull(layers: Layers, biome: Biome, anchor: tuple[float, float], telling: Ma
 def _regions(layers: Layers, atlas: Atlas, looks: Field) -> NDArray[np.uint8]:
     island = layers.flags["island"]
     looks = looks.copy()
+    settled: dict[int, Mask] = {}
     for _ in range(3):  # a patch that one biome gives up goes to the next likeliest
         labels = np.where(island & (looks.max(axis=0) >= _MIN_LOOK), looks.argmax(axis=0) + 1, 0)
         for index, biome in enumerate(atlas.biomes):
             own = labels == index + 1
+            if index in settled and np.array_equal(own, settled[index]):
+                continue
             strays = own & ~_main_parts(layers, own, looks[index], biome.scattered)
+            if not strays.any():
+                settled[index] = own
             looks[index][strays], labels[strays] = 0, 0
     if labels.any():
         far, (z, x) = ndimage.distance_transform_edt(labels == 0, return_indices=True)
@@ -72,9 +77,9 @@ def _regions(layers: Layers, atlas: Atlas, looks: Field) -> NDArray[np.uint8]:
 def _main_parts(layers: Layers, own: Mask, look: Field, scattered: bool) -> Mask:
     """The biome's weightiest patch and those of some account. Narrow gaps part no patch."""
     solid = ndimage.grey_opening(own, max(2, round((1 if scattered else 2.5) / layers.cell)))
-    parts, count = ndimage.label(layers.distance(solid) <= _NEAR / 2)
     if not solid.any():
         return np.zeros_like(own)
+    parts, count = ndimage.label(layers.distance(solid) <= _NEAR / 2)
     sizes = np.bincount(parts[own], minlength=count + 1)
     weights = np.bincount(parts[own], look[own], minlength=count + 1)
     weights[0] = 0

@@ -97,7 +97,8 @@ class Survey(Model):
 def project(view: Matrix, points: NDArray[Any], width: int, height: int) -> NDArray[np.float64]:
     """Our points as (x, y) pixels of a canvas of this size. Those behind the camera go far off."""
     rows = np.array(view).reshape(4, 4)
-    clip = points @ rows[:, :3].T + rows[:, 3]
-    flat = np.where(clip[:, 3:] > 1e-6, clip[:, :2] / np.maximum(clip[:, 3:], 1e-6), -9).clip(-9, 9)
-    pixels: NDArray[np.float64] = (flat * (1, -1) + 1) / 2 * (width, height)
-    return pixels
+    # No matrix product: the threads that it wakes go on spinning, beside a browser that needs them.
+    x, y, z = points.T
+    right, up, w = (a * x + b * y + c * z + d for a, b, c, d in rows[[0, 1, 3]])
+    right, up = (np.where(w > 1e-6, v / np.maximum(w, 1e-6), -9).clip(-9, 9) for v in (right, up))
+    return np.column_stack([(1 + right) / 2 * width, (1 - up) / 2 * height])

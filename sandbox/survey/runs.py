@@ -112,17 +112,17 @@ def bodies(solid: Stack, others: list[Stack], slack: float) -> NDArray[np.int64]
     padded = [np.pad(a, ((0, 0), (1, 1), (1, 1)), constant_values=np.nan) for a in (top, bottom)]
     there = ~np.isnan(padded[0])
     number = np.cumsum(there).reshape(there.shape) - 1
-    rank, z, x = np.nonzero(there)
-    high, low = padded[0][there], padded[1][there]
+    cells, row = np.flatnonzero(there) % there[0].size, there.shape[2]
+    high, low = padded[0][there] + slack, padded[1][there] - slack
     starts, ends = [], []
-    for dz, dx in ((0, 0), (0, 1), (1, 0), (1, 1), (1, -1)):
-        for other in range(len(top)):
-            at = (other, z + dz, x + dx)
-            touch = (padded[0][at] >= low - slack) & (padded[1][at] <= high + slack)
-            starts.append(np.flatnonzero(touch))
-            ends.append(number[at][touch])
+    for offset in (0, 1, row, row + 1, row - 1):
+        at = cells + offset
+        for tops, bottoms, numbers in zip(*padded, number, strict=True):
+            touch = np.flatnonzero((tops.take(at) >= low) & (bottoms.take(at) <= high))
+            starts.append(touch)
+            ends.append(numbers.take(at[touch]))
     pairs = np.concatenate(starts), np.concatenate(ends)
-    graph = coo_array((np.ones(len(pairs[0]), np.bool_), pairs), shape=(len(rank),) * 2)
+    graph = coo_array((np.ones(len(pairs[0]), np.bool_), pairs), shape=(len(cells),) * 2)
     labels = np.full(there.shape, -1, np.int64)
     labels[there] = connected_components(graph, directed=False)[1]
     return labels[: len(solid.top), 1:-1, 1:-1]
