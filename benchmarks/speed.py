@@ -10,6 +10,7 @@ import json
 import sys
 import tempfile
 from pathlib import Path
+from statistics import mean
 
 import floor
 import stock
@@ -23,6 +24,8 @@ from worldseal.sandbox.scenespec.validation import read_spec
 
 JOBS = 2
 SPECS = 220
+# A virtual machine's pace drifts by a third within minutes, so grading and its floor take turns.
+ROUNDS = 2
 STOCK_FRAMES = 15
 MAX_OVER_FLOOR = 1.3
 MIN_SPEED_UP, MIN_BUSY = 1.6, 0.85
@@ -44,21 +47,37 @@ def last_instant(graded: Graded, trial: dict) -> float:
     return max(frame["time_s"] for frame in evidence["frames"])
 
 
+def wall_s(row: dict) -> float:
+    return row["trials"][0]["attempts"][-1]["wall_s"]
+
+
+def over_floor(what: str, ours: list[float], floors: list[float]) -> Target:
+    each = ", ".join(f"{one / least:.2f}" for one, least in zip(ours, floors, strict=True))
+    ratio = sum(ours) / sum(floors)
+    return f"{what} over their floor: {ratio:.2f} (by round: {each})", ratio <= MAX_OVER_FLOOR
+
+
 def worlds(files: list[Path], store: Path) -> tuple[list[Target], Graded]:
-    graded = grade(files, "island", JOBS, store)
-    floor_s, floors = floor.worlds(graded, JOBS)
+    rounds, floor_s, floors = [], [], []
+    for _ in range(ROUNDS):
+        rounds.append(graded := grade(files, "island", JOBS, store))
+        whole, each = floor.worlds(graded, JOBS)
+        floor_s.append(whole)
+        floors.append(each)
     shots, same, few = load_pack("island").manifest.tasks[0].shots, 0.0, 0.0
     with stock.browser() as browser:
-        for one in graded.rows:
-            name, trial = one["submission"], one["trials"][0]
+        for number, one in enumerate(graded.rows):
+            name = one["submission"]
             timing = stock.draw(browser, Path(one["source"]), shots, STOCK_FRAMES)
-            reaching = timing.reaching(last_instant(graded, trial))
-            row(name, trial["attempts"][-1]["wall_s"], floors[name], reaching, timing.all_s)
+            reaching = timing.reaching(last_instant(graded, one["trials"][0]))
+            own = mean(wall_s(turn.rows[number]) for turn in rounds)
+            row(name, own, mean(each[name] for each in floors), reaching, timing.all_s)
             same, few = same + reaching, few + timing.all_s
-    ours, peak_mb = graded.seconds, graded.peak_mb
-    row(f"{len(files)} worlds", ours, floor_s, same, few)
+    seconds, peak_mb = [turn.seconds for turn in rounds], max(turn.peak_mb for turn in rounds)
+    ours = mean(seconds)
+    row(f"{len(files)} worlds", ours, mean(floor_s), same, few)
     return [
-        (f"worlds over their floor: {ours / floor_s:.2f}", ours <= MAX_OVER_FLOOR * floor_s),
+        over_floor("worlds", seconds, floor_s),
         (f"worlds over {STOCK_FRAMES} stock frames of each: {ours / few:.2f}", ours < few),
         (f"the grader's own memory: {peak_mb:.0f} MB", peak_mb < MAX_MEMORY_MB),
     ], graded
@@ -79,14 +98,17 @@ def stock_specs(chosen: list[Posed], scratch: Path) -> float:
 def specs(scratch: Path, store: Path) -> list[Target]:
     chosen = write_solutions("scenes", scratch / "long", SPECS)
     write_solutions("scenes", scratch / "short", SPECS // 10)
-    long = grade([scratch / "long"], "scenes", JOBS, store)
-    floor_s = floor.specs(chosen, JOBS)
-    row(f"{SPECS} specs", long.seconds, floor_s, stock_specs(chosen, scratch))
+    seconds, floor_s = [], []
+    for _ in range(ROUNDS):
+        long = grade([scratch / "long"], "scenes", JOBS, store)
+        seconds.append(long.seconds)
+        floor_s.append(floor.specs(chosen, JOBS))
+    row(f"{SPECS} specs", mean(seconds), mean(floor_s), stock_specs(chosen, scratch))
     alone, short = (grade([scratch / "short"], "scenes", jobs, store) for jobs in (1, JOBS))
-    over, growth = long.seconds / floor_s, long.seconds / short.seconds
+    growth = mean(seconds) / short.seconds
     memory = f"{long.peak_mb:.0f} MB against {short.peak_mb:.0f}"
     return [
-        (f"specs over their floor: {over:.2f}", over <= MAX_OVER_FLOOR),
+        over_floor("specs", seconds, floor_s),
         two_jobs(f"{SPECS // 10} specs", alone, short),
         (f"ten times the specs, time: {growth:.1f}", growth <= MAX_GROWTH),
         (f"ten times the specs, memory: {memory}", long.peak_mb <= MEMORY_NOISE * short.peak_mb),
@@ -101,7 +123,7 @@ def two_jobs(what: str, alone: Graded, both: Graded) -> Target:
 
 def two_worlds(graded: Graded, store: Path) -> Target:
     """The two quickest, which are also alike in cost: with unlike ones a core would stand idle."""
-    rows = sorted(graded.rows, key=lambda one: one["trials"][0]["attempts"][-1]["wall_s"])
+    rows = sorted(graded.rows, key=wall_s)
     files = [Path(one["source"]) for one in rows[:2]]
     return two_jobs("two worlds", *(grade(files, "island", jobs, store) for jobs in (1, JOBS)))
 
