@@ -98,9 +98,14 @@ _FLAGS = (
 )
 
 
-def flags(rasteriser: Rasteriser) -> list[str]:
-    """Chromium's command line, less the program and its profile folder."""
-    return [*_FLAGS, *_RASTERISER_FLAGS[rasteriser]]
+def flags(rasteriser: Rasteriser, *, paced: bool = True) -> list[str]:
+    """Chromium's command line, less the program and its profile folder.
+
+    Unless `paced`, a screenshot waits for no 60 Hz tick. That suits only a page of our own:
+    another could keep the compositor spinning, at the cost of its CPU budget.
+    """
+    unpaced = () if paced else ("--disable-frame-rate-limit",)
+    return [*_FLAGS, *_RASTERISER_FLAGS[rasteriser], *unpaced]
 
 
 def environment(home: str) -> dict[str, str]:

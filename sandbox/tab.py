@@ -37,9 +37,11 @@ class Rig:
 
 
 @contextmanager
-def open_tab(rig: Rig, limits: Limits, shots: Shots, site: Site) -> Iterator["Tab"]:
+def open_tab(
+    rig: Rig, limits: Limits, shots: Shots, site: Site, *, paced: bool = True
+) -> Iterator["Tab"]:
     """An empty tab. Until the page is loaded, every failure is ours."""
-    cell = rig.sandbox.start(chromium.flags(rig.rasteriser), limits)
+    cell = rig.sandbox.start(chromium.flags(rig.rasteriser, paced=paced), limits)
     try:
         try:
             tab = Tab(cell, Watchdog(cell, limits, rig.scale, rig.stop), shots, site)

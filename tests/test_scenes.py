@@ -5,6 +5,7 @@ Most tests share one sandbox. `worldseal pack check scenes`, with two cold ones 
 
 import json
 import math
+from contextlib import contextmanager
 
 import cv2
 import numpy as np
@@ -171,6 +172,26 @@ def test_the_solution_passes_on_seeds_that_nobody_chose(theatre, task):
         spec = read_spec(posed.solution.encode())
         verdict = decide(posed.task, shoot.perform(theatre, spec, str(number), SHOTS, LIMITS))
         assert failed(verdict) == {"repeatable"}, (posed.seed, verdict.checks)  # one run
+
+
+@pytest.mark.parametrize("stalls", ["unpaced", pytest.param("always", marks=pytest.mark.sweep)])
+def test_only_a_paced_browser_can_blame_a_spec_and_both_draw_alike(
+    rig, theatre, monkeypatch, stalls
+):
+    spec = read_spec(PACK.pose(TASKS[0], "11").solution.encode())
+    unpaced = shoot.perform(theatre, spec, "1", SHOTS, LIMITS)
+
+    @contextmanager
+    def spinning(*arguments, paced):
+        with open_tab(*arguments, paced=paced) as tab:
+            if not paced or stalls == "always":
+                tab.screenshot = lambda: tab.call("(() => { for (;;); })")
+            yield tab
+
+    monkeypatch.setattr(shoot, "open_tab", spinning)
+    evidence = shoot.shoot(rig, spec, "1", SHOTS, Limits(stall_cpu_s=3))
+    expected = (None, unpaced.pictures) if stalls == "unpaced" else ("stall", {})
+    assert (evidence.breach, evidence.pictures) == expected
 
 
 def test_a_prompt_states_every_check_and_follows_its_seed():

@@ -44,8 +44,9 @@ class Visible(MotionCheck):
     def _seen(self, scene: Scene, frame: Frame) -> Array:
         """Whether each label can be seen in this frame."""
         picture = pixels.decode(scene.evidence, frame.scene)
-        digits = np.rint(pixels.decode(scene.evidence, scene.recording.labels[frame.name]) / 17)
-        labels = (256 * digits[..., 0] + 16 * digits[..., 1] + digits[..., 2]).astype(np.uint16)
+        levels = pixels.decode(scene.evidence, scene.recording.labels[frame.name])
+        digits = (levels.astype(np.uint16) + 8) // 17  # the nearest multiple of 17
+        labels = 256 * digits[..., 0] + 16 * digits[..., 1] + digits[..., 2]
         outline = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, _AROUND) > 0
         step = pixels.distance(cv2.dilate(picture, _AROUND), cv2.erode(picture, _AROUND))
         area, rim, clear = (

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from worldseal.sandbox.errors import InfrastructureError, PageStopped
 from worldseal.sandbox.evidence import Box, Evidence, Frame, Limits
@@ -61,10 +61,12 @@ class Theatre:
 
 
 @contextmanager
-def open_theatre(rig: Rig, settings: Shots, limits: Limits) -> Iterator[Theatre]:
+def open_theatre(
+    rig: Rig, settings: Shots, limits: Limits, *, paced: bool = False
+) -> Iterator[Theatre]:
     """A fresh sandbox with the runtime in it. The page is ours, and so is any error in it."""
     site = Site(pages.stage(), rig.mirror, len(pages.LIBRARIES))
-    with open_tab(rig, limits, settings, site) as tab:
+    with open_tab(rig, limits, settings, site, paced=paced) as tab:
         try:
             tab.load("scenespec", draw=True)
         except PageStopped as stopped:
@@ -101,23 +103,31 @@ def sample_times(settings: Shots, seed: str) -> list[float]:
 
 def shoot(rig: Rig, spec: SceneSpec, seed: str, settings: Shots, limits: Limits) -> Evidence:
     """Draw and sample a spec, while another cold sandbox draws two of its frames again."""
-
-    def redraw() -> dict[str, bytes]:
-        with open_theatre(rig, settings, limits) as theatre:
-            theatre.open(spec)
-            last = list(frame_times(settings).items())[-_REDRAWN:]
-            return {name: theatre.draw(time_s) for name, time_s in last}
-
+    # Some releases of Chromium hang in an unpaced screenshot, which must not count as a breach.
+    with suppress(PageStopped):
+        return _shoot(rig, spec, seed, settings, limits, paced=False)
     try:
-        with ThreadPoolExecutor(1) as beside:
-            redrawn = beside.submit(redraw)
-            with open_theatre(rig, settings, limits) as theatre:
-                evidence = perform(theatre, spec, seed, settings, limits)
-            again = redrawn.result()
+        return _shoot(rig, spec, seed, settings, limits, paced=True)
     except PageStopped as stopped:
         if stopped.breach in ("stall", "cpu", "memory"):
             return Evidence(limits=limits, breach=stopped.breach, flaws=())
         raise InfrastructureError(f"the SceneSpec runtime stopped ({stopped})") from stopped
+
+
+def _shoot(
+    rig: Rig, spec: SceneSpec, seed: str, settings: Shots, limits: Limits, *, paced: bool
+) -> Evidence:
+    def redraw() -> dict[str, bytes]:
+        with open_theatre(rig, settings, limits, paced=paced) as theatre:
+            theatre.open(spec)
+            last = list(frame_times(settings).items())[-_REDRAWN:]
+            return {name: theatre.draw(time_s) for name, time_s in last}
+
+    with ThreadPoolExecutor(1) as beside:
+        redrawn = beside.submit(redraw)
+        with open_theatre(rig, settings, limits, paced=paced) as theatre:
+            evidence = perform(theatre, spec, seed, settings, limits)
+        again = redrawn.result()
     # A spec holds no chance and no clock, so a difference could only be of our making.
     if any(evidence.pictures[evidence.frame(name).scene] != png for name, png in again.items()):
         raise InfrastructureError("two cold runs of the SceneSpec runtime drew different pixels")
