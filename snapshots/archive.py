@@ -80,7 +80,9 @@ def _members(file: Path) -> Iterator[tarfile.TarInfo]:
                 if (member := archive.next()) is None:
                     break
                 archive.members.clear()  # type: ignore[attr-defined]
-                if member.issparse() or member.size < 0 or archive.pax_headers:
+                # Such a header changes the size that `tarfile` gives, even with no map of holes.
+                resized = any(key.startswith("GNU.sparse.") for key in member.pax_headers)
+                if member.issparse() or resized or member.size < 0 or archive.pax_headers:
                     raise ValueError(
                         f"{member.name} is sparse, or has a header that we do not read"
                     )

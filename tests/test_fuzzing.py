@@ -177,6 +177,13 @@ def test_a_member_longer_than_any_disk_is_the_archives_fault(tmp_path):
     assert [one.kind for one in verify_folder(file).problems] == ["malformed"]
 
 
+def test_a_member_cannot_claim_the_bytes_after_it_by_a_sparse_size(tmp_path):
+    (member := tarfile.TarInfo("a")).pax_headers = {"GNU.sparse.realsize": "1024"}
+    (file := tmp_path / "a.tar").write_bytes(member.tobuf() + tar_of(SNAPSHOT))
+    (problem,) = verify_folder(file).problems
+    assert problem.kind == "malformed" and "a is sparse" in problem.detail
+
+
 def test_a_wrong_hash_is_not_hidden_by_a_second_list(tmp_path):
     inner = manifest.render({"f": manifest.digest(b"")})
     middle = manifest.render({"b/B3SUMS": HASH})
