@@ -185,6 +185,7 @@ class _Job:
             work = [(item, posed[item.task, item.task_seed]) for item in items]
             lines = self._run_all(draft, shelf, work)
             folder = records.seal(draft, lines, self.pack, self.bench, settings, parent, held_out)
+        del lines  # or every verdict is in memory twice
         shelf.commit(folder)
         return read_grading(Snapshot(folder))
 
