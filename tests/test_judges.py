@@ -376,6 +376,7 @@ def test_a_sheet_goes_out_blind_and_comes_back_as_agreement(field, tmp_path):
         ("judges: [{name: a, model: 'x:y'}]\nwitnesses: {source: b}", "b is not one of the judges"),
         ("judges: [{name: a, model: 'x:y'}]\ncontenders: {z: {family: f}}", "the contender z"),
         ("judges: [{name: a, model: 'x:y'}]\nrubric: none.toml", "cannot read the rubric"),
+        ("judges:\n- name: a\n  model: x:y\n  base_url:\n", "the base_url of a is empty"),
         ("judges: [sk-secret: [", "is not YAML"),
     ],
 )

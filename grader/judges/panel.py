@@ -117,6 +117,15 @@ def read_panel(file: Path) -> Panel:
     with as_usage():
         stated = parse_yaml(read_text(file, "panel"), str(file))
     try:
-        return Panel.model_validate(stated)
+        panel = Panel.model_validate(stated)
     except ValidationError as error:
         raise UsageError(f"{file}: {explain(error)}") from None
+    # YAML reads a forgotten value as null, and that would send the submissions to the vendor.
+    listed: Any = stated["judges"] if isinstance(stated, dict) else stated
+    for judge, keys in zip(panel.judges, listed, strict=True):
+        if keys.get("base_url", "") is None:
+            raise UsageError(
+                f"{file}: the base_url of {judge.name} is empty; "
+                "give the server, or leave the key out to ask the provider's own"
+            )
+    return panel
