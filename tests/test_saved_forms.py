@@ -177,6 +177,13 @@ def test_a_plan_is_graded_alike_in_every_form(tmp_path):
     assert [row["status"] for row in results(done).values()] == ["accepted"] * len(FORMS)
 
 
+def test_a_table_spells_out_what_the_terminal_cannot_show(tmp_path):
+    (file := tmp_path / "Zoë.json").write_text(load_pack("plans:core").pose("lamp-post").solution)
+    options = ("--pack", "plans:core", "--task", "lamp-post")
+    done = worldseal("grade", file, *options, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert done.returncode == 0 and "Zo\\xeb" in done.stdout, done.stderr
+
+
 @pytest.mark.sweep
 def test_a_run_under_an_ascii_locale(tmp_path):
     (file := tmp_path / "entrées/lamp-post/é.json").parent.mkdir(parents=True)

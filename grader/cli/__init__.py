@@ -1,5 +1,6 @@
 """The `worldseal` command. The library raises; only this package prints and exits."""
 
+import io
 import signal
 import sys
 from importlib import import_module
@@ -87,4 +88,7 @@ def main() -> None:
     # SIGINT too: a shell starts a background job with it ignored, and `kill -INT` should work.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
+    # A terminal that cannot show a name gets it spelled out.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":
+        sys.stdout.reconfigure(errors="backslashreplace")
     cli(prog_name="worldseal")
