@@ -16,7 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from worldseal.grader import open_snapshot, records
-from worldseal.grader.cli.terminal import write_json
+from worldseal.grader.cli.terminal import write_results
 from worldseal.grader.statistics.estimators import student
 from worldseal.grader.trial import Bench, run_trial
 from worldseal.grader.verdict import Verdict
@@ -52,7 +52,7 @@ def measure(folder, count):
     wall, cpu = time.monotonic(), time.process_time()
     grading = open_snapshot(seal(folder / str(count), count, pack, bench, outcomes))
     with (folder / f"{count}.json").open("w") as output, contextlib.redirect_stdout(output):
-        write_json(grading.model_dump(mode="json"))
+        write_results(grading)
     wall, cpu = time.monotonic() - wall, time.process_time() - cpu
     entries = grading.statistics.tables[0].entries
     assert sum(entry.trials for entry in entries if entry.complete) == count

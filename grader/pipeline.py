@@ -10,7 +10,7 @@ from typing import get_args
 
 import psutil
 
-from worldseal.grader import cluster, records, submissions, subsets
+from worldseal.grader import cluster, heap, records, submissions, subsets
 from worldseal.grader.errors import UsageError
 from worldseal.grader.records import Done, Line
 from worldseal.grader.results import Grading, read_grading
@@ -184,6 +184,7 @@ class _Job:
         with Draft(self.store) as draft:
             work = [(item, posed[item.task, item.task_seed]) for item in items]
             lines = self._run_all(draft, shelf, work)
+            heap.give_back()
             folder = records.seal(draft, lines, self.pack, self.bench, settings, parent, held_out)
         del lines  # or every verdict is in memory twice
         shelf.commit(folder)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from worldseal.grader import documents, submissions, verifier
+from worldseal.grader import documents, heap, submissions, verifier
 from worldseal.grader.results import Attempt
 from worldseal.grader.reuse import Shelf
 from worldseal.grader.submissions import Content, form_of
@@ -126,6 +126,8 @@ def run_trial(
     `rungs` are the part of the rubric to score. Evidence is taken from the `shelf` if it is there.
     """
     task, kind, limits = posed.task, pack.manifest.kind, pack.manifest.limits
+    if kind != "plan":
+        heap.give_back()
     content = Content(None)
     key = reused = environment = None
     evidence: Evidence | None = None

@@ -12,7 +12,7 @@ from worldseal.grader.audit import regrade as regrading
 from worldseal.grader.audit import rerun
 from worldseal.grader.cli import gate_reports, options
 from worldseal.grader.cli.tables import show_grading
-from worldseal.grader.cli.terminal import say, styled, write, write_json
+from worldseal.grader.cli.terminal import say, styled, write, write_json, write_results
 from worldseal.snapshots.destination import refuse_sealed, writing
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -85,7 +85,7 @@ def regrade(
     where = rerun.Machine(progress=say, **machine)
     grading = regrading.regrade(snapshot, pack=pack, machine=where, store=store)
     if as_json:
-        write_json(grading.model_dump(mode="json"))
+        write_results(grading)
     else:
         show_grading(grading)
         write(f"parent   {grading.header['parent']}")

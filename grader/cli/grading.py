@@ -12,7 +12,7 @@ from worldseal.grader.cli import options
 from worldseal.grader.cli.opinions import show_opinions
 from worldseal.grader.cli.publishing import show_reply
 from worldseal.grader.cli.tables import show_grading
-from worldseal.grader.cli.terminal import say, write_json
+from worldseal.grader.cli.terminal import say, write_json, write_results
 from worldseal.grader.report import replies
 from worldseal.grader.results import read_grading
 from worldseal.snapshots import Snapshot
@@ -62,6 +62,6 @@ def show(snapshot: str, store: Path | None, as_json: bool) -> None:
 
 def _print(grading: grader.Grading, as_json: bool) -> None:
     if as_json:
-        write_json(grading.model_dump(mode="json"))
+        write_results(grading)
     else:
         show_grading(grading)

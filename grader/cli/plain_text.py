@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-_PIECES_A_WRITE = 50_000
+_PIECES_A_WRITE = 5_000
 
 
 def plain(text: object) -> str:
@@ -25,8 +25,10 @@ def say(line: str) -> None:
 
 
 def write_json(value: Any) -> None:
-    """One JSON object on standard output. It goes in batches, to keep memory low."""
-    pieces = json.JSONEncoder(indent=2).iterencode(value)
+    """One JSON object on standard output. To keep memory low it goes in batches, and the models
+    in it are dumped one at a time."""
+    encoder = json.JSONEncoder(indent=2, default=lambda model: model.model_dump(mode="json"))
+    pieces = encoder.iterencode(value)
     while batch := "".join(itertools.islice(pieces, _PIECES_A_WRITE)):
         click.echo(batch, nl=False)
     click.echo()

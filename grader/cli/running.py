@@ -9,7 +9,7 @@ import click
 from worldseal.grader import runs
 from worldseal.grader.cli import options
 from worldseal.grader.cli.tables import show_grading
-from worldseal.grader.cli.terminal import say, write, write_json
+from worldseal.grader.cli.terminal import say, write, write_json, write_results
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
@@ -42,7 +42,7 @@ def run(file: Path, init: bool, as_json: bool, **settings: Any) -> None:
         return
     grading = runs.run(file, progress=say, **settings)
     if as_json:
-        write_json({"status": grading.run_status, **grading.model_dump(mode="json")})
+        write_results(grading, status=grading.run_status)
     else:
         show_grading(grading)
     sys.exit(grading.exit_code)

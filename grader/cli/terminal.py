@@ -1,6 +1,7 @@
 """Writing to the terminal. Text from submissions and snapshots is never markup or an escape."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -11,6 +12,9 @@ from worldseal.grader.cli.plain_text import plain as plain
 from worldseal.grader.cli.plain_text import say as say
 from worldseal.grader.cli.plain_text import write_json as write_json
 
+if TYPE_CHECKING:
+    from worldseal.grader.results import Grading
+
 _WIDTH_OF_A_PIPE = 200
 _WIDE = 100
 
@@ -18,6 +22,12 @@ _WIDE = 100
 def styled(text: object, style: str = "") -> Text:
     """Plain text in a style."""
     return Text(plain(text), style=style)
+
+
+def write_results(grading: "Grading", **first: object) -> None:
+    """A grading as JSON, row by row, after the keys in `first`."""
+    rest = grading.model_copy(update={"results": ()}).model_dump(mode="json")
+    write_json(first | rest | {"results": grading.results})
 
 
 def write(*parts: object, style: str = "") -> None:
