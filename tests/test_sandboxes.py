@@ -176,7 +176,7 @@ def browsers(kind, grader):
             return [p for p in grader.children(recursive=True) if "chrom" in p.name()]
         with contextlib.closing(docker.from_env()) as client:
             tables = [client.api.top(one["Id"]) for one in containers(grader)]
-        return [psutil.Process(int(row[1])) for table in tables for row in table["Processes"]]
+        return [psutil.Process(int(row[1])) for table in tables for row in table["Processes"] or ()]
     return []
 
 
