@@ -2,9 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, Field, RootModel
+from pydantic import BaseModel, Field
 
 from worldseal.grader.judges.panel import Panel
 from worldseal.grader.judges.records import (
@@ -16,191 +16,20 @@ from worldseal.grader.judges.records import (
     Testimony,
 )
 from worldseal.grader.lanes import Reply
+from worldseal.grader.records.model import (
+    Board,
+    Configuration,
+    Entry,
+    Header,
+    Plan,
+    Prompt,
+    Subject,
+)
 from worldseal.grader.report.replies import SealedReply
-from worldseal.grader.results import Attempt, Generation, Lane
 from worldseal.grader.seeds import SeedSet
-from worldseal.grader.statistics import Scope, Statistics
-from worldseal.grader.verdict import Status, Verdict
-from worldseal.sandbox.evidence import Environment, Evidence, Limits, Model
-from worldseal.sandbox.shots import Shots
+from worldseal.grader.verdict import Verdict
+from worldseal.sandbox.evidence import Evidence, Model
 from worldseal.snapshots import schemas
-
-Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
-Seed = Annotated[str, Field(pattern=r"^-?[0-9]+$")]
-
-
-class Verifier(Model):
-    """The version of Worldseal, and a digest over all in it that can change a verdict."""
-
-    version: str
-    digest: Hash
-
-
-class DescribedVerifier(Verifier):
-    """`capture` is a digest of the code that collects evidence; `libraries` are versions."""
-
-    capture: Hash | None = None
-    parts: dict[str, Hash] = Field(default_factory=dict)
-    libraries: dict[str, str] = Field(default_factory=dict)
-
-
-class Pack(Model):
-    """A pack's name, version and digest."""
-
-    name: str
-    version: str
-    digest: Hash
-
-
-class RunStatus(Model):
-    """How a run ended."""
-
-    status: Literal["completed", "cancelled", "expired"]
-
-
-class Header(Model):
-    """The public part. `partial` means that some score lacks a rung.
-
-    `held_out`, `rubric` and `judged_with` are those of opinions.
-    """
-
-    format: Literal[1]
-    kind: Literal["grading", "opinions", "reply"]
-    parent: Hash | None
-    verifier: DescribedVerifier
-    packs: list[Pack]
-    seed_commitment: Hash | None
-    partial: bool = False
-    run: RunStatus | None = None
-    held_out: bool = False
-    rubric: dict[str, str] | None = None
-    judged_with: str | None = None
-
-
-class BoardRow(Model):
-    """One submission on one task. `scores` has a total for each trial; the others count trials."""
-
-    submission: str
-    entry: int
-    pack: str | None = None
-    task: str
-    status: Status
-    trials: dict[Status, int]
-    valid: int = 0
-    false_successes: int = 0
-    violations: dict[str, int] = Field(default_factory=dict)
-    scores: list[float | None] = Field(default_factory=list)
-
-
-class Board(Model):
-    """The result table. `counts` are of rows."""
-
-    sandbox: str | None
-    counts: dict[Status, int]
-    rows: list[BoardRow]
-    statistics: Statistics | None = None
-
-
-class ConfiguredTask(Model):
-    """A task's shots, and each of its checks' parameters with the defaults filled in."""
-
-    id: str
-    shots: Shots
-    checks: dict[str, dict[str, Any]]
-
-
-class ConfiguredPack(Model):
-    """A pack as it was used. `pack_files` leads from each of its files to the sealed name."""
-
-    limits: Limits
-    split: str | None = None
-    runtime: dict[str, Any] | None = None
-    pack_files: dict[str, str]
-    tasks: list[ConfiguredTask]
-
-
-class NamedPack(ConfiguredPack):
-    """One of several packs."""
-
-    name: str
-
-
-class Configuration(ConfiguredPack):
-    """How the grading was run, and its first pack. `run` is the file that a run was made from."""
-
-    seeds: list[Seed]
-    task_seeds: list[Seed] = Field(default_factory=list)
-    jobs: int
-    sandbox: str
-    rasteriser: str
-    fresh: bool = False
-    test: list[str] | None = None
-    sealed_at: str
-    machine: dict[str, Any]
-    environment: Environment | None
-    task_ids: list[str] | None = None
-    scopes: list[Scope] = Field(default_factory=list)
-    packs: list[NamedPack] | None = None
-    run: dict[str, Any] | None = None
-    status: Literal["completed", "cancelled", "expired"] | None = None
-    retries_allowed: bool = False
-
-
-class EntryTrial(Model):
-    """A trial in the entry's folder `trials`, and each attempt at it."""
-
-    id: Hash
-    seed: Seed
-    attempts: list[Attempt]
-    generation: Generation | None = None
-
-
-class EntryRow(Model):
-    """One submission on one task."""
-
-    source: str
-    pack: str | None = None
-    task: str
-    task_seed: Seed | None = None
-    status: Status
-    trials: list[EntryTrial] = Field(min_length=1)
-
-
-class Entry(Model):
-    """One party's rows, and the machine that graded them."""
-
-    name: str
-    lane: Lane | None = None
-    machine: dict[str, Any]
-    rows: list[EntryRow]
-
-
-class Trial(Model):
-    """What was graded, and with what. `rungs` are the part of a rubric that was scored."""
-
-    submission: Hash | None
-    pack: Pack
-    task: str
-    seed: Seed
-    task_seed: Seed | None = None
-    rungs: list[str] | None = None
-    verifier: Verifier
-    environment: Environment | None
-
-
-class Message(Model):
-    """One message to the model that wrote a submission."""
-
-    role: str
-    content: str
-
-
-class Prompt(RootModel[list[Message]]):
-    """What was asked."""
-
-
-class Plan(RootModel[dict[str, Any]]):
-    """A plan in its normal form. The schema of its artifact type gives the rest."""
 
 
 class JudgedContender(Contender):
@@ -265,7 +94,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "reply-entry": SealedReply,
     "seeds": SeedSet,
     "sitting": Sitting,
-    "trial": Trial,
+    "trial": Subject,
     "verdict": Verdict,
 }
 

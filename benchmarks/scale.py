@@ -7,7 +7,6 @@ Run: python benchmarks/scale.py [FOLDER]. With a folder, the snapshots are kept 
 """
 
 import contextlib
-import json
 import resource
 import sys
 import tempfile
@@ -15,30 +14,28 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from worldseal.grader import open_snapshot, records
+from worldseal.grader import open_snapshot
 from worldseal.grader.cli.terminal import write_results
+from worldseal.grader.records import GradingWriter, RowKey, Settings, TrialFiles
 from worldseal.grader.statistics.estimators import student
 from worldseal.grader.trial import Bench, run_trial
-from worldseal.grader.verdict import Verdict
 from worldseal.packs import load_pack
-from worldseal.snapshots import Draft, canonical
 
 ENTRIES = 10
 
 
 def seal(store, count, pack, bench, outcomes):
-    lines = []
-    with Draft(store) as draft:
+    with GradingWriter(store) as writer:
         for number in range(count):
             turn, entry = divmod(number, ENTRIES)
             is_good = (number * 7919 + turn * 31) % 11 <= entry
             outcome = outcomes[turn % len(outcomes)][is_good]
-            subject = {**json.loads(outcome.files["trial.json"]), "seed": str(turn)}
-            trial = draft.add_trial(entry, {**outcome.files, "trial.json": canonical(subject)})
-            verdict = Verdict.model_validate_json(outcome.files["verdict.json"])
-            done = [records.Done(trial, str(turn), verdict, outcome.attempts)]
-            lines.append(records.Line(entry, f"model-{entry}", "", subject["task"], done, "1"))
-        return records.seal(draft, lines, pack, bench, {})
+            subject = TrialFiles(outcome.files).subject.model_copy(update={"seed": str(turn)})
+            trial = TrialFiles({**outcome.files, "trial.json": subject.as_bytes()})
+            row = RowKey(entry, f"model-{entry}", f"{turn}.json", subject.task, subject.task_seed)
+            writer.add_trial(row, trial, outcome.attempts)
+        settings = Settings(jobs=1, sandbox="none", rasteriser="llvmpipe")
+        return writer.seal([pack], settings, bench.describe(), None)
 
 
 def measure(folder, count):

@@ -27,19 +27,18 @@ from inspect_ai.scorer import (
 )
 from inspect_ai.solver import Generate, Solver, TaskState, generate, solver
 
-from worldseal.grader import records
 from worldseal.grader import verifier as installed
 from worldseal.grader.errors import UsageError
 from worldseal.grader.pipeline import check_options, default_jobs
+from worldseal.grader.records import GradingWriter, RowKey, Settings, TrialFiles
 from worldseal.grader.runs.artifact import extract
 from worldseal.grader.seeds import parse_task_seed
-from worldseal.grader.trial import Bench, Outcome
+from worldseal.grader.trial import Bench, Outcome, runtimes_of
 from worldseal.grader.verdict import Verdict
 from worldseal.packs import Pack, Posed, load_pack
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.errors import InfrastructureError
 from worldseal.sandbox.isolation import Kind
-from worldseal.snapshots import Draft
 
 _SEED = "1"
 
@@ -182,17 +181,13 @@ def _explanation(verdict: Verdict) -> str:
 def _seal(
     store: Path, name: str, loaded: Pack, posed: Posed, bench: Bench, outcome: Outcome
 ) -> dict[str, str]:
-    with Draft(store) as draft:
-        trial = draft.add_trial(0, outcome.files)
-        done = records.Done(trial, _SEED, outcome.verdict, outcome.attempts)
-        line = records.Line(0, name, "inspect", posed.task.id, [done], posed.seed)
-        settings = {
-            "seeds": [_SEED],
-            "task_seeds": [posed.seed] if posed.seed else [],
-            "task_ids": [posed.task.id],
-            "jobs": 1,
-            "sandbox": bench.kind,
-            "rasteriser": bench.rasteriser,
-        }
-        folder = records.seal(draft, [line], loaded, bench, settings)
+    with GradingWriter(store) as writer:
+        row = RowKey(0, name, "inspect", posed.task.id, posed.seed)
+        trial = writer.add_trial(row, TrialFiles(outcome.files), outcome.attempts)
+        settings = Settings(
+            task_ids=[posed.task.id], jobs=1, sandbox=bench.kind, rasteriser=bench.rasteriser
+        )
+        folder = writer.seal(
+            [loaded], settings, bench.describe(), bench.environment, runtimes=runtimes_of([loaded])
+        )
     return {"snapshot": folder.name, "trial": trial}

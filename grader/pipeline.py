@@ -10,18 +10,18 @@ from typing import get_args
 
 import psutil
 
-from worldseal.grader import cluster, heap, records, submissions, subsets
+from worldseal.grader import cluster, heap, submissions, subsets
 from worldseal.grader.errors import UsageError
-from worldseal.grader.records import Done, Line
-from worldseal.grader.results import Grading, read_grading
+from worldseal.grader.records import GradingWriter, RowKey, Settings, TrialFiles, read_grading
+from worldseal.grader.results import Grading
 from worldseal.grader.reuse import Shelf
 from worldseal.grader.seeds import SeedSet, parse_task_seed, read_seeds
-from worldseal.grader.trial import Bench, Outcome
+from worldseal.grader.trial import Bench, Outcome, runtimes_of
 from worldseal.packs import Pack, Posed, load_pack
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 from worldseal.sandbox.mirror import Mirror
-from worldseal.snapshots import Draft, Snapshot, default_store
+from worldseal.snapshots import Snapshot, default_store
 
 MAX_TRIALS = 1000
 _DEFAULT_MAX_JOBS = 4
@@ -173,34 +173,42 @@ class _Job:
             f"trials: {len(items)} under {self.pack.manifest.name}, up to {side_by_side} at a time"
         )
         settings = settings | {
-            "seeds": list(dict.fromkeys(item.seed for item in items)),
-            "task_seeds": drawn,
             "jobs": self.jobs,
             "sandbox": self.bench.kind,
             "rasteriser": self.bench.rasteriser,
             "fresh": self.fresh,
         }
         shelf = Shelf(self.store, fresh=self.fresh)
-        with Draft(self.store) as draft:
+        with GradingWriter(self.store) as writer:
             work = [(item, posed[item.task, item.task_seed]) for item in items]
-            lines = self._run_all(draft, shelf, work)
+            self._run_all(writer, shelf, work)
             heap.give_back()
-            folder = records.seal(draft, lines, self.pack, self.bench, settings, parent, held_out)
-        del lines  # or every verdict is in memory twice
+            folder = writer.seal(
+                [self.pack],
+                Settings.model_validate(settings),
+                self.bench.describe(),
+                self.bench.environment,
+                parent=parent,
+                seeds=held_out,
+                runtimes=runtimes_of([self.pack]),
+            )
         shelf.commit(folder)
         return read_grading(Snapshot(folder))
 
-    def _run_all(self, draft: Draft, shelf: Shelf, work: list[tuple[Item, Posed]]) -> list[Line]:
+    def _run_all(self, writer: GradingWriter, shelf: Shelf, work: list[tuple[Item, Posed]]) -> None:
         entries = {name: n for n, name in enumerate(dict.fromkeys(item.name for item, _ in work))}
         several_tasks = len({item.task for item, _ in work}) > 1
         several_seeds = len({item.seed for item, _ in work}) > 1
         finished = itertools.count(1)
 
-        def run(item: Item, posed: Posed) -> Done:
+        def run(order: int, item: Item, posed: Posed) -> None:
             outcome = self.bench.run(
                 self.pack, posed, item.data, item.seed, rungs=item.rungs, shelf=shelf
             )
-            trial_id = draft.add_trial(entries[item.name], outcome.files)
+            row = RowKey(entries[item.name], item.name, item.source, item.task, posed.seed)
+            trial_id = writer.add_trial(
+                row, TrialFiles(outcome.files), outcome.attempts, order=order
+            )
             if outcome.shelf_key:
                 shelf.note(outcome.shelf_key, f"entries/{entries[item.name]}/trials/{trial_id}")
             if outcome.verdict.status != "cancelled":
@@ -210,14 +218,13 @@ class _Job:
                     + f" seed {item.seed}" * several_seeds
                     + f": {_summary(outcome)}"
                 )
-            return Done(trial_id, item.seed, outcome.verdict, outcome.attempts)
 
         # A long trial that starts last leaves the other cores idle, and size is our only guess.
         turns = sorted(range(len(work)), key=lambda n: -_size(work[n][0]) if self.jobs > 1 else 0)
-        futures: dict[int, Future[Done]] = {}
+        futures: dict[int, Future[None]] = {}
         with ThreadPoolExecutor(self.jobs) as pool:
             try:
-                futures = {n: pool.submit(run, *work[n]) for n in turns}
+                futures = {n: pool.submit(run, n, *work[n]) for n in turns}
                 wait(futures.values(), return_when=FIRST_EXCEPTION)
             except KeyboardInterrupt:
                 if not futures:
@@ -225,14 +232,8 @@ class _Job:
                 self.progress("stopping: what is done will be sealed")
             finally:
                 self.bench.stop.set()
-        rows: dict[tuple[str, str, str, str | None], list[Done]] = {}
-        for n, (item, posed) in enumerate(work):
-            key = (item.name, item.source, item.task, posed.seed)
-            rows.setdefault(key, []).append(futures[n].result())
-        return [
-            Line(entries[name], name, source, task, trials, task_seed)
-            for (name, source, task, task_seed), trials in rows.items()
-        ]
+        for future in futures.values():
+            future.result()
 
 
 def _size(item: Item) -> int:

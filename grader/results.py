@@ -1,16 +1,17 @@
 """A grading as its users see it, read from the sealed snapshot and from nothing else."""
 
+import pickle
+import zlib
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, overload
 
-from pydantic import ConfigDict, Field, ValidationError, computed_field
+from pydantic import ConfigDict, Field, PlainSerializer, SkipValidation, computed_field
 
 from worldseal.grader.statistics import Statistics
 from worldseal.grader.verdict import Status, Verdict
 from worldseal.sandbox.evidence import Model
-from worldseal.snapshots import Snapshot, SnapshotError
-
-BOARD = "board/board.json"
+from worldseal.snapshots import Snapshot
 
 
 class Attempt(Model):
@@ -93,6 +94,50 @@ class Row(Model):
     trials: tuple[Trial, ...]
 
 
+class Rows(Sequence[Row]):
+    """A grading's rows, which read as a tuple does. A row is built each time it is asked for.
+
+    Rows are much alike, so each is kept compressed against the first, in some hundred bytes. That
+    needs no file, so results outlive a store that was moved or deleted.
+    """
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self._first = b""
+        self._packed: list[bytes] = []
+        for data in map(pickle.dumps, rows):
+            self._first = self._first or data
+            packer = zlib.compressobj(zdict=self._first)
+            self._packed.append(packer.compress(data) + packer.flush())
+
+    def __len__(self) -> int:
+        return len(self._packed)
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Row, ...]: ...
+    def __getitem__(self, index: int | slice) -> Row | tuple[Row, ...]:
+        if isinstance(index, slice):
+            return tuple(self[number] for number in range(len(self))[index])
+        data = zlib.decompressobj(zdict=self._first).decompress(self._packed[index])
+        row: Row = pickle.loads(data)  # only ever bytes that __init__ made
+        return row
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Rows | tuple):
+            return NotImplemented
+        return len(self) == len(other) and all(a == b for a, b in zip(self, other, strict=True))
+
+    def __add__(self, other: Iterable[Row]) -> tuple[Row, ...]:
+        return (*self, *other)
+
+    def __radd__(self, other: Iterable[Row]) -> tuple[Row, ...]:
+        return (*other, *self)
+
+    def __repr__(self) -> str:
+        return repr(tuple(self))
+
+
 class Grading(Model):
     """A snapshot's results. `problems` are paths that gave no submission; they are not sealed.
 
@@ -104,7 +149,9 @@ class Grading(Model):
     snapshot: str
     path: Path
     header: dict[str, Any]
-    results: tuple[Row, ...]
+    results: Annotated[
+        Sequence[Row], SkipValidation, PlainSerializer(tuple, return_type=tuple[Row, ...])
+    ]
     statistics: Statistics | None = None
     withheld: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
@@ -125,41 +172,3 @@ class Grading(Model):
         """`completed`, `cancelled` or `expired`; None unless `worldseal run` sealed it."""
         run = self.header.get("run")
         return str(run.get("status")) if isinstance(run, dict) else None
-
-
-def read_grading(snapshot: Snapshot) -> Grading:
-    """The results in every entry that is not withheld."""
-    try:
-        rows = [row for folder in snapshot.entries for row in _rows(snapshot, folder)]
-        board = snapshot.json(BOARD) if "board.json" in snapshot.names("board") else {}
-        figures = board.get("statistics")
-        statistics = None if figures is None else Statistics.model_validate(figures)
-    except (ValidationError, LookupError, TypeError, AttributeError) as error:
-        raise SnapshotError(f"{snapshot.path} verifies but does not hold a grading") from error
-    return Grading(
-        snapshot=snapshot.id,
-        path=snapshot.path.absolute(),
-        header=snapshot.header,
-        results=tuple(rows),
-        statistics=statistics,
-        withheld=snapshot.withheld,
-        files=snapshot,
-    )
-
-
-def _rows(snapshot: Snapshot, folder: str) -> list[Row]:
-    entry = snapshot.json(f"{folder}/entry.json")
-    shared = {
-        "submission": entry["name"],
-        "entry": int(folder.partition("/")[2]),
-        "lane": entry.get("lane") and Lane(**entry["lane"]),
-        "sandbox": entry["machine"].get("sandbox"),
-    }
-    rows = []
-    for row in entry["rows"]:
-        trials = []
-        for trial in row["trials"]:
-            place = f"{folder}/trials/{trial['id']}"
-            trials.append(Trial(**snapshot.json(f"{place}/verdict.json"), **trial, folder=place))
-        rows.append(Row(**{**row, "trials": trials}, **shared))
-    return rows

@@ -6,12 +6,13 @@ import platform
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from worldseal.grader import documents, heap, submissions, verifier
+from worldseal.grader import documents, heap, submissions
+from worldseal.grader.records import TrialFiles
 from worldseal.grader.results import Attempt
 from worldseal.grader.reuse import Shelf
 from worldseal.grader.submissions import Content, form_of
@@ -24,11 +25,11 @@ from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.errors import Cancelled, InfrastructureError, Unavailable
 from worldseal.sandbox.evidence import Environment, Evidence, Limits
 from worldseal.sandbox.mirror import Mirror
+from worldseal.sandbox.scenespec import pages
 from worldseal.sandbox.scenespec.shoot import shoot
 from worldseal.sandbox.scenespec.validation import read_spec
 from worldseal.sandbox.shots import Shots
 from worldseal.sandbox.tab import Rig
-from worldseal.snapshots import canonical, digest
 
 ATTEMPTS = 3
 _PAUSE_S = 1.0
@@ -200,26 +201,23 @@ def _lay_out(
     environment: Environment | None = None,
     evidence: Evidence | None = None,
 ) -> dict[str, bytes]:
-    subject = {
-        "submission": None if data is None else digest(data),
-        "pack": pack.identity(),
-        "task": posed.task.id,
-        "seed": seed,
-        "verifier": verifier.identity(),
-        "environment": environment.model_dump() if environment else None,
-        "task_seed": posed.seed,
-        **({"rungs": rungs} if rungs else {}),
-    }
-    files = {"trial.json": canonical(subject), "verdict.json": canonical(verdict.model_dump())}
-    if data is not None:
-        files[form_of(pack.manifest.kind).sealed_as] = data
-    if evidence:
-        files |= {"evidence.json": canonical(evidence.model_dump()), **evidence.pictures}
-    if posed.seed is not None:
-        files["prompt.json"] = canonical(posed.messages)
-    if evidence and evidence.plan is not None:
-        files["plan.json"] = canonical(evidence.plan)
-    return files
+    trial = TrialFiles.build(
+        pack=pack,
+        instance=posed,
+        submission=data,
+        sealed_as=form_of(pack.manifest.kind).sealed_as,
+        seed=seed,
+        rungs=rungs,
+        verdict=verdict,
+        environment=environment,
+        evidence=evidence,
+    )
+    return dict(trial.files)
+
+
+def runtimes_of(packs: Iterable[Pack]) -> dict[str, dict[str, Any]]:
+    """The identity of the SceneSpec runtime, for each pack that it draws."""
+    return {p.manifest.name: pages.identity() for p in packs if p.manifest.kind == "scenespec"}
 
 
 def _draw_spec(rig: Rig, data: bytes, seed: str, shots: Shots, limits: Limits) -> Evidence:

@@ -9,7 +9,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from types import TracebackType
 from typing import Any, Self
 
 import rfc8785
@@ -35,7 +34,7 @@ class Draft:
     def __init__(self, store: Path) -> None:
         self._store = store = store.resolve()
         self._entries: dict[int, str] = {}
-        self._trials: dict[int, set[str]] = {}
+        self._listed: dict[int, dict[str, str]] = {}  # what each open entry holds, with its hashes
         with self._writing():
             store.mkdir(parents=True, exist_ok=True)
             self._work = _workplace(store)
@@ -47,9 +46,11 @@ class Draft:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, _: BaseException | None, __: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Discard whatever was not sealed."""
         shutil.rmtree(self._work, ignore_errors=True)
         self._lock.close()
 
@@ -59,24 +60,33 @@ class Draft:
             folder = self._work / secrets.token_hex(8)
             trial = _write_part(folder, files, {})
             _publish(folder, self._root / "entries" / str(entry) / "trials" / trial)
-        self._trials.setdefault(entry, set()).add(trial)
+        self._listed.setdefault(entry, {})[f"trials/{trial}/{manifest.NAME}"] = trial
         return trial
 
+    def add_files(self, entry: int, files: Mapping[str, bytes]) -> None:
+        """Write files into an entry that is still open."""
+        hashes = {name: manifest.digest(data) for name, data in files.items()}
+        manifest.render(hashes)  # refuses an unsafe name before it is written
+        with self._writing():
+            _write_files(self._root / "entries" / str(entry), files)
+        self._listed.setdefault(entry, {}).update(hashes)
+
     def add_entry(self, entry: int, files: Mapping[str, bytes]) -> None:
-        """Close an entry over the trials that it has been given."""
-        trials = {f"trials/{trial}": trial for trial in self._trials.get(entry, ())}
+        """Close an entry over these files, and the trials and files that it has been given."""
         with self._writing():
             folder = self._root / "entries" / str(entry)
-            self._entries[entry] = _write_part(folder, _salted(files), trials)
+            self._entries[entry] = _write_part(folder, _salted(files), self._listed.pop(entry, {}))
 
     def seal(
         self, header: Mapping[str, Any], board: Mapping[str, bytes], operator: Mapping[str, bytes]
     ) -> Path:
         """Move the finished snapshot into the store, and return its folder."""
         with self._writing():
-            parts = {f"entries/{entry}": digest for entry, digest in self._entries.items()}
+            parts = {f"entries/{n}/{manifest.NAME}": hash_ for n, hash_ in self._entries.items()}
             for name, files in (("board", board), ("operator", operator)):
-                parts[name] = _write_part(self._root / name, _salted(files), {})
+                parts[f"{name}/{manifest.NAME}"] = _write_part(
+                    self._root / name, _salted(files), {}
+                )
             if self._entries:
                 _sync(self._root / "entries")
             files = {"header.json": canonical({**header, "format": manifest.FORMAT})}
@@ -127,18 +137,22 @@ def _salted(files: Mapping[str, bytes]) -> dict[str, bytes]:
     return {**files, "salt": f"{secrets.token_hex(32)}\n".encode()}
 
 
-def _write_part(folder: Path, files: Mapping[str, bytes], parts: Mapping[str, str]) -> str:
-    hashes = {name: manifest.digest(data) for name, data in files.items()}
-    listing = manifest.render(hashes | {f"{p}/{manifest.NAME}": h for p, h in parts.items()})
+def _write_part(folder: Path, files: Mapping[str, bytes], written: Mapping[str, str]) -> str:
+    """Write files and their list, which also names what is `written`. Returns the list's hash."""
+    listing = manifest.render({**written, **{n: manifest.digest(d) for n, d in files.items()}})
+    _write_files(folder, {**files, manifest.NAME: listing})
+    _sync(folder)
+    return manifest.digest(listing)
+
+
+def _write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for name, data in {**files, manifest.NAME: listing}.items():
+    for name, data in files.items():
         with (folder / name).open("xb") as file:
             file.write(data)
             file.flush()
             os.fchmod(file.fileno(), os.fstat(file.fileno()).st_mode & 0o444)
             os.fsync(file.fileno())
-    _sync(folder)
-    return manifest.digest(listing)
 
 
 def _publish(folder: Path, target: Path) -> None:

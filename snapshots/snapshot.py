@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -55,9 +56,13 @@ class Snapshot:
         """The hash of each of `names(folder)`."""
         return {name: self._hashes[f"{folder}/{name}"] for name in self.names(folder)}
 
+    def folder(self, folder: str) -> Mapping[str, bytes]:
+        """The bytes of each of `names(folder)`, read whenever they are looked up."""
+        return _Folder(self, folder)
+
     def read_folder(self, folder: str) -> dict[str, bytes]:
         """The bytes of each of `names(folder)`."""
-        return {name: self.read(f"{folder}/{name}") for name in self.names(folder)}
+        return dict(self.folder(folder))
 
     def read(self, path: str) -> bytes:
         """A sealed file, checked once more against its hash."""
@@ -86,3 +91,22 @@ class Snapshot:
             if name != manifest.NAME:
                 folders.setdefault(folder, []).append(name)
         return folders
+
+
+class _Folder(Mapping[str, bytes]):
+    def __init__(self, snapshot: Snapshot, path: str) -> None:
+        self._snapshot, self._path, self._names = snapshot, path, snapshot.names(path)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __getitem__(self, name: str) -> bytes:
+        if name not in self._names:
+            raise KeyError(name)
+        return self._snapshot.read(f"{self._path}/{name}")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)

@@ -2,12 +2,12 @@
 
 from functools import cache
 
-from worldseal.grader import records
-from worldseal.grader.results import Generation, Lane, Row, Trial, read_grading
+from worldseal.grader.records import GradingWriter, RowKey, Settings, TrialFiles, read_grading
+from worldseal.grader.results import Generation, Lane, Row, Trial
 from worldseal.grader.trial import Bench, run_trial
 from worldseal.grader.verdict import CheckResult, overall
 from worldseal.packs import load_pack
-from worldseal.snapshots import Draft, Snapshot
+from worldseal.snapshots import Snapshot
 
 TASKS = ("lamp-post", "mossy-well", "stairs")
 HOSTILE = (
@@ -71,20 +71,19 @@ def rows(entries, cost_usd=None):
 
 def seal_run(store, entries, tasks=TASKS, seeds=None, lanes=None, **settings):
     """Seal a run of plans. Of the letters, A is the solution, f a near miss, x not JSON."""
-    pack, bench, lines = load_pack("plans"), Bench("none", "llvmpipe", print), []
-    with Draft(store) as draft:
+    pack, bench = load_pack("plans"), Bench("none", "llvmpipe", print)
+    with GradingWriter(store) as writer:
         for number, (name, words) in enumerate(entries.items()):
             lane = (lanes or {}).get(name, Lane(model=f"local:{name}", upstream=name))
+            writer.set_lane(number, lane)
             for task, word in zip(tasks, words.split(), strict=False):
                 for turn, letter in enumerate(word):
                     posed = pack.pose(task, seeds.seeds[turn] if seeds else str(turn + 1))
                     text = {"A": posed.solution, "f": posed.misses[0].text, "x": "{,"}[letter]
                     made = run_trial(bench, pack, posed, text.encode(), "1")
                     spent = Generation(cost_usd=0.01 * (number + 1), latency_s=3.0 + number)
-                    trial_id = draft.add_trial(number, made.files)
-                    done = records.Done(trial_id, "1", made.verdict, made.attempts, spent)
-                    lines.append(records.Line(number, name, "", task, [done], posed.seed, lane))
-        folder = records.seal(
-            draft, lines, pack, bench, {"task_ids": tasks, **settings}, None, seeds
-        )
+                    row = RowKey(number, name, "", task, posed.seed)
+                    writer.add_trial(row, TrialFiles(made.files), made.attempts, spent)
+        asked = Settings(jobs=1, sandbox="none", rasteriser="llvmpipe", task_ids=tasks, **settings)
+        folder = writer.seal([pack], asked, bench.describe(), None, seeds=seeds)
     return read_grading(Snapshot(folder))

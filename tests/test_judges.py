@@ -161,7 +161,7 @@ def test_nothing_that_decides_loads_a_judge():
     code = f"import sys, {modules}; print([m for m in sys.modules if 'judges' in m or 'opinions' in m])"
     python = Path(WORLDSEAL).with_name("python")
     assert subprocess.check_output([python, "-c", code], text=True) == "[]\n"
-    assert {"worldseal.grader.verdict", "worldseal.grader.board"} <= {*rule["source_modules"]}
+    assert {"worldseal.grader.verdict", "worldseal.grader.records"} <= {*rule["source_modules"]}
     assert not any(name.startswith("grader/judges/") for name in verifier.covered())
 
 

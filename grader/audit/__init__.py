@@ -30,7 +30,7 @@ def verify(
 
 def open_snapshot(snapshot: str | Path, *, store: str | Path | None = None) -> "Grading":
     """Verify a snapshot and return its results. Raises SnapshotError if it does not verify."""
-    from worldseal.grader.results import read_grading  # slower to import than a gigabyte to hash
+    from worldseal.grader.records import read_grading  # slower to import than a gigabyte to hash
 
     return read_grading(graded(Snapshot(verify(snapshot, store=store))))
 

@@ -88,7 +88,7 @@ def seeds_beside(copy: Path, seeds: bytes | None) -> Iterator[None]:
 def _check_seeds(snapshot: Snapshot, revealed: Path | None, report: Commitment) -> None:
     # Both are slow to import, and most snapshots have no seeds.
     from worldseal.grader.audit.sealed import sealed_trials
-    from worldseal.grader.results import read_grading
+    from worldseal.grader.records import read_grading
     from worldseal.grader.seeds import parse_seeds, read_seeds
 
     sets = {str(revealed): read_seeds(revealed)} if revealed else {}

@@ -14,9 +14,10 @@ from worldseal.grader.audit import packs, sealed
 from worldseal.grader.audit.differences import Difference, in_json, in_verdicts
 from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.sealed import Release, SealedTrial, json_object
-from worldseal.grader.board import board_again, board_of
+from worldseal.grader.records import read_grading
+from worldseal.grader.records.board import board_of, recompute_board
 from worldseal.grader.redeciding import NeedsReplay, decide_from, submission_of
-from worldseal.grader.results import Grading, read_grading
+from worldseal.grader.results import Grading
 from worldseal.grader.verdict import not_run, overall
 from worldseal.packs import BUILT_IN, Pack, PackError, Posed, load_pack
 from worldseal.snapshots import Snapshot, SnapshotError, canonical, digest
@@ -199,9 +200,9 @@ class _Auditor:
     def board(self, whole: bool) -> Iterator[Mismatch]:
         """The table must follow from the rows. Of withheld entries' rows nothing is known."""
         if whole:
-            yield from self._compare(BOARD, board_again(self._grading), None)
+            yield from self._compare(BOARD, recompute_board(self._grading).as_json(), None)
             return
-        board = board_of(self._grading.results)
+        board = board_of(self._grading.results).as_json()
         numbers = [int(folder.partition("/")[2]) for folder in self._snapshot.entries]
         rows = json_object(self._snapshot, BOARD).get("rows")
         shown = [r for r in rows or () if not isinstance(r, dict) or r.get("entry") in numbers]

@@ -1,21 +1,20 @@
 """A new baseline: every submission of a snapshot, run again as installed."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from worldseal.grader import records, verifier
+from worldseal.grader import verifier
 from worldseal.grader.audit import open_snapshot, packs, sealed
 from worldseal.grader.audit.commitment import SEEDS, check_commitment
 from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.rerun import Machine, Rerun
-from worldseal.grader.board import scope_of
 from worldseal.grader.errors import UsageError
-from worldseal.grader.records import Line
-from worldseal.grader.results import Grading, read_grading
+from worldseal.grader.records import GradingWriter, Settings, read_grading, scope_of
+from worldseal.grader.results import Grading
 from worldseal.grader.seeds import parse_seeds
 from worldseal.grader.statistics import Scope
-from worldseal.snapshots import Draft, Snapshot, SnapshotError, canonical, default_store, digest
+from worldseal.grader.trial import runtimes_of
+from worldseal.snapshots import Snapshot, SnapshotError, canonical, default_store, digest
 
 # These say what was asked for, and stay true of a new baseline.
 _KEPT = ("run", "status", "retries_allowed", "task_ids", "test")
@@ -43,20 +42,31 @@ def regrade(
 
     configuration = sealed.json_object(old, sealed.CONFIGURATION)
     rerun = Rerun(sealed.sealed_trials(grading), current, machine or Machine(), exact=False)
-    settings = {key: configuration[key] for key in _KEPT if key in configuration} | rerun.settings
+    kept = {key: configuration[key] for key in _KEPT if key in configuration}
     try:
+        settings = Settings.model_validate(kept | rerun.settings)
         current, scopes = _as_asked(configuration, current, settings)
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise SnapshotError(f"{sealed.CONFIGURATION} does not say what was asked for") from error
-    with Draft(default_store() if store is None else Path(store)) as draft:
-        lines = _with_lanes(rerun.into(draft), old, current)
-        graded = [*current.values()]
-        folder = records.seal(draft, lines, graded, rerun.bench, settings, old.id, seeds, scopes)
+    with GradingWriter(default_store() if store is None else Path(store)) as writer:
+        rerun.into(writer)
+        _carry_lanes(writer, grading, current)
+        graded, bench = [*current.values()], rerun.bench
+        folder = writer.seal(
+            graded,
+            settings,
+            bench.describe(),
+            bench.environment,
+            parent=old.id,
+            seeds=seeds,
+            scopes=scopes,
+            runtimes=runtimes_of(graded),
+        )
     return read_grading(Snapshot(folder))
 
 
 def _as_asked(
-    configuration: dict[str, Any], current: Packs, settings: dict[str, Any]
+    configuration: dict[str, Any], current: Packs, settings: Settings
 ) -> tuple[Packs, list[Scope]]:
     """Each pack with the split that it had, and what its statistics are over."""
     stated = configuration.get("packs") or [{**configuration, "name": next(iter(current))}]
@@ -66,18 +76,15 @@ def _as_asked(
     return asked, [scope_of(pack, settings, held_out.get(n, False)) for n, pack in asked.items()]
 
 
-def _with_lanes(lines: list[Line], old: Snapshot, current: Packs) -> list[Line]:
+def _carry_lanes(writer: GradingWriter, old: Grading, current: Packs) -> None:
     """Each entry with its raw replies, and a lane's configuration with what graded it now."""
     now = {"packs": [one.identity() for one in current.values()], "verifier": verifier.identity()}
-    carried, seen = [], set()
-    for line in lines:
-        lane, files = line.lane, {}
+    for entry, lane in {row.entry: row.lane for row in old.results}.items():
         if lane and any(getattr(lane, key, None) != value for key, value in now.items()):
             configuration = digest(canonical([getattr(lane, "configuration", None), now]))
             lane = lane.model_copy(update={**now, "configuration": configuration})
-        if line.entry not in seen:
-            seen.add(line.entry)
-            files = old.read_folder(f"entries/{line.entry}")
-            files = {name: files[name] for name in files.keys() - {"entry.json", "salt"}}
-        carried.append(replace(line, lane=lane, files=files))
-    return carried
+        if lane:
+            writer.set_lane(entry, lane)
+        files = old.files.folder(f"entries/{entry}")
+        for name in files.keys() - {"entry.json", "salt"}:
+            writer.add_entry_files(entry, {name: files[name]})

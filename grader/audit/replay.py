@@ -11,7 +11,7 @@ from worldseal.grader.audit.differences import Difference, between, in_json, out
 from worldseal.grader.audit.rerun import Machine, run_again
 from worldseal.grader.audit.sealed import SealedTrial
 from worldseal.grader.errors import UsageError
-from worldseal.grader.results import read_grading
+from worldseal.grader.records import read_grading
 from worldseal.snapshots import Snapshot
 from worldseal.snapshots.destination import refuse_sealed, writing
 

@@ -10,21 +10,19 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from worldseal.grader import records
 from worldseal.grader.audit import sealed
 from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.sealed import Key, SealedTrial
 from worldseal.grader.pipeline import check_options, default_jobs
-from worldseal.grader.records import Done, Line
+from worldseal.grader.records import GradingWriter, RowKey, Settings, TrialFiles, read_grading
 from worldseal.grader.redeciding import submission_of
-from worldseal.grader.results import read_grading
-from worldseal.grader.trial import Bench, Outcome, given_up
+from worldseal.grader.trial import Bench, Outcome, given_up, runtimes_of
 from worldseal.packs import Pack, Posed
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.evidence import Request
 from worldseal.sandbox.isolation import Kind
 from worldseal.sandbox.mirror import PinnedMirror
-from worldseal.snapshots import Draft, Snapshot, SnapshotError
+from worldseal.snapshots import Snapshot, SnapshotError
 
 _REQUESTS = TypeAdapter(list[Request])
 
@@ -60,45 +58,35 @@ class Rerun:
     def settings(self) -> dict[str, object]:
         """What the configuration says of it."""
         return {
-            "seeds": list(dict.fromkeys(one.trial.seed for one in self._trials)),
-            "task_seeds": list(dict.fromkeys(p.seed for p in self._posed.values() if p.seed)),
             "jobs": self._jobs,
             "sandbox": self.bench.kind,
             "rasteriser": self.bench.rasteriser,
             "fresh": True,
         }
 
-    def into(self, draft: Draft) -> list[Line]:
-        """Run them all, and return their rows. If it is interrupted, nothing is to be sealed."""
+    def into(self, writer: GradingWriter) -> None:
+        """Run them all. If it is interrupted, nothing is to be sealed."""
         count = len(self._trials)
         self._say(f"trials: {count} under {', '.join(self._packs)}")
         finished = itertools.count(1)
 
-        def run(one: SealedTrial) -> Done:
-            outcome = self._outcome(one, self._packs[one.pack], self._pose(one))
-            trial_id = draft.add_trial(one.row.entry, outcome.files)
+        def run(order: int, one: SealedTrial) -> None:
+            row, posed = one.row, self._pose(one)
+            outcome = self._outcome(one, self._packs[one.pack], posed)
+            key = RowKey(row.entry, row.submission, row.source, row.task, posed.seed, row.pack)
+            writer.add_trial(
+                key, TrialFiles(outcome.files), outcome.attempts, one.trial.generation, order=order
+            )
             self._say(f"[{next(finished)}/{count}] {one.label}: {outcome.verdict.status}")
-            was = one.trial
-            return Done(trial_id, was.seed, outcome.verdict, outcome.attempts, was.generation)
 
         with ThreadPoolExecutor(self._jobs) as pool:
             try:
-                done = list(pool.map(run, self._trials))
+                list(pool.map(run, itertools.count(), self._trials))
             finally:
                 self.bench.stop.set()
-        rows: dict[int, tuple[SealedTrial, list[Done]]] = {}
-        for one, now in zip(self._trials, done, strict=True):
-            rows.setdefault(id(one.row), (one, []))[1].append(now)
-        return [self._line(*each) for each in rows.values()]
 
     def _pose(self, one: SealedTrial) -> Posed:
         return self._posed[one.pack, one.row.task, one.row.task_seed]
-
-    def _line(self, first: SealedTrial, trials: list[Done]) -> Line:
-        row, seed = first.row, self._pose(first).seed
-        return Line(
-            row.entry, row.submission, row.source, row.task, trials, seed, row.lane, row.pack
-        )
 
     def _outcome(self, one: SealedTrial, pack: Pack, posed: Posed) -> Outcome:
         folder, seed, rungs = one.trial.folder, one.trial.seed, one.key.rungs
@@ -118,9 +106,16 @@ def run_again(
     """The trials as they come out here, in a snapshot that lasts as long as the block."""
     rerun = Rerun(list({one.key: one for one in trials}.values()), packs, machine, exact=exact)
     with tempfile.TemporaryDirectory(prefix="worldseal-") as scratch:
-        with Draft(Path(scratch, "store")) as draft:
-            lines = rerun.into(draft)
-            folder = records.seal(draft, lines, [*packs.values()], rerun.bench, rerun.settings)
+        with GradingWriter(Path(scratch, "store")) as writer:
+            rerun.into(writer)
+            graded, bench = [*packs.values()], rerun.bench
+            folder = writer.seal(
+                graded,
+                Settings.model_validate(rerun.settings),
+                bench.describe(),
+                bench.environment,
+                runtimes=runtimes_of(graded),
+            )
         yield {one.key: one for one in sealed.sealed_trials(read_grading(Snapshot(folder)))}
 
 

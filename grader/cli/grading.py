@@ -13,8 +13,8 @@ from worldseal.grader.cli.opinions import show_opinions
 from worldseal.grader.cli.publishing import show_reply
 from worldseal.grader.cli.tables import show_grading
 from worldseal.grader.cli.terminal import say, write_json, write_results
+from worldseal.grader.records import read_grading
 from worldseal.grader.report import replies
-from worldseal.grader.results import read_grading
 from worldseal.snapshots import Snapshot
 
 

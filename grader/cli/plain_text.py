@@ -25,9 +25,14 @@ def say(line: str) -> None:
 
 
 def write_json(value: Any) -> None:
-    """One JSON object on standard output. To keep memory low it goes in batches, and the models
-    in it are dumped one at a time."""
-    encoder = json.JSONEncoder(indent=2, default=lambda model: model.model_dump(mode="json"))
+    """One JSON object on standard output.
+
+    To keep memory low it goes in batches, the models in it are dumped one at a time, and a
+    function in it stands for its result, which is fetched only when its turn comes.
+    """
+    encoder = json.JSONEncoder(
+        indent=2, default=lambda item: item() if callable(item) else item.model_dump(mode="json")
+    )
     pieces = encoder.iterencode(value)
     while batch := "".join(itertools.islice(pieces, _PIECES_A_WRITE)):
         click.echo(batch, nl=False)

@@ -1,6 +1,8 @@
 """Writing to the terminal. Text from submissions and snapshots is never markup or an escape."""
 
 from collections.abc import Collection
+from functools import partial
+from operator import getitem
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -27,7 +29,8 @@ def styled(text: object, style: str = "") -> Text:
 def write_results(grading: "Grading", **first: object) -> None:
     """A grading as JSON, row by row, after the keys in `first`."""
     rest = grading.model_copy(update={"results": ()}).model_dump(mode="json")
-    write_json(first | rest | {"results": grading.results})
+    rows = [partial(getitem, grading.results, number) for number in range(len(grading.results))]
+    write_json(first | rest | {"results": rows})
 
 
 def write(*parts: object, style: str = "") -> None:

@@ -15,7 +15,8 @@ from worldseal.grader.judges.families import bare, family_of, known_family
 from worldseal.grader.judges.panel import Party, Setting
 from worldseal.grader.judges.records import Contender, Skipped
 from worldseal.grader.judges.selection import select_trial
-from worldseal.grader.results import Row, Trial, read_grading
+from worldseal.grader.records import read_grading
+from worldseal.grader.results import Row, Trial
 from worldseal.grader.submissions import form_of
 from worldseal.grader.text import as_usage, read_text
 from worldseal.packs import BUILT_IN, Pack, load_pack

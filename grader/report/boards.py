@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from worldseal.grader.board import CONFIGURATION
+from worldseal.grader.records.model import BOARD, CONFIGURATION
 from worldseal.grader.report.replies import Reply, Thread, thread
-from worldseal.grader.results import BOARD, Grading, Row, Trial
+from worldseal.grader.results import Grading, Row, Trial
 from worldseal.grader.statistics import Entry, Table, wording
 from worldseal.grader.statistics.model import CALIBRATION, RELIABLE_TRIALS, Interval
 

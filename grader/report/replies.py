@@ -10,8 +10,9 @@ from pathlib import Path
 
 from worldseal.grader.audit import open_snapshot
 from worldseal.grader.errors import UsageError
+from worldseal.grader.records.model import BOARD
 from worldseal.grader.report.text import UNPRINTABLE
-from worldseal.grader.results import BOARD, Grading
+from worldseal.grader.results import Grading
 from worldseal.grader.text import read_text
 from worldseal.sandbox.base import Model
 from worldseal.snapshots import Draft, Snapshot, SnapshotError, canonical, default_store, digest

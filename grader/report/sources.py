@@ -9,9 +9,10 @@ from worldseal.grader.audit import verify
 from worldseal.grader.audit.opinions import KIND as OPINIONS
 from worldseal.grader.audit.opinions import read_opinions
 from worldseal.grader.errors import UsageError
+from worldseal.grader.records import read_grading
 from worldseal.grader.report import replies
 from worldseal.grader.report.replies import Reply
-from worldseal.grader.results import Grading, read_grading
+from worldseal.grader.results import Grading
 from worldseal.snapshots import Snapshot, default_store
 
 

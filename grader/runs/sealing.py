@@ -1,21 +1,21 @@
 """What a run seals beside its trials: every reply, what it cost, and each lane's configuration."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from worldseal.grader import records, verifier
-from worldseal.grader.board import scope_of
+from worldseal.grader import verifier
 from worldseal.grader.lanes.route import Route, upstream_of
-from worldseal.grader.records import Done, Line
+from worldseal.grader.records import GradingWriter, Settings, scope_of
+from worldseal.grader.records.model import RunEnding
 from worldseal.grader.results import Generation, Lane
 from worldseal.grader.runs.artifact import EDIT_TOOLS
 from worldseal.grader.runs.author import WORDING, Work
 from worldseal.grader.runs.config import BUILT_IN_LABEL, AnyLane, BuiltInLane, FolderLane, ModelLane
-from worldseal.grader.runs.plan import Plan, Planned
-from worldseal.grader.trial import Bench
-from worldseal.snapshots import Draft, canonical, digest
+from worldseal.grader.runs.plan import Plan
+from worldseal.grader.trial import Bench, runtimes_of
+from worldseal.snapshots import canonical, digest
 
 _N = TypeVar("_N", int, float)
 _COUNTS = ("input_tokens", "output_tokens", "cost_usd", "latency_s")
@@ -25,11 +25,9 @@ _TRANSPORT = {"timeout_s", "retries", "backoff_s"}
 
 @dataclass(frozen=True)
 class Finished:
-    """A trial that is in the draft, its entry's files of it, and the models that answered."""
+    """How a written trial ended, and the models that answered."""
 
-    trial: Planned
-    done: Done
-    files: Mapping[str, bytes]
+    status: str
     served_as: frozenset[str]
 
 
@@ -77,59 +75,40 @@ def _total(amounts: Sequence[_N | None]) -> float | None:
 
 
 def seal(
-    draft: Draft,
+    writer: GradingWriter,
     plan: Plan,
     finished: Sequence[Sequence[Finished]],
     preflights: Mapping[str, str],
     bench: Bench,
-    status: str,
+    status: RunEnding,
     jobs: int,
 ) -> Path:
     """Seal each lane's trials as one entry."""
-    run, lines = plan.run, []
+    run = plan.run
     prompt_hash = _prompt_hash(plan)
     for entry, (stated, own) in enumerate(zip(run.lanes, finished, strict=True)):
         lane = _describe(plan, stated, own, prompt_hash, preflights.get(stated.name))
-        lines += _lines(plan, entry, lane, own)
+        writer.set_lane(entry, lane)
     policies = [run.retry, *(lane.retry for lane in run.lanes if isinstance(lane, ModelLane))]
-    trials = [one.trial for own in finished for one in own]
-    settings = {
-        "run": run.model_dump(mode="json"),
-        "status": status,
-        "retries_allowed": any(policy.pass_at_k for policy in policies),
-        "seeds": list(dict.fromkeys(trial.seed for trial in trials)),
-        "task_seeds": list(dict.fromkeys(t.posed.seed for t in trials if t.posed.seed)),
-        "task_ids": run.tasks,
-        "jobs": jobs,
-        "sandbox": bench.kind,
-        "rasteriser": bench.rasteriser,
-    }
-    scopes = [scope_of(pack, settings, bool(plan.seeds_of(pack))) for pack in plan.packs]
-    return records.seal(
-        draft, lines, plan.packs, bench, settings, seeds=plan.held_out, scopes=scopes
+    settings = Settings(
+        run=run.model_dump(mode="json"),
+        status=status,
+        retries_allowed=any(policy.pass_at_k for policy in policies),
+        task_ids=run.tasks,
+        jobs=jobs,
+        sandbox=bench.kind,
+        rasteriser=bench.rasteriser,
     )
-
-
-def _lines(plan: Plan, entry: int, lane: Lane, finished: Iterable[Finished]) -> list[Line]:
-    rows: dict[tuple[str, str, str | None, str], list[Finished]] = {}
-    for one in finished:
-        posed = one.trial.posed
-        key = (one.trial.pack.manifest.name, posed.task.id, posed.seed, one.trial.source)
-        rows.setdefault(key, []).append(one)
-    return [
-        Line(
-            entry,
-            plan.run.lanes[entry].name,
-            source,
-            task,
-            [one.done for one in own],
-            task_seed,
-            lane=lane,
-            pack=pack if len(plan.packs) > 1 else None,
-            files={name: data for one in own for name, data in one.files.items()},
-        )
-        for (pack, task, task_seed, source), own in rows.items()
-    ]
+    scopes = [scope_of(pack, settings, bool(plan.seeds_of(pack))) for pack in plan.packs]
+    return writer.seal(
+        plan.packs,
+        settings,
+        bench.describe(),
+        bench.environment,
+        seeds=plan.held_out,
+        scopes=scopes,
+        runtimes=runtimes_of(plan.packs),
+    )
 
 
 def _prompt_hash(plan: Plan) -> str:

@@ -21,8 +21,9 @@ from worldseal.grader.lanes import (
     read_keys,
 )
 from worldseal.grader.pipeline import default_jobs
-from worldseal.grader.records import Done
-from worldseal.grader.results import Grading, read_grading
+from worldseal.grader.records import GradingWriter, RowKey, TrialFiles, read_grading
+from worldseal.grader.records.model import RunEnding
+from worldseal.grader.results import Grading
 from worldseal.grader.runs import author, sealing
 from worldseal.grader.runs.config import BUILT_IN_LABEL, BuiltInLane, ModelLane, read_run
 from worldseal.grader.runs.grading import Desk, fingerprint, without_submission
@@ -32,7 +33,7 @@ from worldseal.grader.runs.sealing import Finished
 from worldseal.grader.trial import Bench
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
-from worldseal.snapshots import Draft, Snapshot, SnapshotError, canonical, default_store, digest
+from worldseal.snapshots import Snapshot, SnapshotError, canonical, default_store, digest
 
 
 def run(
@@ -119,7 +120,7 @@ class _Sweep:
             if isinstance(lane, BuiltInLane):
                 self._say(f"{lane.name}: {BUILT_IN_LABEL}")
         with contextlib.ExitStack() as stack:
-            draft = stack.enter_context(Draft(store))
+            writer = stack.enter_context(GradingWriter(store))
             desk = stack.enter_context(Desk(self._bench, self._board.journal, self._jobs))
             sizes = [one.concurrency if isinstance(one, ModelLane) else self._jobs for one in lanes]
             pools = [stack.enter_context(ThreadPoolExecutor(size)) for size in sizes]
@@ -132,16 +133,16 @@ class _Sweep:
             }
             self._wait(list(tried.values()))
             futures = [
-                [pool.submit(self._trial, draft, desk, entry, n) for n in range(len(own))]
+                [pool.submit(self._trial, writer, desk, entry, n) for n in range(len(own))]
                 for entry, (pool, own) in enumerate(zip(pools, plan.trials, strict=True))
             ]
             self._wait([future for own in futures for future in own])
             finished = [[future.result() for future in own] for own in futures]
-            status = "completed"
-            if any(one.done.verdict.status == "cancelled" for own in finished for one in own):
+            status: RunEnding = "completed"
+            if any(one.status == "cancelled" for own in finished for one in own):
                 status = "expired" if self._expired else "cancelled"
             preflights = {name: future.result() for name, future in tried.items()}
-            return sealing.seal(draft, plan, finished, preflights, self._bench, status, self._jobs)
+            return sealing.seal(writer, plan, finished, preflights, self._bench, status, self._jobs)
 
     def _wait(self, futures: Sequence[Future[Any]]) -> None:
         """Until they are done, or Ctrl-C or the budget has made them hurry. Raises their errors."""
@@ -182,7 +183,7 @@ class _Sweep:
         self._say(f"{stated.name}: answered its preflight on {task}{cut_off}")
         return f"answered on {task}"
 
-    def _trial(self, draft: Draft, desk: Desk, entry: int, index: int) -> Finished:
+    def _trial(self, writer: GradingWriter, desk: Desk, entry: int, index: int) -> Finished:
         stated, trial = self._plan.run.lanes[entry], self._plan.trials[entry][index]
         work, generation = author.Work(), None
         files: dict[str, bytes] = {}
@@ -193,8 +194,11 @@ class _Sweep:
         elif trial.given is not None:
             work.outcome = (desk.recall if self._giving_up else desk.grade)(trial, trial.given)
         outcome = work.outcome or without_submission(trial, work.lost)
-        trial_id = draft.add_trial(entry, outcome.files)
-        done = Done(trial_id, trial.seed, outcome.verdict, outcome.attempts, generation)
-        self._progress.add(stated.name, trial.posed.task.id, done, work.retries)
+        pack = trial.pack.manifest.name if len(self._plan.packs) > 1 else None
+        row = RowKey(entry, stated.name, trial.source, trial.posed.task.id, trial.posed.seed, pack)
+        order = sum(map(len, self._plan.trials[:entry])) + index
+        writer.add_trial(row, TrialFiles(outcome.files), outcome.attempts, generation, order=order)
+        writer.add_entry_files(entry, files)
+        self._progress.add(stated.name, trial.posed.task.id, outcome, work.retries)
         served_as = frozenset(turn.reply.model for turn in work.turns if turn.reply.model)
-        return Finished(trial, done, files, served_as)
+        return Finished(outcome.verdict.status, served_as)

@@ -1,0 +1,19 @@
+"""The files of a sealed grading: a model of each, one writer and one reader."""
+
+from worldseal.grader.records.board import scope_of
+from worldseal.grader.records.model import Settings
+from worldseal.grader.records.reader import read_configuration, read_grading, read_header
+from worldseal.grader.records.trial_files import DamagedTrial, TrialFiles
+from worldseal.grader.records.writer import GradingWriter, RowKey
+
+__all__ = [
+    "DamagedTrial",
+    "GradingWriter",
+    "RowKey",
+    "Settings",
+    "TrialFiles",
+    "read_configuration",
+    "read_grading",
+    "read_header",
+    "scope_of",
+]

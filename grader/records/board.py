@@ -1,0 +1,63 @@
+"""`board/board.json`: the result table and its statistics, as a pure function of the rows."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from worldseal.grader.records.model import Board, BoardRow, Settings
+from worldseal.grader.records.reader import read_configuration
+from worldseal.grader.results import Grading, Row
+from worldseal.grader.statistics import Scope
+from worldseal.grader.statistics.tabulate import tabulate
+from worldseal.packs import Pack
+
+
+def scope_of(pack: Pack, settings: Settings, held_out: bool) -> Scope:
+    """What the statistics of a pack are over, under these settings."""
+    asked = settings.task_ids
+    return Scope(
+        pack=pack.manifest.name,
+        tasks={task.id: task.tier for task in pack.manifest.tasks if not asked or task.id in asked},
+        held_out=held_out,
+        status=settings.status or "completed",
+        retries_allowed=settings.retries_allowed,
+    )
+
+
+def board_of(rows: Iterable[Row], scopes: Sequence[Scope] = ()) -> Board:
+    """The board of these rows. It has statistics if there is a scope to compute them over."""
+    rows = sorted(rows, key=lambda row: row.entry)
+    return Board(
+        sandbox=rows[0].sandbox if rows else None,
+        counts=Counter(row.status for row in rows),
+        statistics=tabulate(rows, scopes) if scopes else None,
+        rows=[_board_row(row) for row in rows],
+    )
+
+
+def recompute_board(grading: Grading) -> Board:
+    """The board that a snapshot's entries should have been sealed with.
+
+    The header says whether seeds were held out, and the operator's part what was asked for; where
+    that is withheld, the board is taken at its word. A board from before statistics has none.
+    """
+    scopes = [table.scope for table in grading.statistics.tables] if grading.statistics else []
+    if configuration := read_configuration(grading.files):
+        scopes = configuration.scopes
+    if not grading.header.get("seed_commitment"):
+        scopes = [scope.model_copy(update={"held_out": False}) for scope in scopes]
+    return board_of(grading.results, scopes)
+
+
+def _board_row(row: Row) -> BoardRow:
+    return BoardRow(
+        submission=row.submission,
+        entry=row.entry,
+        pack=row.pack,
+        task=row.task,
+        status=row.status,
+        trials=Counter(trial.status for trial in row.trials),
+        valid=sum(bool(trial.is_valid) for trial in row.trials),
+        false_successes=sum(trial.is_false_success for trial in row.trials),
+        violations=Counter(trial.violation for trial in row.trials if trial.violation),
+        scores=[(trial.score or {}).get("total") for trial in row.trials],
+    )
