@@ -26,14 +26,14 @@ def export(grading: Grading, out: Path) -> list[Path]:
     if out.resolve().is_relative_to(grading.path.resolve()):
         raise UsageError(f"{out} is inside the snapshot, which must not change")
     folders = _folders(grading, out)
-    plans = [
+    exports = [
         (row, _chosen(row), folder) for row, folder in zip(grading.results, folders, strict=True)
     ]
     stale = [
-        _earlier_files(folder, grading.files.names(trial.folder)) for _, trial, folder in plans
+        _earlier_files(folder, grading.files.names(trial.folder)) for _, trial, folder in exports
     ]
     most = rungs[0]["max"] if rungs else 280
-    for (row, trial, folder), old in zip(plans, stale, strict=True):
+    for (row, trial, folder), old in zip(exports, stale, strict=True):
         folder.mkdir(parents=True, exist_ok=True)
         files = grading.files.read_folder(trial.folder)
         result = _result(grading, row, trial, most) | {"files": sorted(files)}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from worldseal.snapshots import manifest
 from worldseal.snapshots.errors import Refused, StoreError
-from worldseal.snapshots.verification import HEADER
+from worldseal.snapshots.layout import HEADER
 
 
 def refuse_sealed(target: Path) -> None:

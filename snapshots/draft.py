@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import rfc8785
 
-from worldseal.snapshots import manifest
+from worldseal.snapshots import layout, manifest
 from worldseal.snapshots.errors import StoreError
 
 _PREFIX = ".worldseal-draft-"
@@ -59,7 +59,7 @@ class Draft:
         with self._writing():
             folder = self._work / secrets.token_hex(8)
             trial = _write_part(folder, files, {})
-            _publish(folder, self._root / "entries" / str(entry) / "trials" / trial)
+            _publish(folder, self._root / layout.trial_folder(entry, trial))
         self._listed.setdefault(entry, {})[f"trials/{trial}/{manifest.NAME}"] = trial
         return trial
 
@@ -68,13 +68,13 @@ class Draft:
         hashes = {name: manifest.digest(data) for name, data in files.items()}
         manifest.render(hashes)  # refuses an unsafe name before it is written
         with self._writing():
-            _write_files(self._root / "entries" / str(entry), files)
+            _write_files(self._root / layout.entry_folder(entry), files)
         self._listed.setdefault(entry, {}).update(hashes)
 
     def add_entry(self, entry: int, files: Mapping[str, bytes]) -> None:
         """Close an entry over these files, and the trials and files that it has been given."""
         with self._writing():
-            folder = self._root / "entries" / str(entry)
+            folder = self._root / layout.entry_folder(entry)
             self._entries[entry] = _write_part(folder, _salted(files), self._listed.pop(entry, {}))
 
     def seal(
@@ -89,7 +89,7 @@ class Draft:
                 )
             if self._entries:
                 _sync(self._root / "entries")
-            files = {"header.json": canonical({**header, "format": manifest.FORMAT})}
+            files = {layout.HEADER: canonical({**header, "format": manifest.FORMAT})}
             folder = self._store / _write_part(self._root, files, parts)
             _publish(self._root, folder)
         return folder
@@ -134,7 +134,7 @@ def _mount_of(folder: Path) -> object:
 
 def _salted(files: Mapping[str, bytes]) -> dict[str, bytes]:
     """With a salt, a withheld part's hash cannot be used to test guesses at its contents."""
-    return {**files, "salt": f"{secrets.token_hex(32)}\n".encode()}
+    return {**files, layout.SALT: f"{secrets.token_hex(32)}\n".encode()}
 
 
 def _write_part(folder: Path, files: Mapping[str, bytes], written: Mapping[str, str]) -> str:

@@ -9,7 +9,8 @@ from typing import Any
 
 from worldseal.snapshots import manifest
 from worldseal.snapshots.errors import SnapshotError
-from worldseal.snapshots.verification import HEADER, Verification, verify_folder
+from worldseal.snapshots.layout import ENTRY, HEADER
+from worldseal.snapshots.verification import Verification, verify_folder
 
 _MAX_FILE_BYTES = 256 << 20
 _ENTRY = re.compile(rf"entries/(\d+)/{manifest.NAME}")
@@ -38,15 +39,27 @@ class Snapshot:
         return dict(self.json(HEADER))
 
     @property
+    def entry_numbers(self) -> list[int]:
+        """The numbers of the entries that are not withheld, in order."""
+        return [int(folder.partition("/")[2]) for folder in self.entries]
+
+    @property
     def entries(self) -> list[str]:
         """The folders of the entries that are not withheld, in order."""
         numbers = [match[1] for path in self._hashes if (match := _ENTRY.fullmatch(path))]
         return [f"entries/{number}" for number in sorted(numbers, key=int)]
 
+    def entry_records(self) -> dict[str, Any]:
+        """The `entry.json` in each of `entries`. Every kind of snapshot has a `name` in it."""
+        return {folder: self.json(f"{folder}/{ENTRY}") for folder in self.entries}
+
     @property
     def paths(self) -> list[str]:
         """Every file that is not withheld, the lists among them, sorted."""
         return sorted(self._hashes)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._hashes
 
     def names(self, folder: str) -> list[str]:
         """The files in one folder, less its list; none if it is withheld."""

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from worldseal.snapshots import manifest
+from worldseal.snapshots.layout import HEADER
 from worldseal.snapshots.tree import Problem, Tree, parents, scan_folder
-
-HEADER = "header.json"
 
 _WITHHOLDABLE = re.compile(r"board|operator|entries/\d+")
 _MAX_HEADER_BYTES = 1 << 20

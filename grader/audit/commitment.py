@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Literal
 
 from worldseal.grader.errors import UsageError
-from worldseal.snapshots import Snapshot, digest
+from worldseal.snapshots import Snapshot, digest, layout
 from worldseal.snapshots.destination import writing
 
-SEEDS = "operator/seeds.json"
+SEEDS = layout.SEEDS
 _MAX_SEEDS_BYTES = 1 << 20
 
 
@@ -34,7 +34,7 @@ class Commitment:
 def check_commitment(
     snapshot: Snapshot, revealed: Path | None = None, published: str | None = None
 ) -> Commitment | None:
-    """Hold the seeds, from a file or from the snapshot, and every trial to the commitment."""
+    """Check the seeds, from a file or the snapshot, and every trial against the commitment."""
     if published is not None and not re.fullmatch(r"[0-9a-fA-F]{64}", published):
         raise UsageError("a commitment is 64 hexadecimal digits, as `pack commit` prints it")
     sealed = snapshot.header.get("seed_commitment")
@@ -65,7 +65,7 @@ def seeds_file(snapshot: Path) -> Path:
 def revealed_seeds(snapshot: Snapshot) -> bytes | None:
     """The committed set, if it is in the snapshot or beside it."""
     data = None
-    if "seeds.json" in snapshot.names("operator"):
+    if SEEDS in snapshot:
         data = snapshot.read(SEEDS)
     elif (file := seeds_file(snapshot.path)).is_file():
         with file.open("rb") as stream:
@@ -94,23 +94,23 @@ def _check_seeds(snapshot: Snapshot, revealed: Path | None, report: Commitment) 
     sets = {str(revealed): read_seeds(revealed)} if revealed else {}
     if "operator" not in snapshot.withheld:
         try:
-            sets[SEEDS] = parse_seeds(snapshot.read_folder("operator").get("seeds.json", b""))
+            sets[SEEDS] = parse_seeds(snapshot.read(SEEDS) if SEEDS in snapshot else b"")
         except UsageError as error:
             report.problems.append(f"{SEEDS} is missing or is no seed set: {error}")
-    for name, one in sets.items():
-        if one.commitment != report.commitment:
-            report.problems.append(f"{name} has the commitment {one.commitment}, which is another")
+    for name, found in sets.items():
+        if found.commitment != report.commitment:
+            report.problems.append(f"{name} has a different commitment, {found.commitment}")
     if report.problems:
         return
     committed = next(iter(sets.values()))
     seeds, used = set(committed.seeds), set()
     for trial in sealed_trials(read_grading(snapshot)):
         # A run may also have tasks that draw nothing, and packs that the set is not for.
-        unseeded = trial.row.task_seed is None and trial.subject.get("task_seed") is None
+        unseeded = trial.row.task_seed is None and trial.subject.task_seed is None
         if unseeded or committed.pack not in (None, trial.pack):
             report.others += 1
             continue
         used.add(seed := trial.row.task_seed)
-        if seed not in seeds or trial.subject.get("task_seed") != seed:
+        if seed not in seeds or trial.subject.task_seed != seed:
             report.problems.append(f"{trial.label} is not on a seed of the committed set")
     report.seeds, report.used = len(seeds), len(used & seeds)

@@ -37,9 +37,9 @@ class Audit:
             return 3
         holds = (
             self.hashes.ok,
-            self.signatures is None or any(one.signer for one in self.signatures),
+            self.signatures is None or any(signature.signer for signature in self.signatures),
             self.seeds is None or self.seeds.result != "broken",
-            all(one.result == "confirmed" for one in (self.recheck, self.opinions) if one),
+            all(part.result == "confirmed" for part in (self.recheck, self.opinions) if part),
             self.replay is None or self.replay.result in ("identical", "equivalent"),
         )
         return int(not all(holds))
@@ -95,7 +95,7 @@ def _recheck_opinions(snapshot: Snapshot) -> "Recheck":
 
     report = Recheck(board="recomputed", statistics=True)
     problems = judges.recheck(snapshot)
-    report.mismatches = [Mismatch("", None, one, "", "") for one in problems]
+    report.mismatches = [Mismatch("", None, problem, "", "") for problem in problems]
     if (by := snapshot.header.get("judged_with")) != version("worldseal"):
         report.install = f"worldseal {by}"
     if problems:

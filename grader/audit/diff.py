@@ -6,17 +6,12 @@ from typing import Any
 
 from worldseal.grader.audit import open_snapshot
 from worldseal.grader.audit.differences import Difference, between, in_json, in_verdicts
-from worldseal.grader.audit.sealed import (
-    CONFIGURATION,
-    SealedTrial,
-    json_object,
-    releases,
-    sealed_trials,
-)
-from worldseal.snapshots import Snapshot, SnapshotError, digest
+from worldseal.grader.audit.sealed import SealedTrial, releases, sealed_trials
+from worldseal.grader.records import read_configuration, read_pack_files
+from worldseal.snapshots import Snapshot, digest, layout
 
-# Of the configuration, these are compared with their pack, or say nothing new.
-_APART = ("tasks", "pack_files", "scopes", "sealed_at")
+# These keys of the configuration are compared with their pack, or always differ.
+_NOT_COMPARED = ("tasks", "pack_files", "packs", "scopes", "sealed_at")
 
 
 @dataclass(frozen=True)
@@ -45,50 +40,49 @@ class Diff:
 
 def diff(a: str | Path, b: str | Path, *, store: str | Path | None = None) -> Diff:
     """Verify two snapshots and compare them."""
-    one, other = (open_snapshot(name, store=store) for name in (a, b))
-    pairs, only_in_a, only_in_b = _match(sealed_trials(one), sealed_trials(other))
+    first, second = (open_snapshot(name, store=store) for name in (a, b))
+    pairs, only_in_a, only_in_b = _match(sealed_trials(first), sealed_trials(second))
     trials = [_in_trial(old, new) for old, new in pairs]
     differing = [trial for trial in trials if trial.differences or trial.files]
-    whole = "operator" not in (*one.withheld, *other.withheld)
-    akin = releases(one.files)[1].keys() == releases(other.files)[1].keys()
+    with_operator = "operator" not in (*first.withheld, *second.withheld)
+    same_packs = releases(first.files)[1].keys() == releases(second.files)[1].keys()
     return Diff(
-        a=one.snapshot,
-        b=other.snapshot,
-        comparable=releases(one.files) == releases(other.files),
-        configuration=in_json(*(_configuration(each.files, whole, akin) for each in (one, other))),
+        a=first.snapshot,
+        b=second.snapshot,
+        comparable=releases(first.files) == releases(second.files),
+        configuration=in_json(
+            *(
+                _configuration(grading.files, with_operator, same_packs)
+                for grading in (first, second)
+            )
+        ),
         trials=differing,
         same=len(trials) - len(differing),
         only_in_a=[trial.label for trial in only_in_a],
         only_in_b=[trial.label for trial in only_in_b],
-        withheld={"a": one.withheld, "b": other.withheld},
+        withheld={"a": first.withheld, "b": second.withheld},
     )
 
 
-def _configuration(snapshot: Snapshot, whole: bool, akin: bool) -> dict[str, Any]:
-    """All that says how it was graded, the weightiest first.
+def _configuration(snapshot: Snapshot, with_operator: bool, same_packs: bool) -> dict[str, Any]:
+    """How a snapshot was graded, the most important first.
 
-    Only packs that are `akin`, by name, are compared task by task and file by file.
+    Only with `same_packs`, by name, are packs compared task by task and file by file.
     """
     header = snapshot.header
     verifier, packs = header.pop("verifier"), header.pop("packs")
     found = {"verifier": verifier, "pack": packs[0] if len(packs) == 1 else packs, **header}
-    if not whole:
+    if not (with_operator and (configuration := read_configuration(snapshot))):
         return found
-    settings = json_object(snapshot, CONFIGURATION)
-    if isinstance(machine := settings.get("machine"), dict):
-        machine.pop("budget_scale", None)  # a timing, and never the same twice
-    stated = settings.pop("packs", None) or [settings]
-    found |= {key: settings[key] for key in settings if key not in (*found, *_APART)}
-    try:
-        for pack in stated if akin else ():
-            prefix = f"{pack['name']} " if len(stated) > 1 else ""
-            found |= {prefix + key: pack.get(key) for key in ("split", "limits", "tasks")}
-            found[f"{prefix}pack file"] = {
-                name: digest(snapshot.read(f"operator/{file}"))[:12]
-                for name, file in pack["pack_files"].items()
-            }
-    except (LookupError, TypeError, AttributeError) as error:
-        raise SnapshotError(f"{CONFIGURATION} does not lead to the pack's files") from error
+    settings = configuration.as_json()
+    settings["machine"].pop("budget_scale", None)  # a timing, and never the same twice
+    found |= {key: settings[key] for key in settings if key not in (*found, *_NOT_COMPARED)}
+    for pack in configuration.used_packs if same_packs else ():
+        stated = pack.as_json()
+        prefix = f"{stated['name']} " if configuration.packs else ""
+        found |= {prefix + key: stated.get(key) for key in ("split", "limits", "tasks")}
+        texts = read_pack_files(snapshot, pack).items()
+        found[f"{prefix}pack file"] = {name: digest(text.encode())[:12] for name, text in texts}
     return found
 
 
@@ -121,7 +115,7 @@ def _in_trial(old: SealedTrial, new: SealedTrial) -> TrialDiff:
     found = between(
         *({"name": t.row.submission, "submission": str(t.key.submission)[:12]} for t in (old, new))
     )
-    files = between(*(one.snapshot.hashes(one.trial.folder) for one in (old, new)))
+    files = between(*(side.snapshot.hashes(side.trial.folder) for side in (old, new)))
     # `trial.json` repeats the configuration.
-    names = [file.what for file in files if file.what != "trial.json"]
+    names = [file.what for file in files if file.what != layout.SUBJECT]
     return TrialDiff(old.label, found + in_verdicts(old.trial, new.trial), names)

@@ -32,14 +32,19 @@ def between(old: Mapping[str, str], new: Mapping[str, str]) -> list[Difference]:
 
 def in_json(old: Any, new: Any) -> list[Difference]:
     """Each value that differs, by its path. Objects in a list go by their ids, not their places."""
-    return between(*({path: _json(v) for path, v in leaves(one)} for one in (old, new)))
+    return between(*({path: _json(v) for path, v in leaves(side)} for side in (old, new)))
 
 
 def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     """Every plain value in a JSON value, with a path that no other has."""
-    if isinstance(value, list | tuple) and any(isinstance(one, dict | list) for one in value):
-        ids = [isinstance(one, dict) and one.get("id", one.get("name")) for one in value]
-        named = all(isinstance(one, str) for one in ids) and len(set(ids)) == len(ids)
+    if isinstance(value, list | tuple) and any(
+        isinstance(element, dict | list) for element in value
+    ):
+        ids = [
+            isinstance(element, dict) and element.get("id", element.get("name"))
+            for element in value
+        ]
+        named = all(isinstance(element, str) for element in ids) and len(set(ids)) == len(ids)
         value = dict(zip(ids if named else map(str, range(len(value))), value, strict=True))
     if not (value and isinstance(value, dict)):
         yield path, value
@@ -49,8 +54,8 @@ def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         yield from leaves(inner, f"{path}.{step}" if path else step)
 
 
-def outcome(verdict: Verdict) -> dict[str, str]:
-    """What a verdict decides, less its wording, its measurements and its score."""
+def decisions(verdict: Verdict) -> dict[str, str]:
+    """What a verdict decides, without its wording, its measurements and its score."""
     checks = {
         f"check {check.id}": _PASSED[check.passed] + ("" if check.required else " (not required)")
         for check in verdict.checks
@@ -71,7 +76,7 @@ def scores(verdict: Verdict) -> dict[str, str]:
 
 def in_verdicts(old: Verdict, new: Verdict) -> list[Difference]:
     """Each flipped verdict and each moved score."""
-    return between(outcome(old) | scores(old), outcome(new) | scores(new))
+    return between(decisions(old) | scores(old), decisions(new) | scores(new))
 
 
 def _json(value: Any) -> str:

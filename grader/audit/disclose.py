@@ -47,7 +47,7 @@ def disclose(
 
 def _entries(snapshot: Snapshot, names: Collection[str]) -> list[str]:
     try:
-        owners = {one: snapshot.json(f"{one}/entry.json")["name"] for one in snapshot.entries}
+        owners = {folder: entry["name"] for folder, entry in snapshot.entry_records().items()}
     except (LookupError, TypeError) as error:
         raise SnapshotError(f"{snapshot.path} verifies but does not hold a grading") from error
     wanted = [unicodedata.normalize("NFC", name) for name in names]

@@ -1,9 +1,7 @@
 """Whether two runs drew the same scene, within what two rasterisers may differ by."""
 
-import json
-from collections.abc import Mapping
+import contextlib
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
@@ -11,6 +9,7 @@ import numpy as np
 from worldseal.checks import pixels
 from worldseal.checks.pixels import Mask, Picture
 from worldseal.grader.audit.differences import leaves
+from worldseal.grader.records import DamagedTrial, TrialFiles
 from worldseal.sandbox.evidence import Evidence, Limits
 
 # docs/figures.md gives the margins of these.
@@ -27,8 +26,6 @@ TOLERANCE = (
     f"range of the other frame's {WINDOW} by {WINDOW} pixels there"
 )
 
-Files = Mapping[str, bytes]
-
 
 @dataclass(frozen=True)
 class Gap:
@@ -40,34 +37,34 @@ class Gap:
     replayed: bytes | None
 
 
-def gaps(sealed: Files, replayed: Files) -> list[Gap]:
+def gaps(sealed: TrialFiles, replayed: TrialFiles) -> list[Gap]:
     """The pictures that are not the same bytes in two runs of a trial, the worst first."""
     old, new = _by_role(sealed), _by_role(replayed)
     found: dict[tuple[bytes | None, bytes | None], Gap] = {}
     for role, name in {**new, **old}.items():
-        pair = (sealed.get(old.get(role, "")), replayed.get(new.get(role, "")))
+        pair = (sealed.files.get(old.get(role, "")), replayed.files.get(new.get(role, "")))
         if pair[0] != pair[1] and pair not in found:
             found[pair] = Gap(name, share(*map(_decode, pair)), *pair)
     return sorted(found.values(), key=lambda gap: -gap.share)
 
 
-def share(one: Picture | None, other: Picture | None) -> float:
+def share(first: Picture | None, second: Picture | None) -> float:
     """How much of two pictures' subject differs. A small thing on a wide sky counts in full."""
-    if one is None or other is None or one.shape != other.shape:
+    if first is None or second is None or first.shape != second.shape:
         return 1.0
-    off, subject = _masks(one, other)
+    off, subject = _masks(first, second)
     return float(off.sum() / max(1, (off | subject).sum()))
 
 
 def picture(gap: Gap) -> bytes | None:
     """A PNG of the sealed frame, the replayed one, and in red where they differ."""
-    one, other = _decode(gap.sealed), _decode(gap.replayed)
-    if one is None or other is None or one.shape != other.shape:
+    first, second = _decode(gap.sealed), _decode(gap.replayed)
+    if first is None or second is None or first.shape != second.shape:
         return None
-    marked = np.repeat(one.max(axis=2, keepdims=True) // 3, 3, axis=2)
-    marked[_masks(one, other)[0]] = (255, 40, 40)
+    marked = np.repeat(first.max(axis=2, keepdims=True) // 3, 3, axis=2)
+    marked[_masks(first, second)[0]] = (255, 40, 40)
     panels = []
-    for title, panel in (("sealed", one), ("replayed", other), ("difference", marked)):
+    for title, panel in (("sealed", first), ("replayed", second), ("difference", marked)):
         framed = cv2.copyMakeBorder(panel, 32, 2, 2, 2, cv2.BORDER_CONSTANT, value=(255, 255, 255))
         cv2.putText(
             framed, title, (6, 23), cv2.FONT_HERSHEY_SIMPLEX, 0.7, (0, 0, 0), 1, cv2.LINE_AA
@@ -76,36 +73,38 @@ def picture(gap: Gap) -> bytes | None:
     return cv2.imencode(".png", cv2.cvtColor(np.hstack(panels), cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
-def _masks(one: Picture, other: Picture) -> tuple[Mask, Mask]:
+def _masks(first: Picture, second: Picture) -> tuple[Mask, Mask]:
     """Where two pictures differ, and where either shows more than its background."""
-    levels = max(MIN_LEVELS, CONTRAST_SHARE * min(_contrast(one), _contrast(other)))
-    everywhere = np.ones(one.shape[:2], np.bool_)
-    pair = (one, other)
-    shown = [pixels.distance(each, pixels.commonest(each, everywhere)) > levels for each in pair]
-    return np.maximum(_outside(one, other), _outside(other, one)) > levels, shown[0] | shown[1]
+    levels = max(MIN_LEVELS, CONTRAST_SHARE * min(_contrast(first), _contrast(second)))
+    everywhere = np.ones(first.shape[:2], np.bool_)
+    pair = (first, second)
+    shown = [pixels.distance(frame, pixels.commonest(frame, everywhere)) > levels for frame in pair]
+    return np.maximum(_outside(first, second), _outside(second, first)) > levels, shown[0] | shown[
+        1
+    ]
 
 
-def _outside(one: Picture, other: Picture) -> Picture:
+def _outside(first: Picture, second: Picture) -> Picture:
     """By how many levels each pixel lies outside the range of the other picture's pixels nearby.
 
     Rasterisers put edges, points and the speckle of shadows a pixel apart, which this forgives.
     """
     window = np.ones((WINDOW, WINDOW), np.uint8)
-    return pixels.distance(one, np.clip(one, cv2.erode(other, window), cv2.dilate(other, window)))
+    return pixels.distance(
+        first, np.clip(first, cv2.erode(second, window), cv2.dilate(second, window))
+    )
 
 
-def _contrast(one: Picture) -> int:
-    return int(max(np.ptp(channel) for channel in cv2.split(one)))
+def _contrast(frame: Picture) -> int:
+    return int(max(np.ptp(channel) for channel in cv2.split(frame)))
 
 
-def _by_role(files: Files) -> dict[str, str]:
+def _by_role(trial: TrialFiles) -> dict[str, str]:
     """The file of each picture, by its place in the evidence: equal pictures share a file."""
-    names = {name for name in files if name.endswith(".png")}
-    try:
-        evidence: Any = json.loads(files.get("evidence.json", b"{}"))
-        roles = {role: v for role, v in leaves(evidence) if isinstance(v, str) and v in names}
-    except (ValueError, RecursionError):
-        roles = {}
+    names, roles = set(trial.picture_names), {}
+    with contextlib.suppress(DamagedTrial):
+        values = leaves(evidence.model_dump()) if (evidence := trial.evidence) else ()
+        roles = {role: name for role, name in values if isinstance(name, str) and name in names}
     return roles | {name: name for name in sorted(names - set(roles.values()))}
 
 

@@ -9,20 +9,27 @@ from typing import Literal
 from semantic_version import Version
 
 from worldseal.grader import verifier
-from worldseal.grader.audit import OtherKind, again, open_snapshot, packs, sealed
-from worldseal.grader.audit.again import Undecided
+from worldseal.grader.audit import OtherKind, open_snapshot, packs
 from worldseal.grader.audit.allowed import change_id, read_allowed
+from worldseal.grader.audit.baseline import Undecided, by_replay, from_evidence
 from worldseal.grader.audit.differences import ABSENT, Difference, in_verdicts
 from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.rerun import Machine
-from worldseal.grader.audit.sealed import Key, Release, SealedTrial
+from worldseal.grader.audit.sealed import (
+    Key,
+    Release,
+    SealedTrial,
+    installed_verifier,
+    releases,
+    sealed_trials,
+)
 from worldseal.grader.errors import UsageError
+from worldseal.grader.records import read_header
 from worldseal.grader.results import Grading
 from worldseal.grader.verdict import Verdict
 from worldseal.packs import BUILT_IN, Pack, PackError
-from worldseal.snapshots import NotFound, Snapshot, SnapshotError, manifest
+from worldseal.snapshots import NotFound, Snapshot, SnapshotError, layout, manifest
 
-Outcome = Literal["same", "changed", "needs-replay", "skipped", "blocked"]
 _SEARCH_DEPTH = 3
 _Pair = tuple[Release, Release]  # as it was, and as it is
 
@@ -40,18 +47,18 @@ class Change(Difference):
 
 
 @dataclass(frozen=True)
-class Gated:
-    """One trial of a baseline. `blocked` is our own failure; `skipped` had no verdict to hold."""
+class GatedTrial:
+    """One trial of a baseline. `blocked` is our own failure; `skipped` had no sealed verdict."""
 
     trial: str
     key: Key
-    outcome: Outcome
+    outcome: Literal["same", "changed", "needs-replay", "skipped", "blocked"]
     reason: str | None = None
     changes: Sequence[Change] = ()
 
     @property
     def passed(self) -> bool:
-        """Whether nothing about it holds the gate shut."""
+        """Whether it was decided, and each of its changes is allowed."""
         judged = self.outcome not in ("needs-replay", "blocked")
         return judged and all(change.allowed for change in self.changes)
 
@@ -63,7 +70,7 @@ class Baseline:
     path: str
     snapshot: str | None = None
     versions: list[Difference] = field(default_factory=list)
-    trials: list[Gated] = field(default_factory=list)
+    trials: list[GatedTrial] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -81,8 +88,10 @@ class Gate:
         trials = [trial for baseline in self.baselines for trial in baseline.trials]
         if any(trial.outcome == "blocked" for trial in trials):
             return 3
-        shut = any(one.problems for one in self.baselines) or not all(t.passed for t in trials)
-        return int(shut)
+        failed = any(baseline.problems for baseline in self.baselines) or not all(
+            t.passed for t in trials
+        )
+        return int(failed)
 
 
 def gate(
@@ -98,13 +107,13 @@ def gate(
     A folder that is no snapshot stands for the snapshots and archives in it.
     """
     allowed = read_allowed(allow) if allow else set()
-    own, baselines, tried = packs.load(pack), [], set[str]()
-    for given, name in [(one, found) for one in snapshots for found in _baselines(one)]:
+    given_packs, baselines, tried = packs.load(pack), [], set[str]()
+    for given, name in [(place, found) for place in snapshots for found in _baselines(place)]:
         baselines.append(report := Baseline(str(name)))
         try:
             grading = open_snapshot(name, store=store)
-            tried |= sealed.releases(grading.files)[1].keys()
-            _judge(grading, own, replay, allowed, report)
+            tried |= releases(grading.files)[1].keys()
+            _gate_baseline(grading, given_packs, replay, allowed, report)
         except OtherKind:
             if Path(name) == Path(given):
                 raise
@@ -115,8 +124,8 @@ def gate(
             report.problems.append(str(error))
     if not baselines:
         raise UsageError("no snapshot of a grading was given")
-    packs.refuse_unused(own, tried)
-    used = {c.id for one in baselines for trial in one.trials for c in trial.changes}
+    packs.refuse_unused(given_packs, tried)
+    used = {c.id for baseline in baselines for trial in baseline.trials for c in trial.changes}
     return Gate(baselines, sorted(allowed - used))
 
 
@@ -130,7 +139,7 @@ def _baselines(given: str | Path) -> list[str | Path]:
 
 def _search(folder: Path, depth: int) -> Iterator[Path]:
     """Whatever looks like a snapshot is taken for one: a damaged baseline must not be missed."""
-    marks = (folder / manifest.NAME, folder / "header.json")
+    marks = (folder / manifest.NAME, folder / layout.HEADER)
     if manifest.HASH.fullmatch(folder.name) or any(map(os.path.lexists, marks)):
         yield folder
         return
@@ -141,114 +150,124 @@ def _search(folder: Path, depth: int) -> Iterator[Path]:
             yield from _search(path, depth - 1)
 
 
-def _judge(
+def _gate_baseline(
     grading: Grading,
-    own: Packs,
+    given_packs: Packs,
     replay: Machine | None,
     allowed: Collection[str],
     report: Baseline,
 ) -> None:
     snapshot, report.snapshot = grading.files, grading.snapshot
-    now = packs.as_now(snapshot, own)
-    by, named = sealed.releases(snapshot)
-    verifiers = (by, sealed.installed_verifier())
+    now = packs.as_now(snapshot, given_packs)
+    by, named = releases(snapshot)
+    verifiers = (by, installed_verifier())
     pairs = {name: (named[name], Release(**pack.identity())) for name, pack in now.items()}
     report.versions = [
         Difference("verifier", *map(str, verifiers)),
         *(Difference("pack", *map(str, pair)) for pair in pairs.values()),
     ]
 
-    trials = sealed.sealed_trials(grading)
+    trials = sealed_trials(grading)
     tasks = {(name, task.id) for name, pack in now.items() for task in pack.manifest.tasks}
-    live = [one for one in trials if one.decided and (one.pack, one.row.task) in tasks]
+    live = [
+        sealed for sealed in trials if sealed.decided and (sealed.pack, sealed.row.task) in tasks
+    ]
     if replay:
-        packs.refuse_loose_limits(now, own)
+        packs.refuse_loose_limits(now, given_packs)
     try:
         before = packs.sealed(snapshot)
     except PackError:
         before = {}
     if replay:
-        verdicts = again.by_replay(live, now, replay)
+        verdicts = by_replay(live, now, replay)
     else:
-        verdicts = [again.from_evidence(one, now[one.pack], before.get(one.pack)) for one in live]
-    found = {one.trial.id: verdict for one, verdict in zip(live, verdicts, strict=True)}
+        verdicts = [
+            from_evidence(sealed, now[sealed.pack], before.get(sealed.pack)) for sealed in live
+        ]
+    found = {sealed.trial.id: verdict for sealed, verdict in zip(live, verdicts, strict=True)}
 
     unraised: dict[str, None] = {}
-    for one in trials:
-        report.trials.append(gated := _gated(one, verdict := found.get(one.trial.id), allowed))
+    for sealed in trials:
+        report.trials.append(
+            gated := _gated(sealed, verdict := found.get(sealed.trial.id), allowed)
+        )
         if gated.changes:
-            old_pack = None if replay else before.get(one.pack)
-            for causes in _causes(one, verdict, old_pack, verifiers, pairs[one.pack]):
+            old_pack = None if replay else before.get(sealed.pack)
+            for causes in _causes(sealed, verdict, old_pack, verifiers, pairs[sealed.pack]):
                 unraised |= dict.fromkeys(_unraised(causes))
     report.problems += unraised
-    if not any(one.decided for one in trials):
+    if not any(sealed.decided for sealed in trials):
         report.problems.append("it has no verdict to hold: all is withheld, cancelled or our fault")
-    for name in (name for name in now if name not in own and name not in BUILT_IN):
+    for name in (name for name in now if name not in given_packs and name not in BUILT_IN):
         report.notes.append(f"the pack {name} is the sealed one; give --pack DIR to gate your own")
     if snapshot.withheld:
         report.notes.append(f"withheld, and so not gated: {', '.join(snapshot.withheld)}")
-    if not replay and any(one.drawn for one in live) and not _same_capture(snapshot):
+    if not replay and any(sealed.drawn for sealed in live) and not _same_capture(snapshot):
         report.notes.append(
             "the code that collects evidence may have changed since it was sealed: these verdicts "
             "come from the old evidence, and only --replay shows what the new code would collect"
         )
 
 
-def _gated(one: SealedTrial, now: Verdict | Undecided | None, allowed: Collection[str]) -> Gated:
+def _gated(
+    sealed: SealedTrial, now: Verdict | Undecided | None, allowed: Collection[str]
+) -> GatedTrial:
     """`now` is None where the pack no longer has the trial's task."""
-    if not one.decided:
-        return Gated(one.label, one.key, "skipped", f"it has no verdict: {one.trial.reason}")
+    if not sealed.decided:
+        return GatedTrial(
+            sealed.label, sealed.key, "skipped", f"it has no verdict: {sealed.trial.reason}"
+        )
     if isinstance(now, Undecided):
-        return Gated(one.label, one.key, *now)
-    found = _changes(one.trial, now) if now else [Difference("task", one.row.task, ABSENT)]
+        return GatedTrial(sealed.label, sealed.key, *now)
+    found = _changes(sealed.trial, now) if now else [Difference("task", sealed.row.task, ABSENT)]
     checks = now.checks if now else ()
     why = {f"check {c.id}": f"expected {c.expected}; actual {c.actual}" for c in checks}
     changes = [
-        Change(each.what, each.old, each.new, id_, id_ in allowed, why.get(each.what))
-        for each in found
-        for id_ in [change_id(one.key, each)]
+        Change(change.what, change.old, change.new, id_, id_ in allowed, why.get(change.what))
+        for change in found
+        for id_ in [change_id(sealed.key, change)]
     ]
-    return Gated(one.label, one.key, "changed" if changes else "same", changes=changes)
+    return GatedTrial(sealed.label, sealed.key, "changed" if changes else "same", changes=changes)
 
 
 def _changes(old: Verdict, new: Verdict) -> list[Difference]:
     """A new check that the trial passes flips nothing."""
     return [
-        one
-        for one in in_verdicts(old, new)
-        if one.old != ABSENT or not one.new.startswith("passed")
+        change
+        for change in in_verdicts(old, new)
+        if change.old != ABSENT or not change.new.startswith("passed")
     ]
 
 
 def _same_capture(snapshot: Snapshot) -> bool:
-    was, now = snapshot.header["verifier"], verifier.describe()
-    return any(was.get(part) == now[part] for part in ("digest", "capture"))
+    was, now = read_header(snapshot).verifier, verifier.describe()
+    return any(getattr(was, part) == now[part] for part in ("digest", "capture"))
 
 
 def _causes(
-    one: SealedTrial,
+    sealed: SealedTrial,
     now: Verdict | Undecided | None,
     old_pack: Pack | None,
     verifiers: _Pair,
-    its_packs: _Pair,
+    pack_pair: _Pair,
 ) -> list[list[_Pair]]:
-    """What changed a trial. Of each list, one must have a higher version.
+    """What changed a trial's result. In each list, at least one version must have been raised.
 
-    Where both are new, the old pack under the new verifier tells them apart.
+    If verifier and pack both changed, the old pack under the new verifier shows which it was.
     """
-    changed = [(was, new) for was, new in (verifiers, its_packs) if was.digest != new.digest]
-    if now is None and its_packs in changed:
-        return [[its_packs]]
+    changed = [(was, new) for was, new in (verifiers, pack_pair) if was.digest != new.digest]
+    if now is None and pack_pair in changed:
+        return [[pack_pair]]
     if len(changed) == 2 and old_pack and isinstance(now, Verdict):
-        between = again.from_evidence(one, old_pack, None)
+        between = from_evidence(sealed, old_pack, None)
         if isinstance(between, Verdict):
-            steps = ((verifiers, one.trial, between), (its_packs, between, now))
+            steps = ((verifiers, sealed.trial, between), (pack_pair, between, now))
             return [[pair] for pair, old, new in steps if _changes(old, new)] or [changed]
     return [changed or [verifiers]]
 
 
 def _unraised(changed: list[_Pair]) -> list[str]:
-    """One version may mean only one thing, so what changed the results must have a higher one."""
+    """A problem, unless the verifier or pack that changed the results has a higher version."""
     if any(_is_higher(now.version, was.version) for was, now in changed):
         return []
     which = ", or ".join(f"of {was.name} above {was.version}" for was, _ in changed)

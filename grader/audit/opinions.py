@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from worldseal.snapshots import Snapshot, SnapshotError
+from worldseal.snapshots import Snapshot, SnapshotError, layout
 
 KIND = "opinions"
-BOARD = "board/opinions.json"
+BOARD = layout.OPINIONS
 _WITHOUT_A_BOARD: dict[str, Any] = {
     **dict.fromkeys(("sealed_at", "max", "judgments", "diagnostics", "people")),
     **dict.fromkeys(("dimensions", "judges", "standings", "skipped", "warnings"), ()),
@@ -17,7 +17,7 @@ def read_opinions(snapshot: Snapshot) -> dict[str, Any]:
     if snapshot.header.get("kind") != KIND:
         raise SnapshotError(f"{snapshot.path} does not hold judges' opinions")
     try:
-        entries = [snapshot.json(f"{folder}/entry.json") for folder in snapshot.entries]
+        entries = snapshot.entry_records().values()
         return {
             **(_WITHOUT_A_BOARD if "board" in snapshot.withheld else snapshot.json(BOARD)),
             "snapshot": snapshot.id,
@@ -26,7 +26,7 @@ def read_opinions(snapshot: Snapshot) -> dict[str, Any]:
             "parent": snapshot.header["parent"],
             "withheld": snapshot.withheld,
             **{
-                key: [one for entry in entries for one in entry[key]]
+                key: [said for entry in entries for said in entry[key]]
                 for key in ("contenders", "witnesses")
             },
         }

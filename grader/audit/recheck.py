@@ -10,21 +10,27 @@ from dataclasses import asdict, astuple, dataclass, field
 from typing import Any, Literal
 
 from worldseal.grader import verifier
-from worldseal.grader.audit import packs, sealed
+from worldseal.grader.audit import packs
 from worldseal.grader.audit.differences import Difference, in_json, in_verdicts
 from worldseal.grader.audit.packs import Packs
-from worldseal.grader.audit.sealed import Release, SealedTrial, json_object
-from worldseal.grader.records import read_grading
+from worldseal.grader.audit.sealed import (
+    Release,
+    SealedTrial,
+    installed_verifier,
+    releases,
+    sealed_trials,
+)
+from worldseal.grader.records import read_grading, read_header
 from worldseal.grader.records.board import board_of, recompute_board
-from worldseal.grader.redeciding import NeedsReplay, decide_from, submission_of
-from worldseal.grader.results import Grading
+from worldseal.grader.redeciding import NeedsReplay, decide_from
+from worldseal.grader.results import Grading, Row
 from worldseal.grader.verdict import not_run, overall
 from worldseal.packs import BUILT_IN, Pack, PackError, Posed, load_pack
-from worldseal.snapshots import Snapshot, SnapshotError, canonical, digest
+from worldseal.snapshots import Snapshot, SnapshotError, canonical, digest, layout
+from worldseal.snapshots.layout import BOARD, HEADER
 
-BOARD = "board/board.json"
 _MAX_THREADS = 4
-# The keys in these are results themselves.
+# A new key in one of these is a new result, and not a field that a later release added.
 _TALLIES = ("counts", "trials", "violations")
 # Processors sum in different orders. Only what is reported as `measured` gets this slack.
 _LAST_DIGITS = 1e-6
@@ -62,11 +68,11 @@ class Recheck:
 
 def recheck(snapshot: Snapshot, pack: packs.Given = None) -> Recheck:
     """Decide every trial again. `pack` stands in for a withheld pack, or pins the sealed one."""
-    own = packs.load(pack)
-    packs.refuse_unused(own, sealed.releases(snapshot)[1])
+    given = packs.load(pack)
+    packs.refuse_unused(given, releases(snapshot)[1])
     report = Recheck(install=other_verifier(snapshot))
     try:
-        _recompute(snapshot, own, report)
+        _recompute(snapshot, given, report)
     except (SnapshotError, PackError) as error:
         report.mismatches.append(Mismatch("", None, "the snapshot", "a grading", str(error)))
         report.readable = False
@@ -79,25 +85,27 @@ def recheck(snapshot: Snapshot, pack: packs.Given = None) -> Recheck:
 
 def other_verifier(snapshot: Snapshot) -> str | None:
     """What sealed a snapshot, unless it is what is installed."""
-    by, _ = sealed.releases(snapshot)
-    if by.digest != sealed.installed_verifier().digest:
+    by, _ = releases(snapshot)
+    if by.digest != installed_verifier().digest:
         return str(by)
     here = verifier.describe()["libraries"]
-    there = snapshot.header["verifier"].get("libraries", here)
-    if isinstance(there, dict) and there != here:
+    there = read_header(snapshot).verifier.libraries
+    if there is not None and there != here:
         return f"{by} with " + " and ".join(f"{name} {v}" for name, v in there.items())
     return None
 
 
-def _recompute(snapshot: Snapshot, own: Packs, report: Recheck) -> None:
+def _recompute(snapshot: Snapshot, given: Packs, report: Recheck) -> None:
     grading = read_grading(snapshot)
     auditor = _Auditor(grading, same_verifier=report.install is None)
-    if trials := sealed.sealed_trials(grading):
-        graded = packs.as_graded(snapshot, own)
-        if not _hold_to_header(snapshot, graded, own, report):
+    if trials := sealed_trials(grading):
+        graded = packs.as_graded(snapshot, given)
+        if not _packs_match_header(snapshot, graded, given, report):
             return
         with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
-            for found in pool.map(lambda one: list(auditor.trial(graded[one.pack], one)), trials):
+            for found in pool.map(
+                lambda sealed: list(auditor.trial(graded[sealed.pack], sealed)), trials
+            ):
                 report.mismatches += found
     report.trials = sum(trial.decided for trial in trials)
     report.undecided = [trial.label for trial in trials if not trial.decided]
@@ -109,12 +117,12 @@ def _recompute(snapshot: Snapshot, own: Packs, report: Recheck) -> None:
         report.mismatches += auditor.board(whole)
 
 
-def _hold_to_header(snapshot: Snapshot, graded: Packs, own: Packs, report: Recheck) -> bool:
+def _packs_match_header(snapshot: Snapshot, graded: Packs, given: Packs, report: Recheck) -> bool:
     """Whether these are the packs that the header names. No other can judge its trials."""
-    for name, named in sealed.releases(snapshot)[1].items():
+    for name, named in releases(snapshot)[1].items():
         if (used := Release(**graded[name].identity())) != named:
-            report.mismatches.append(Mismatch("header.json", None, "pack", str(named), str(used)))
-            if name in own or "operator" in snapshot.withheld:
+            report.mismatches.append(Mismatch(HEADER, None, "pack", str(named), str(used)))
+            if name in given or "operator" in snapshot.withheld:
                 report.install = " and ".join(filter(None, [report.install, f"the pack {named}"]))
             report.readable = False
         elif name in BUILT_IN and load_pack(name).digest != named.digest:
@@ -127,71 +135,67 @@ class _Auditor:
         self._grading = grading
         self._snapshot = grading.files
         self._same_verifier = same_verifier
-        self._by, self._packs = sealed.releases(grading.files)
-        self._posed: dict[tuple[str, str, str | None], Posed] = {}
+        self._by, self._packs = releases(grading.files)
+        self._instances: dict[tuple[str, str, str | None], Posed] = {}
 
-    def trial(self, pack: Pack, one: SealedTrial) -> Iterator[Mismatch]:
+    def trial(self, pack: Pack, sealed: SealedTrial) -> Iterator[Mismatch]:
         """A trial must be the one that its row says, and its verdict must follow."""
-        files, folder = one.files(), one.trial.folder
-        key = (one.pack, one.row.task, one.row.task_seed)
-        posed = self._posed[key] = self._posed.get(key) or pack.pose(*key[1:])
-        data = submission_of(files)
+        record, folder = sealed.record, sealed.trial.folder
+        key = (sealed.pack, sealed.row.task, sealed.row.task_seed)
+        instance = self._instances[key] = self._instances.get(key) or pack.pose(*key[1:])
+        data, path = record.submission, f"{folder}/{layout.SUBJECT}"
         subject = {
-            **one.subject,
+            **self._snapshot.json(path),
             "submission": None if data is None else digest(data),
-            "task": one.row.task,
-            "seed": one.trial.seed,
-            "task_seed": posed.seed,
-            "pack": asdict(self._packs[one.pack]),
+            "task": sealed.row.task,
+            "seed": sealed.trial.seed,
+            "task_seed": instance.seed,
+            "pack": asdict(self._packs[sealed.pack]),
             "verifier": {"version": self._by.version, "digest": self._by.digest},
         }
-        yield from self._compare(f"{folder}/trial.json", subject, one.label)
-        row = {"task_seed": one.row.task_seed, "pack": one.row.pack or one.pack}
-        for each in in_json(row, {"task_seed": posed.seed, "pack": one.pack}):
-            yield Mismatch(f"{one.entry}/entry.json", one.label, *astuple(each))
-        if "prompt.json" in files:
-            yield from self._compare(f"{folder}/prompt.json", posed.messages, one.label)
-        yield from self._verdict(pack, posed, one, files)
+        yield from self._compare(path, subject, sealed.label)
+        row = {"task_seed": sealed.row.task_seed, "pack": sealed.row.pack or sealed.pack}
+        for difference in in_json(row, {"task_seed": instance.seed, "pack": sealed.pack}):
+            yield Mismatch(_entry_file(sealed.row), sealed.label, *astuple(difference))
+        if record.prompt is not None:
+            yield from self._compare(f"{folder}/{layout.PROMPT}", instance.messages, sealed.label)
+        yield from self._verdict(pack, instance, sealed)
 
-    def _verdict(
-        self, pack: Pack, posed: Posed, one: SealedTrial, files: dict[str, bytes]
-    ) -> Iterator[Mismatch]:
-        path, was = f"{one.trial.folder}/verdict.json", one.trial
-        unrun = not one.decided and was.reason and not_run(posed.task, was.fault, was.reason)
+    def _verdict(self, pack: Pack, instance: Posed, sealed: SealedTrial) -> Iterator[Mismatch]:
+        path, was = f"{sealed.trial.folder}/{layout.VERDICT}", sealed.trial
+        not_run_verdict = (
+            not sealed.decided and was.reason and not_run(instance.task, was.fault, was.reason)
+        )
         try:
-            if unrun and "evidence.json" not in files:
-                verdict = unrun
+            if not_run_verdict and not sealed.record.has_evidence:
+                verdict = not_run_verdict
             else:
-                verdict = decide_from(pack, posed, files, one.key.rungs)
+                verdict = decide_from(pack, instance, sealed.files(), sealed.key.rungs)
         except MemoryError:
             raise
         except Exception as error:
-            # Sealed files can hold anything, and a check that failed then fails again now.
-            if not unrun:
+            # Sealed files can hold anything, and a check that crashed then crashes again now.
+            if not not_run_verdict:
                 why = str(error) if isinstance(error, NeedsReplay) else repr(error)
-                yield Mismatch(path, one.label, "status", was.status, f"no verdict: {why}")
+                yield Mismatch(path, sealed.label, "status", was.status, f"no verdict: {why}")
                 return
-            verdict = unrun
-        found = list(self._compare(path, verdict.model_dump(mode="json"), one.label))
+            verdict = not_run_verdict
+        found = list(self._compare(path, verdict.model_dump(mode="json"), sealed.label))
         # What a reader is shown may also come from a default, or from the entry.
         yield from found or (
-            Mismatch(path, one.label, *astuple(d)) for d in in_verdicts(was, verdict)
+            Mismatch(path, sealed.label, *astuple(d)) for d in in_verdicts(was, verdict)
         )
 
     def entries(self) -> Iterator[Mismatch]:
         """Each row's status must follow from its trials, and no trial may be left out of a row."""
         for row in self._grading.results:
-            if not row.trials:
-                raise SnapshotError(f"a row of {row.submission} has no trial")
             if (status := overall(row.trials)) != row.status:
-                yield Mismatch(
-                    f"entries/{row.entry}/entry.json", row.submission, "status", row.status, status
-                )
+                yield Mismatch(_entry_file(row), row.submission, "status", row.status, status)
         partial = any(
             (t.score or {}).get("partial") for r in self._grading.results for t in r.trials
         )
         if partial and not self._snapshot.header.get("partial"):
-            yield Mismatch("header.json", None, "partial", "false", "true")
+            yield Mismatch(HEADER, None, "partial", "false", "true")
         counted = {trial.folder for row in self._grading.results for trial in row.trials}
         folders = {path.rpartition("/")[0] for path in self._snapshot.paths if "/trials/" in path}
         for folder in sorted(folders - counted):
@@ -203,8 +207,7 @@ class _Auditor:
             yield from self._compare(BOARD, recompute_board(self._grading).as_json(), None)
             return
         board = board_of(self._grading.results).as_json()
-        numbers = [int(folder.partition("/")[2]) for folder in self._snapshot.entries]
-        rows = json_object(self._snapshot, BOARD).get("rows")
+        numbers, rows = self._snapshot.entry_numbers, self._snapshot.json(BOARD).get("rows")
         shown = [r for r in rows or () if not isinstance(r, dict) or r.get("entry") in numbers]
         yield from self._mismatches(BOARD, None, {"rows": shown}, {"rows": board["rows"]})
 
@@ -219,19 +222,25 @@ class _Auditor:
         new = json.loads(canonical(new))
         if old == new and canonical(old) == canonical(new):  # in Python, true equals 1
             return
-        for one in in_json(old, new if self._same_verifier else _less_later_keys(new, old)):
-            if not _same_but_for_rounding(one):
-                yield Mismatch(path, label, *astuple(one))
+        for difference in in_json(
+            old, new if self._same_verifier else _without_later_keys(new, old)
+        ):
+            if not _same_but_for_rounding(difference):
+                yield Mismatch(path, label, *astuple(difference))
 
 
-def _less_later_keys(new: Any, old: Any) -> Any:
+def _entry_file(row: Row) -> str:
+    return f"{layout.entry_folder(row.entry)}/{layout.ENTRY}"
+
+
+def _without_later_keys(new: Any, old: Any) -> Any:
     """`new` without the keys that `old` lacks, which a later verifier may have added."""
     if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
-        return list(map(_less_later_keys, new, old))
+        return list(map(_without_later_keys, new, old))
     if not (isinstance(new, dict) and isinstance(old, dict)):
         return new
     return {
-        key: value if key in _TALLIES else _less_later_keys(value, old[key])
+        key: value if key in _TALLIES else _without_later_keys(value, old[key])
         for key, value in new.items()
         if key in old
     }
@@ -243,8 +252,8 @@ def _is_canonical(value: Any, data: bytes) -> bool:
     return False
 
 
-def _same_but_for_rounding(one: Difference) -> bool:
+def _same_but_for_rounding(difference: Difference) -> bool:
     with contextlib.suppress(ValueError):
-        close = math.isclose(float(one.old), float(one.new), rel_tol=_LAST_DIGITS)
-        return close and ".measured." in one.what
+        close = math.isclose(float(difference.old), float(difference.new), rel_tol=_LAST_DIGITS)
+        return close and ".measured." in difference.what
     return False

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from worldseal.grader.audit import frames, packs, sealed
-from worldseal.grader.audit.differences import Difference, between, in_json, outcome, scores
+from worldseal.grader.audit import frames, packs
+from worldseal.grader.audit.differences import Difference, between, decisions, in_json, scores
 from worldseal.grader.audit.rerun import Machine, run_again
-from worldseal.grader.audit.sealed import SealedTrial
+from worldseal.grader.audit.sealed import SealedTrial, sealed_trials
 from worldseal.grader.errors import UsageError
-from worldseal.grader.records import read_grading
+from worldseal.grader.records import DamagedTrial, read_entry, read_grading
 from worldseal.snapshots import Snapshot
 from worldseal.snapshots.destination import refuse_sealed, writing
 
 # `blocked`: we failed to run it, which says nothing of the snapshot.
-Answer = Literal["identical", "equivalent", "blocked", "different"]
-_WORST_LAST: tuple[Answer, ...] = ("identical", "equivalent", "blocked", "different")
+Agreement = Literal["identical", "equivalent", "blocked", "different"]
+_WORST_LAST: tuple[Agreement, ...] = ("identical", "equivalent", "blocked", "different")
 # What a score that is read from pixels may move by between rasterisers, of its maximum.
 SCORE_SHARE = 10 / 280
 TOLERANCE = (
@@ -32,7 +32,7 @@ class Replayed:
 
     trial: str
     id: str
-    result: Answer
+    result: Agreement
     reason: str | None = None
     environment: list[Difference] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)
@@ -42,9 +42,9 @@ class Replayed:
 
 @dataclass(frozen=True)
 class Replay:
-    """The worst answer of any trial; None if there was nothing to run. The rest were `not_run`."""
+    """The worst result of any trial; None if there was nothing to run. The rest were `not_run`."""
 
-    result: Answer | None
+    result: Agreement | None
     trials: list[Replayed]
     not_run: int
     sandbox: str | None = None
@@ -69,35 +69,37 @@ def replay(
         raise UsageError(f"the sample must be at least 1, not {sample}")
     if pictures:
         refuse_sealed(pictures)
-    every = sealed.sealed_trials(read_grading(snapshot))
+    all_trials = sealed_trials(read_grading(snapshot))
     rows: dict[int, list[SealedTrial]] = {}
-    for one in every if trial is None else _with_id(every, trial):
-        if one.decided:
-            rows.setdefault(id(one.row), []).append(one)
+    for sealed in all_trials if trial is None else _with_id(all_trials, trial):
+        if sealed.decided:
+            rows.setdefault(id(sealed.row), []).append(sealed)
     drawn = set(random.SystemRandom().sample(list(rows), min(sample or len(rows), len(rows))))
-    chosen = [one for row, trials in rows.items() if row in drawn for one in trials]
+    chosen = [sealed for row, trials in rows.items() if row in drawn for sealed in trials]
     if not chosen:
-        return Replay(None, [], len(every))
-    own = packs.load(pack)
-    graded = packs.as_graded(snapshot, own)
-    packs.refuse_loose_limits(graded, own)
-    with run_again(chosen, graded, machine or Machine(), exact=True) as again:
-        judge = _Judge(pictures)
-        trials = [judge.compare(one, again.get(one.key)) for one in chosen]
-    worst = max((one.result for one in trials), key=_WORST_LAST.index)
-    return Replay(worst, trials, len(every) - len(chosen), next(iter(again.values())).row.sandbox)
+        return Replay(None, [], len(all_trials))
+    given = packs.load(pack)
+    graded = packs.as_graded(snapshot, given)
+    packs.refuse_loose_limits(graded, given)
+    with run_again(chosen, graded, machine or Machine(), exact=True) as rerun:
+        comparer = _Comparer(pictures)
+        trials = [comparer.compare(sealed, rerun.get(sealed.key)) for sealed in chosen]
+    worst = max((replayed.result for replayed in trials), key=_WORST_LAST.index)
+    return Replay(
+        worst, trials, len(all_trials) - len(chosen), next(iter(rerun.values())).row.sandbox
+    )
 
 
 def _with_id(trials: list[SealedTrial], start: str) -> list[SealedTrial]:
-    found = [one for one in trials if one.trial.id.startswith(start.lower())]
-    if (count := len({one.trial.id for one in found})) != 1:
+    found = [sealed for sealed in trials if sealed.trial.id.startswith(start.lower())]
+    if (count := len({sealed.trial.id for sealed in found})) != 1:
         raise UsageError(
             f"{count} trials have an id that begins {start!r}; `worldseal show --json` lists them"
         )
     return found
 
 
-class _Judge:
+class _Comparer:
     def __init__(self, pictures: Path | None) -> None:
         self._pictures = pictures
 
@@ -110,36 +112,38 @@ class _Judge:
         elif new.trial.id == old.trial.id:
             report.result = "identical"
         else:
-            self._weigh(old, new, report)
+            self._explain(old, new, report)
         return report
 
-    def _weigh(self, old: SealedTrial, new: SealedTrial, report: Replayed) -> None:
-        was, now = old.files(), new.files()
+    def _explain(self, old: SealedTrial, new: SealedTrial, report: Replayed) -> None:
+        was, now = (side.snapshot.hashes(side.trial.folder) for side in (old, new))
         report.environment = in_json(_setting(old), _setting(new))
-        flips = between(outcome(old.trial), outcome(new.trial))
+        flips = between(decisions(old.trial), decisions(new.trial))
         moves = between(scores(old.trial), scores(new.trial))
         report.differences = flips + moves
-        gaps = frames.gaps(was, now)
+        gaps = frames.gaps(old.record, new.record)
         report.frames = {gap.name: round(gap.share, 4) for gap in gaps}
-        across = any(one.what == "rasteriser" for one in report.environment)
+        across = any(change.what == "rasteriser" for change in report.environment)
         most = frames.MAX_SHARE_ACROSS if across else frames.MAX_SHARE
-        beyond = [gap for gap in gaps if gap.share > most]
-        if flips:
-            report.reason = "the verdict is another"
+        too_different = [gap for gap in gaps if gap.share > most]
+        if old.trial.status != new.trial.status:
+            report.reason = f"the verdict changed from {old.trial.status} to {new.trial.status}"
+        elif flips:
+            report.reason = f"the result of {', '.join(flip.what for flip in flips)} changed"
         elif _unrepeatable(old) and _unrepeatable(new):
-            report.result, beyond = "equivalent", []
-            report.reason = "its own two cold runs disagree, then and now, so frames cannot match"
-        elif beyond:
-            report.reason = f"{len(beyond)} pictures differ by more than the tolerance"
+            report.result, too_different = "equivalent", []
+            report.reason = "the page draws differently on every run, so its frames cannot match"
+        elif too_different:
+            report.reason = f"{len(too_different)} pictures differ by more than the tolerance"
         elif moves and not (gaps and _near(old.trial.score, new.trial.score)):
-            report.reason = "the score is another"
+            report.reason = "the score changed"
         elif not report.environment:
             names = ", ".join(name for name in {**was, **now} if was.get(name) != now.get(name))
-            report.reason = f"{names} came out otherwise, and nothing in the environment differs"
-            beyond = gaps
+            report.reason = f"{names} changed, though the environment is the same"
+            too_different = gaps
         else:
             report.result = "equivalent"
-        for gap in beyond[:_PICTURES_A_TRIAL]:
+        for gap in too_different[:_PICTURES_A_TRIAL]:
             if png := frames.picture(gap):
                 report.pictures.append(self._save(f"{old.trial.id[:12]}-{gap.name}", png))
 
@@ -151,24 +155,24 @@ class _Judge:
         return str(file)
 
 
-def _setting(one: SealedTrial) -> dict[str, Any]:
+def _setting(sealed: SealedTrial) -> dict[str, Any]:
     """All that may rightly make a trial come out in other bytes."""
-    setting = {"verifier": one.snapshot.header["verifier"], "pack": one.subject.get("pack")}
-    if isinstance(environment := one.subject.get("environment"), dict):
-        machine = one.snapshot.json(f"{one.entry}/entry.json")["machine"]
+    subject = sealed.subject.as_json()
+    setting = {"verifier": sealed.snapshot.header["verifier"], "pack": subject["pack"]}
+    if environment := subject["environment"]:
+        machine = read_entry(sealed.snapshot, sealed.row.entry).machine
         setting |= {**environment, "cpu": machine.get("cpu")}
     return setting
 
 
-def _unrepeatable(one: SealedTrial) -> bool:
+def _unrepeatable(sealed: SealedTrial) -> bool:
     """Whether a page drew two different pictures of one instant in one trial."""
-    if "evidence.json" not in one.snapshot.names(one.trial.folder):
+    try:
+        evidence = sealed.record.evidence
+    except DamagedTrial:
         return False
-    shots = sealed.json_object(one.snapshot, f"{one.trial.folder}/evidence.json").get("frames")
-    return isinstance(shots, list) and any(
-        isinstance(shot, dict) and shot.get("rerun") not in (None, shot.get("scene"))
-        for shot in shots
-    )
+    shots = evidence.frames if evidence else ()
+    return any(frame.rerun not in (None, frame.scene) for frame in shots)
 
 
 def _near(old: Any, new: Any) -> bool:

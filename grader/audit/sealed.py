@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from worldseal.grader import verifier
+from worldseal.grader.records import TrialFiles, read_header
+from worldseal.grader.records.model import Subject
 from worldseal.grader.results import Grading, Row, Trial
-from worldseal.snapshots import Snapshot, SnapshotError
+from worldseal.snapshots import Snapshot, SnapshotError, layout
 
-CONFIGURATION = "operator/configuration.json"
+CONFIGURATION = layout.CONFIGURATION
 
 
 class Key(NamedTuple):
@@ -23,26 +25,20 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True)
 class SealedTrial:
-    """A trial, its row, its `trial.json`, and the name of its pack."""
+    """A trial, its row, what it says was graded, and the name of its pack."""
 
     snapshot: Snapshot
     row: Row
     trial: Trial
-    subject: dict[str, Any]
+    subject: Subject
     pack: str
 
     @property
     def key(self) -> Key:
         """Its submission's hash, task and seeds, and the rungs if only some were scored."""
-        submission, rungs = self.subject.get("submission"), self.subject.get("rungs")
-        return Key(
-            None if submission is None else str(submission),
-            self.pack,
-            self.row.task,
-            self.trial.seed,
-            self.row.task_seed,
-            tuple(map(str, rungs)) if isinstance(rungs, list) else None,
-        )
+        subject, row = self.subject, self.row
+        seeds = (self.trial.seed, row.task_seed)
+        return Key(subject.submission, self.pack, row.task, *seeds, subject.rungs)
 
     @property
     def label(self) -> str:
@@ -62,12 +58,12 @@ class SealedTrial:
     @property
     def drawn(self) -> bool:
         """Whether a browser ran it."""
-        return bool(self.subject.get("environment"))
+        return self.subject.environment is not None
 
     @property
-    def entry(self) -> str:
-        """The folder of its entry."""
-        return f"entries/{self.row.entry}"
+    def record(self) -> TrialFiles:
+        """Its files, each read when it is needed."""
+        return TrialFiles.sealed(self.snapshot, self.trial.folder)
 
     def files(self) -> dict[str, bytes]:
         """Its files, by their bare names."""
@@ -90,12 +86,10 @@ def sealed_trials(grading: Grading) -> list[SealedTrial]:
     """Every trial that is not withheld."""
     _, packs = releases(grading.files)
     found = []
-    for row, trial in ((each, one) for each in grading.results for one in each.trials):
-        subject = json_object(grading.files, f"{trial.folder}/trial.json")
-        claim = subject.get("pack")
-        name = str(claim.get("name")) if isinstance(claim, dict) else ""
-        # One that names a pack which the header lacks is held to the first, and differs from it.
-        pack = name if name in packs else next(iter(packs))
+    for row, trial in ((r, t) for r in grading.results for t in r.trials):
+        subject = TrialFiles.sealed(grading.files, trial.folder).subject
+        # If the header lacks the trial's pack, the first is used, and a recheck reports it.
+        pack = subject.pack.name if subject.pack.name in packs else next(iter(packs))
         found.append(SealedTrial(grading.files, row, trial, subject, pack))
     return found
 
@@ -114,16 +108,9 @@ def installed_verifier() -> Release:
 
 def releases(snapshot: Snapshot) -> tuple[Release, dict[str, Release]]:
     """The verifier that the header names, and its packs by their names."""
-    header = snapshot.header
-    try:
-        by = header["verifier"]
-        made_by = Release("worldseal", str(by["version"]), str(by["digest"]))
-        packs = [
-            Release(str(p["name"]), str(p["version"]), str(p["digest"])) for p in header["packs"]
-        ]
-    except (LookupError, TypeError) as error:
-        raise SnapshotError("header.json does not name a verifier and its packs") from error
+    header = read_header(snapshot)
+    packs = [Release(pack.name, pack.version, pack.digest) for pack in header.packs]
     named = {pack.name: pack for pack in packs}
     if not named or len(named) != len(set(packs)):
-        raise SnapshotError("header.json names no pack, or two versions of one")
-    return made_by, named
+        raise SnapshotError("the header names no pack, or two versions of one")
+    return Release("worldseal", header.verifier.version, header.verifier.digest), named

@@ -5,11 +5,11 @@ from collections import Counter
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from worldseal.grader.audit.gate import Baseline, Change, Gate, Gated
+from worldseal.grader.audit.gate import Baseline, Change, Gate, GatedTrial
 from worldseal.grader.cli.terminal import plain
 
 
-def allow_line(trial: Gated, change: Change) -> str:
+def allow_line(trial: GatedTrial, change: Change) -> str:
     """A change, as the line of an allow file that names it."""
     return plain(f"{change.id} {trial.trial}: {change}")
 
@@ -55,19 +55,19 @@ def markdown(gate: Gate) -> bytes:
     lines = [f"## Worldseal gate: {'failed' if gate.exit_code else 'passed'}"]
     for baseline in gate.baselines:
         lines += ["", f"### {_code(baseline.path)}", "", f"Trials: {tally(baseline)}.", ""]
-        for one in baseline.versions:
-            now = ", unchanged" if one.old == one.new else f" → {_code(one.new)}"
-            lines.append(f"- {one.what}: {_code(one.old)}{now}")
+        for version in baseline.versions:
+            now = ", unchanged" if version.old == version.new else f" → {_code(version.new)}"
+            lines.append(f"- {version.what}: {_code(version.old)}{now}")
         lines += [f"- **problem**: {_code(problem)}" for problem in baseline.problems]
         lines += [f"- note: {_code(note)}" for note in baseline.notes]
         for trial in (trial for trial in baseline.trials if trial.outcome != "same"):
             why = f": {_code(trial.reason)}" if trial.reason else ""
             lines.append(f"- **{trial.outcome}** {_code(trial.trial)}{why}")
             lines += [
-                f"  - {_code(one.what)}: {_code(one.old)} → {_code(one.new)} "
-                f"({'allowed' if one.allowed else '**not allowed**'}, id `{one.id}`)"
-                + (f": {_code(one.why)}" if one.why else "")
-                for one in trial.changes
+                f"  - {_code(change.what)}: {_code(change.old)} → {_code(change.new)} "
+                f"({'allowed' if change.allowed else '**not allowed**'}, id `{change.id}`)"
+                + (f": {_code(change.why)}" if change.why else "")
+                for change in trial.changes
             ]
     if gate.unused:
         lines += ["", f"Allowed, but naming no change: {', '.join(map(_code, gate.unused))}."]

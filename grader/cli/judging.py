@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from worldseal.grader import judges
-from worldseal.grader.cli import light_options
+from worldseal.grader.cli import store_options
 from worldseal.grader.cli.opinions import show_opinions
 from worldseal.grader.cli.terminal import say, write, write_json
 
@@ -35,8 +35,8 @@ _PATH = click.Path(path_type=Path)
 )
 @click.option("--pack", metavar="NAME", help="Only this one of the snapshot's packs.")
 @click.option("--fresh", is_flag=True, help="Ask again what the journal has replies to.")
-@light_options.store
-@light_options.as_json
+@store_options.store
+@store_options.as_json
 def judge(
     snapshot: str | None,
     panel: Path | None,

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from worldseal.grader.cli import light_options
+from worldseal.grader.cli import store_options
 from worldseal.grader.cli.terminal import say, styled, write, write_json
 from worldseal.grader.report.replies import MAX_WORDS, Reply, read_statement, seal_reply
 
@@ -19,8 +19,8 @@ _PATH = click.Path(path_type=Path)
 @click.option("-o", "--output", required=True, type=_PATH, metavar="DIR", help="The folder.")
 @click.option("--open", "show", is_flag=True, help="Show the report in your browser.")
 @click.option("--reveal-seeds", is_flag=True, help="Print held-out seeds and their prompts.")
-@light_options.store
-@light_options.as_json
+@store_options.store
+@store_options.as_json
 def report(snapshots: tuple[str, ...], show: bool, as_json: bool, **settings: Any) -> None:
     """Verify snapshots, and write a static site of their results.
 
@@ -54,8 +54,8 @@ def report(snapshots: tuple[str, ...], show: bool, as_json: bool, **settings: An
 @click.option("--file", type=_PATH, metavar="FILE", help="A text file that holds the statement.")
 @click.option("--note", help="A note of the operator's, which is marked as such.")
 @click.option("--decline", is_flag=True, help="Decline this statement, or the entry's latest.")
-@light_options.store
-@light_options.as_json
+@store_options.store
+@store_options.as_json
 def reply(snapshot: str, file: Path | None, as_json: bool, **settings: Any) -> None:
     """Attach a statement to an entry of SNAPSHOT, for its reports to show.
 

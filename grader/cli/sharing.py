@@ -8,7 +8,7 @@ import click
 from worldseal import grader
 from worldseal.grader.audit import disclose as disclosure
 from worldseal.grader.audit.commitment import revealed_seeds, seeds_file
-from worldseal.grader.cli import light_options as options
+from worldseal.grader.cli import store_options as options
 from worldseal.grader.cli.terminal import write, write_json
 from worldseal.snapshots import Snapshot, signatures
 

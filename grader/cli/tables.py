@@ -1,7 +1,8 @@
 """A grading for people to read: the table, then what to fix."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from statistics import fmean
 
 from rich.text import Text
@@ -11,6 +12,7 @@ from worldseal.grader.cli.figures import show_statistics
 from worldseal.grader.cli.terminal import styled, write, write_table
 
 _COLOURS = {"accepted": "green", "rejected": "red"}
+_ROWS_A_TABLE = 250
 _MAX_ITEMS = 12
 _MAX_REASONS = 200
 _MAX_REASONS_OF_A_RUN = 5
@@ -19,14 +21,13 @@ _MAX_REASONS_OF_A_RUN = 5
 def show_grading(grading: Grading) -> None:
     """Print the table, the reasons for all that was not accepted, and the snapshot."""
     rows = grading.results
-    for number, pack in enumerate(dict.fromkeys(row.pack for row in rows)):
-        own = [row for row in rows if row.pack == pack]
+    for number, (pack, page) in enumerate(_pages(rows)):
         if number:
             write()
         if pack:
             write(pack, style="bold")
-        is_json = any(check.id == "valid" for row in own for check in row.trials[0].checks)
-        (_show_documents if is_json else _show_checks)(own)
+        is_json = any(check.id == "valid" for row in page for check in row.trials[0].checks)
+        (_show_documents if is_json else _show_checks)(page)
     _show_scores(grading)
     _show_reasons(grading)
 
@@ -38,9 +39,7 @@ def show_grading(grading: Grading) -> None:
                 write(f"{name}: {label}", style="yellow")
 
     write()
-    counts = Counter(row.status for row in rows)
-    write(", ".join(f"{count} {status}" for status, count in counts.items()) or "no results")
-    _show_counts([trial for row in rows for trial in row.trials])
+    _show_counts(rows)
     if grading.run_status not in (None, "completed"):
         write(f"This run is {grading.run_status}: these are its rows so far.", style="bold yellow")
     if commitment := grading.header.get("seed_commitment"):
@@ -53,22 +52,28 @@ def show_grading(grading: Grading) -> None:
     write(f"path     {grading.path}")
 
 
+def _pages(rows: Sequence[Row]) -> Iterator[tuple[str | None, list[Row]]]:
+    """Each pack's rows, a table at a time: `rich` holds a whole table in memory to lay it out."""
+    for pack in dict.fromkeys(row.pack for row in rows):
+        remaining = (row for row in rows if row.pack == pack)
+        while page := list(islice(remaining, _ROWS_A_TABLE)):
+            yield pack, page
+
+
 def _show_reasons(grading: Grading) -> None:
     """Why trials were not accepted. A run has many, so its blocked ones are counted by cause."""
-    trials = [(row, trial) for row in grading.results for trial in row.trials]
-    explained = ("rejected",) if grading.run_status else ("rejected", "blocked")
-    failed = [(row, trial) for row, trial in trials if trial.status in explained]
-    most = _MAX_REASONS_OF_A_RUN if grading.run_status else _MAX_REASONS
-    for row, trial in failed[:most]:
-        _explain(grading, row, trial)
-    if len(failed) > most:
+    is_run, failed = bool(grading.run_status), 0
+    most = _MAX_REASONS_OF_A_RUN if is_run else _MAX_REASONS
+    blocked = Counter[tuple[str, str | None, str | None]]()
+    for row in grading.results:
+        for trial in row.trials:
+            if is_run and trial.status == "blocked":
+                blocked[row.submission, trial.fault, trial.cause] += 1
+            elif trial.status in ("rejected", "blocked") and (failed := failed + 1) <= most:
+                _explain(grading, row, trial)
+    if failed > most:
         write()
-        write(f"and {len(failed) - most} more: see --json, or `worldseal report`")
-    blocked = Counter(
-        (row.submission, trial.fault, trial.cause)
-        for row, trial in trials
-        if grading.run_status and trial.status == "blocked"
-    )
+        write(f"and {failed - most} more: see --json, or `worldseal report`")
     for (name, fault, cause), count in blocked.items():
         write(
             styled(name, "bold"), f" is blocked ({fault} fault) in {count} of its trials: {cause}"
@@ -111,13 +116,20 @@ def _show_documents(rows: Sequence[Row]) -> None:
     write_table(headings, table, long=["submission", "failed"])
 
 
-def _show_counts(trials: Sequence[Trial]) -> None:
-    """Validity beside acceptance, and how the plausible ones failed."""
-    if measured := [trial.valid for trial in trials if trial.valid is not None]:
-        violations = Counter(trial.violation for trial in trials)
+def _show_counts(rows: Iterable[Row]) -> None:
+    """Rows by status, then validity beside acceptance, and how the valid trials failed."""
+    statuses, valid, violations = Counter[str](), Counter[bool | None](), Counter[str | None]()
+    false_successes = 0
+    for row in rows:
+        statuses[row.status] += 1
+        valid.update(trial.valid for trial in row.trials)
+        violations.update(trial.violation for trial in row.trials)
+        false_successes += sum(trial.false_success for trial in row.trials)
+    write(", ".join(f"{count} {status}" for status, count in statuses.items()) or "no results")
+    if measured := valid[True] + valid[False]:
         write(
-            f"valid or loaded: {sum(measured)} of {len(measured)} trials; "
-            f"false successes: {sum(trial.false_success for trial in trials)}; "
+            f"valid or loaded: {valid[True]} of {measured} trials; "
+            f"false successes: {false_successes}; "
             f"violations: {violations['intent']} of intent, {violations['integrity']} of integrity"
         )
 

@@ -2,7 +2,15 @@
 
 from worldseal.grader.records.board import scope_of
 from worldseal.grader.records.model import Settings
-from worldseal.grader.records.reader import read_configuration, read_grading, read_header
+from worldseal.grader.records.reader import (
+    entry_files,
+    read_board,
+    read_configuration,
+    read_entry,
+    read_grading,
+    read_header,
+    read_pack_files,
+)
 from worldseal.grader.records.trial_files import DamagedTrial, TrialFiles
 from worldseal.grader.records.writer import GradingWriter, RowKey
 
@@ -12,8 +20,12 @@ __all__ = [
     "RowKey",
     "Settings",
     "TrialFiles",
+    "entry_files",
+    "read_board",
     "read_configuration",
+    "read_entry",
     "read_grading",
     "read_header",
+    "read_pack_files",
     "scope_of",
 ]

@@ -1,5 +1,6 @@
 """The JSON files of a grading. Their docstrings are the descriptions in the shipped schemas."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, RootModel, WithJsonSchema
@@ -11,9 +12,6 @@ from worldseal.sandbox.base import Model
 from worldseal.sandbox.evidence import Environment, Limits
 from worldseal.sandbox.shots import Shots
 from worldseal.snapshots import canonical
-
-BOARD = "board/board.json"
-CONFIGURATION = "operator/configuration.json"
 
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Seed = Annotated[str, WithJsonSchema({"pattern": r"^-?[0-9]+$", "type": "string"})]
@@ -161,6 +159,11 @@ class Configuration(Settings, ConfiguredPack):
     environment: Environment | None
     scopes: list[Scope] = Field(default_factory=list)
     packs: list[NamedPack] | None = _omitted_if_none()
+
+    @property
+    def used_packs(self) -> Sequence[ConfiguredPack]:
+        """Every pack, in the order of the header's."""
+        return self.packs or [self]
 
 
 class EntryTrial(Model):

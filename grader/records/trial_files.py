@@ -13,12 +13,7 @@ from worldseal.grader.verdict import Verdict
 from worldseal.packs import Pack, Posed
 from worldseal.sandbox.evidence import Environment, Evidence
 from worldseal.snapshots import Snapshot, SnapshotError, canonical, digest, manifest
-
-SUBJECT = "trial.json"
-VERDICT = "verdict.json"
-EVIDENCE = "evidence.json"
-PROMPT = "prompt.json"
-PLAN = "plan.json"
+from worldseal.snapshots.layout import EVIDENCE, PLAN, PROMPT, SUBJECT, VERDICT
 
 _M = TypeVar("_M", bound=BaseModel)
 
@@ -102,11 +97,16 @@ class TrialFiles:
         return EVIDENCE in self.files
 
     @property
+    def picture_names(self) -> list[str]:
+        """The names of its frames and other pictures."""
+        return [name for name in self.files if name.endswith(".png")]
+
+    @property
     def evidence(self) -> Evidence | None:
         """The evidence with its pictures, less its `plan`. It is large, so it is not cached."""
         if not self.has_evidence:
             return None
-        pictures = {name: self.files[name] for name in self.files if name.endswith(".png")}
+        pictures = {name: self.files[name] for name in self.picture_names}
         return self._parse(EVIDENCE, Evidence).model_copy(update={"pictures": pictures})
 
     @property
@@ -124,6 +124,11 @@ class TrialFiles:
         """The bytes that were graded."""
         name = self.submission_name
         return None if name is None else self.files[name]
+
+    @property
+    def document(self) -> bytes | None:
+        """The submission, if it was sealed as JSON."""
+        return self.files.get("submission.json")
 
     def _parse(self, name: str, model: type[_M]) -> _M:
         if name not in self.files:

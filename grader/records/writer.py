@@ -21,7 +21,7 @@ from worldseal.grader.statistics import Scope
 from worldseal.grader.verdict import Verdict, overall
 from worldseal.packs import Pack
 from worldseal.sandbox.evidence import Environment
-from worldseal.snapshots import Draft
+from worldseal.snapshots import Draft, layout
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,7 +185,7 @@ class GradingWriter:
                     )
                 )
             entry = Entry(name=rows[-1].submission, lane=lane, machine=machine, rows=listed)
-            self._draft.add_entry(number, {"entry.json": entry.as_bytes()})
+            self._draft.add_entry(number, {layout.ENTRY: entry.as_bytes()})
         return rows
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from worldseal.grader.records.model import BOARD, CONFIGURATION
+from worldseal.grader.records import read_board, read_configuration
+from worldseal.grader.records.model import BoardRow
 from worldseal.grader.report.replies import Reply, Thread, thread
 from worldseal.grader.results import Grading, Row, Trial
 from worldseal.grader.statistics import Entry, Table, wording
@@ -148,8 +149,8 @@ class Sheet:
     @cached_property
     def configuration(self) -> dict[str, Any] | None:
         """The operator's configuration, unless it is withheld."""
-        files = self.grading.files
-        return None if "operator" in files.withheld else dict(files.json(CONFIGURATION))
+        configuration = read_configuration(self.grading.files)
+        return configuration.as_json() if configuration else None
 
 
 @dataclass(eq=False)
@@ -196,24 +197,24 @@ def boards_of(gradings: Sequence[Grading], replies: Sequence[Reply] = ()) -> lis
 
 
 def _sheets(grading: Grading, key: str, replies: Sequence[Reply]) -> Iterator[Sheet]:
-    board = {} if "board" in grading.withheld else grading.files.json(BOARD)
-    sandbox = grading.results[0].sandbox if grading.results else board.get("sandbox")
+    board = read_board(grading.files)
+    sandbox = grading.results[0].sandbox if grading.results else board.sandbox if board else None
     tables = {t.scope.pack: t for t in grading.statistics.tables} if grading.statistics else {}
     answers = [reply for reply in replies if reply.parent == grading.snapshot]
     packs = grading.header["packs"]
     for number, pack in enumerate(packs, 1):
         sheet = Sheet(grading, pack, tables.get(pack["name"]), sandbox)
-        own = (pack["name"], None) if number == 1 else (pack["name"],)
-        rows = [row for row in grading.results if row.pack in own]
-        lines = [line for line in board.get("rows", ()) if line.get("pack") in own]
+        names = (pack["name"], None) if number == 1 else (pack["name"],)
+        rows = [row for row in grading.results if row.pack in names]
+        lines = [line for line in board.rows if line.pack in names] if board else []
         _fill(sheet, f"{key}-{number}" if len(packs) > 1 else key, rows, lines, answers)
         yield sheet
 
 
 def _fill(
-    sheet: Sheet, key: str, rows: list[Row], lines: list[dict[str, Any]], replies: list[Reply]
+    sheet: Sheet, key: str, rows: list[Row], lines: list[BoardRow], replies: list[Reply]
 ) -> None:
-    names = {int(line["entry"]): str(line["submission"]) for line in lines}
+    names = {line.entry: line.submission for line in lines}
     names |= {row.entry: row.submission for row in rows}
     parties = {
         number: Party(f"{key}-{number}", name, sheet, thread(r for r in replies if r.name == name))
@@ -229,10 +230,10 @@ def _fill(
             cell.counts[trial.status] += 1
             number = len(cell.trials) + 1
             cell.trials.append(Shown(f"{party.key}-{made[row.entry]}", party, row, trial, number))
-    for line in (line for line in lines if line["entry"] not in made):
-        cell = parties[line["entry"]].cells[str(line["task"])]
-        cell.statuses.append(str(line["status"]))
-        cell.counts.update(line["trials"])
+    for line in (line for line in lines if line.entry not in made):
+        cell = parties[line.entry].cells[line.task]
+        cell.statuses.append(line.status)
+        cell.counts.update(line.trials)
     for entry in wording.in_order(sheet.table) if sheet.table else ():
         parties[entry.entry].figures = entry
         sheet.parties.append(parties.pop(entry.entry))

@@ -1,12 +1,12 @@
 """What a trial's page shows beyond its verdict, read from the trial's sealed files."""
 
 import contextlib
-import json
 from dataclasses import dataclass, field
 from typing import Any
 
 import cv2
 
+from worldseal.grader.records import DamagedTrial, TrialFiles
 from worldseal.grader.report import charts
 from worldseal.grader.report.boards import Shown
 from worldseal.grader.report.charts import Bar, Chart
@@ -15,6 +15,7 @@ from worldseal.sandbox import reply
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.evidence import Evidence, Frame
 from worldseal.sandbox.flaws import Invalid
+from worldseal.snapshots.layout import entry_folder
 
 _STILLS = ("build.png", "map.png")
 _PORTRAITS = ("noon", "day", "fourth")
@@ -42,24 +43,21 @@ class Details:
 def details_of(shown: Shown, pictures: Pictures) -> Details:
     """Read a trial's files, and put the pictures that its page needs among `pictures`."""
     snapshot, trial = shown.party.sheet.grading.files, shown.trial
-    files, details = snapshot.read_folder(trial.folder), Details()
+    files, details = TrialFiles.sealed(snapshot, trial.folder), Details()
     for attempt in getattr(trial.generation, "attempts", ()):
-        name = attempt.get("reply")
-        said = decode(snapshot.read(f"entries/{shown.row.entry}/{name}")) if name else None
+        name, folder = attempt.get("reply"), entry_folder(shown.row.entry)
+        said = decode(snapshot.read(f"{folder}/{name}")) if name else None
         details.replies.append((attempt, said))
-    if data := files.get("submission.json"):
+    if data := files.document:
         details.document = decode(data)
-        if "plan.json" not in files:
-            with contextlib.suppress(Invalid):
-                details.timeline = charts.timeline(reply.parse(data))
+        with contextlib.suppress(Invalid):
+            details.timeline = charts.timeline(reply.parse(data))
     try:
-        if "prompt.json" in files:
-            details.prompt = str(json.loads(files["prompt.json"])[-1]["content"])
-        if "evidence.json" in files:
-            sealed = {name: data for name, data in files.items() if name.endswith(".png")}
-            evidence = Evidence(**json.loads(files["evidence.json"]), pictures=sealed)
+        if prompt := files.prompt:
+            details.prompt = prompt[-1].content
+        if evidence := files.evidence:
             _draw(details, shown, evidence, pictures)
-    except (ValueError, LookupError, TypeError, cv2.error) as error:
+    except (DamagedTrial, ValueError, LookupError, TypeError, cv2.error) as error:
         # Another release's evidence costs this page its pictures, and not the report.
         why = str(error).partition("\n")[0]
         return Details(unreadable=why, document=details.document, replies=details.replies)

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from worldseal.grader.audit import open_snapshot
 from worldseal.grader.errors import UsageError
-from worldseal.grader.records.model import BOARD
+from worldseal.grader.records import read_board
 from worldseal.grader.report.text import UNPRINTABLE
 from worldseal.grader.results import Grading
 from worldseal.grader.text import read_text
 from worldseal.sandbox.base import Model
 from worldseal.snapshots import Draft, Snapshot, SnapshotError, canonical, default_store, digest
 from worldseal.snapshots.destination import refuse_sealed
+from worldseal.snapshots.layout import ENTRY, HEADER
 from worldseal.snapshots.manifest import HASH
-from worldseal.snapshots.verification import HEADER
 
 KIND = "reply"
 MAX_WORDS = 100
@@ -109,7 +109,7 @@ def seal_reply(
     inherited = {key: grading.header.get(key) for key in ("verifier", "packs")}
     header = {**inherited, "kind": KIND, "parent": grading.snapshot, "seed_commitment": None}
     with Draft(home) as draft:
-        draft.add_entry(parties[name], {"entry.json": canonical(sealed.model_dump())})
+        draft.add_entry(parties[name], {ENTRY: canonical(sealed.model_dump())})
         return read_reply(Snapshot(draft.seal(header, {}, {})))
 
 
@@ -121,9 +121,8 @@ def read_statement(file: Path) -> str:
 def read_reply(snapshot: Snapshot) -> Reply:
     """The reply in a snapshot of that kind. The limits hold for one sealed elsewhere too."""
     try:
-        (folder,) = snapshot.entries
+        (sealed,) = snapshot.entry_records().values()
         place = {"snapshot": snapshot.id, "path": str(snapshot.path.absolute())}
-        sealed = snapshot.json(f"{folder}/entry.json")
         reply = Reply(**sealed, **place, parent=snapshot.header["parent"])
         _within_limits("statement", reply.statement)
         _within_limits("note", reply.note)
@@ -162,8 +161,8 @@ def thread(replies: Iterable[Reply]) -> Thread:
 
 def entries_of(grading: Grading) -> dict[str, int]:
     """The number of each entry that is disclosed, by its own part or by the board."""
-    listed = [] if "board" in grading.withheld else grading.files.json(BOARD)["rows"]
-    return {row["submission"]: row["entry"] for row in listed} | {
+    listed = board.rows if (board := read_board(grading.files)) else []
+    return {row.submission: row.entry for row in listed} | {
         row.submission: row.entry for row in grading.results
     }
 

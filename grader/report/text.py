@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from worldseal.grader.results import Grading
+from worldseal.snapshots.layout import SEEDS
 
 # Controls, overrides of the writing direction, and halves of surrogate pairs.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]")
@@ -26,8 +27,8 @@ def seed_mask(gradings: Sequence[Grading]) -> Callable[[str], str]:
         for row in grading.results
     }
     for grading in gradings:
-        if "seeds.json" in grading.files.names("operator"):
-            seeds.update(grading.files.json("operator/seeds.json")["seeds"])
+        if SEEDS in grading.files:
+            seeds.update(grading.files.json(SEEDS)["seeds"])
     if not seeds:
         return lambda text: text
     return lambda text: _LONG_NUMBER.sub(lambda n: HIDDEN_SEED if n[0] in seeds else n[0], text)

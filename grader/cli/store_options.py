@@ -1,4 +1,4 @@
-"""The shared options that need no import of the sandbox, so that `verify` starts at once."""
+"""`--store` and `--json`. They do not import the sandbox, so that `verify` starts at once."""
 
 from pathlib import Path
 

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.rerun import Machine, run_again
-from worldseal.grader.audit.sealed import SealedTrial, json_object
+from worldseal.grader.audit.sealed import SealedTrial
+from worldseal.grader.records import DamagedTrial
 from worldseal.grader.redeciding import NeedsReplay, decide_again
 from worldseal.grader.verdict import Verdict
 from worldseal.packs import Pack
@@ -20,20 +21,20 @@ _log = logging.getLogger(__name__)
 class Undecided(NamedTuple):
     """Why a trial has no verdict now. `blocked` is our own failure."""
 
-    outcome: Literal["needs-replay", "blocked"]
+    status: Literal["needs-replay", "blocked"]
     reason: str
 
 
-def from_evidence(one: SealedTrial, pack: Pack, before: Pack | None) -> Verdict | Undecided:
+def from_evidence(sealed: SealedTrial, pack: Pack, before: Pack | None) -> Verdict | Undecided:
     """Decide a trial under `pack`. `before` is the pack that it was graded with, if known."""
-    files = one.files()
+    files = sealed.files()
     try:
-        if before and one.drawn:
-            _require_same_run(before, pack, one)
+        if before and sealed.drawn:
+            _require_same_run(before, pack, sealed)
         return decide_again(pack, files)
     except NeedsReplay as why:
         return Undecided("needs-replay", str(why))
-    except ValidationError:
+    except (DamagedTrial, ValidationError):
         return Undecided("needs-replay", "this verifier cannot read its evidence")
     except Exception as error:
         _log.exception("a bug in the grader or in a check")
@@ -47,20 +48,22 @@ def by_replay(
     found: list[Verdict | Undecided] = []
     if not trials:
         return found
-    with run_again(trials, packs, machine, exact=False) as again:
-        for one in trials:
-            if (new := again.get(one.key)) is None:
-                raise SnapshotError(f"{one.label} does not hold the submission that it names")
+    with run_again(trials, packs, machine, exact=False) as replayed:
+        for sealed in trials:
+            if (new := replayed.get(sealed.key)) is None:
+                raise SnapshotError(f"{sealed.label} does not hold the submission that it names")
             found.append(new.trial if new.decided else Undecided("blocked", str(new.trial.cause)))
     return found
 
 
-def _require_same_run(before: Pack, now: Pack, one: SealedTrial) -> None:
-    was, limits = (pack.manifest.limits.model_dump() for pack in (before, now))
-    if was != limits:
+def _require_same_run(before: Pack, now: Pack, sealed: SealedTrial) -> None:
+    old_limits, new_limits = (pack.manifest.limits.model_dump() for pack in (before, now))
+    if old_limits != new_limits:
         # A run that kept to its limits would have kept to wider ones.
-        broke = json_object(one.snapshot, f"{one.trial.folder}/evidence.json").get("breach")
-        if broke or any(limits[name] < was[name] for name in was):
+        evidence = sealed.record.evidence
+        if (evidence and evidence.breach) or any(
+            new_limits[name] < old_limits[name] for name in old_limits
+        ):
             raise NeedsReplay("its evidence was taken under other limits than the pack has now")
-    if before.task(one.row.task).shots != now.task(one.row.task).shots:
+    if before.task(sealed.row.task).shots != now.task(sealed.row.task).shots:
         raise NeedsReplay("its evidence has other shots than the task asks for now")
