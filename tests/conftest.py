@@ -2,8 +2,7 @@ import itertools
 
 import pytest
 
-from tests import docker_engine
-from tests.support import IN_DOCKER, QUICK
+from tests.support import IN_DOCKER, QUICK, docker_engine
 from worldseal.grader import grade
 from worldseal.sandbox.canary import draw_canary
 

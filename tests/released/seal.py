@@ -13,10 +13,18 @@ import sys
 import tarfile
 from pathlib import Path
 
-from tests.chat_server import ChatServer, hang
-from tests.panels import panel_file, scores
 from tests.released import observe
-from tests.runs import TASKS, model_lane, posed_in, replies_in_journal, solve, until, write_run
+from tests.support.chat_server import ChatServer, hang
+from tests.support.panels import panel_file, scores
+from tests.support.runs import (
+    TASKS,
+    model_lane,
+    posed_in,
+    replies_in_journal,
+    solve,
+    until,
+    write_run,
+)
 from worldseal.packs import load_pack
 
 ROOT = observe.HERE.parent.parent
