@@ -9,7 +9,7 @@ from pathlib import Path
 
 from workloads import Graded
 
-from worldseal.packs import Posed, load_pack
+from worldseal.packs import TaskInstance, load_pack
 from worldseal.sandbox import isolation
 from worldseal.sandbox.run import Runner
 from worldseal.sandbox.scenespec.shoot import frame_times, open_theatre
@@ -57,7 +57,7 @@ def worlds(graded: Graded, jobs: int) -> tuple[float, dict[str, float]]:
     return time.monotonic() - started, each
 
 
-def specs(chosen: list[Posed], jobs: int) -> float:
+def specs(chosen: list[TaskInstance], jobs: int) -> float:
     """The seconds for all: two cold sandboxes for each spec, as many at once as in grading."""
     limits, rig = load_pack("scenes").manifest.limits, Rig(isolation.Bubblewrap(), scale=NO_HURRY)
     runs = []

@@ -16,7 +16,7 @@ import floor
 import stock
 from workloads import Graded, grade, write_solutions, write_voxel_world
 
-from worldseal.packs import Posed, load_pack
+from worldseal.packs import TaskInstance, load_pack
 from worldseal.sandbox.mirror import Mirror
 from worldseal.sandbox.scenespec import pages
 from worldseal.sandbox.scenespec.shoot import frame_times
@@ -83,7 +83,7 @@ def worlds(files: list[Path], store: Path) -> tuple[list[Target], Graded]:
     ], graded
 
 
-def stock_specs(chosen: list[Posed], scratch: Path) -> float:
+def stock_specs(chosen: list[TaskInstance], scratch: Path) -> float:
     """Stock Playwright plays one preview of each task, and the rest are taken to cost the same."""
     seconds = {}
     with stock.browser() as browser:

@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from worldseal.packs import Posed, load_pack
+from worldseal.packs import TaskInstance, load_pack
 
 TASK_SEED = "1"
 # Runs the command, and keeps what each cold run was asked to draw: the floor draws the same.
@@ -67,7 +67,7 @@ def grade(paths: list[Path], pack: str, jobs: int, store: Path) -> Graded:
     return Graded(seconds, busy, peak_mb, Path(sealed["path"]), sealed["results"], runs)
 
 
-def write_solutions(pack_name: str, folder: Path, count: int) -> list[Posed]:
+def write_solutions(pack_name: str, folder: Path, count: int) -> list[TaskInstance]:
     """Reference solutions of the pack's tasks in turn, no two files alike."""
     pack = load_pack(pack_name)
     tasks = [pack.pose(task.id, TASK_SEED) for task in pack.manifest.tasks]

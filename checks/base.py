@@ -1,10 +1,13 @@
 """What a check is: parameters, one measurement, and expected beside actual."""
 
 from abc import abstractmethod
+from typing import Literal
 
 from pydantic import Field
 
 from worldseal.sandbox.evidence import Evidence, Model
+
+Violation = Literal["intent", "integrity"]
 
 
 class Result(Model):

@@ -3,13 +3,13 @@
 from importlib.metadata import entry_points
 
 from worldseal.checks.base import Check
-from worldseal.checks.chromaticity import Chromaticity
-from worldseal.checks.frame_difference import FrameDifference
 from worldseal.checks.loads import Loads
-from worldseal.checks.luminance import Luminance
 from worldseal.checks.motion import CHECKS as MOTION_CHECKS
-from worldseal.checks.not_blank import NotBlank
-from worldseal.checks.repeatable import Repeatable
+from worldseal.checks.pixels.chromaticity import Chromaticity
+from worldseal.checks.pixels.frame_difference import FrameDifference
+from worldseal.checks.pixels.luminance_ratio import Luminance
+from worldseal.checks.pixels.not_blank import NotBlank
+from worldseal.checks.pixels.repeatable import Repeatable
 from worldseal.checks.valid import Valid
 
 ENTRY_POINTS = "worldseal.checks"

@@ -1,6 +1,6 @@
 """JSON submissions: the evidence that their bytes give with no browser."""
 
-from worldseal.packs import Pack, Posed
+from worldseal.packs import Pack, TaskInstance
 from worldseal.sandbox import reply
 from worldseal.sandbox.evidence import Evidence
 from worldseal.sandbox.flaws import Flaw, Invalid, conform, flaw
@@ -9,7 +9,7 @@ from worldseal.sandbox.scenespec.validation import read_spec
 MAX_FLAWS = 500
 
 
-def examine(pack: Pack, posed: Posed, data: bytes) -> Evidence | None:
+def examine(pack: Pack, posed: TaskInstance, data: bytes) -> Evidence | None:
     """All the evidence of a plan or an invalid spec; None for what has yet to be drawn."""
     if pack.manifest.kind == "page":
         return None

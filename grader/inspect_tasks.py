@@ -35,7 +35,7 @@ from worldseal.grader.runs.artifact import extract
 from worldseal.grader.seeds import parse_task_seed
 from worldseal.grader.trial import Bench, Outcome, runtimes_of
 from worldseal.grader.verdict import Verdict
-from worldseal.packs import Pack, Posed, load_pack
+from worldseal.packs import Pack, TaskInstance, load_pack
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.errors import InfrastructureError
 from worldseal.sandbox.isolation import Kind
@@ -163,7 +163,7 @@ def plans(split: str | None = None, **options: Any) -> Task:
     return pack(f"plans:{split}" if split else "plans", **options)
 
 
-def _sample(posed: Posed) -> Sample:
+def _sample(posed: TaskInstance) -> Sample:
     roles = {"system": ChatMessageSystem, "user": ChatMessageUser}
     return Sample(
         id=posed.task.id + (f"/{posed.seed}" if posed.seed else ""),
@@ -179,7 +179,7 @@ def _explanation(verdict: Verdict) -> str:
 
 
 def _seal(
-    store: Path, name: str, loaded: Pack, posed: Posed, bench: Bench, outcome: Outcome
+    store: Path, name: str, loaded: Pack, posed: TaskInstance, bench: Bench, outcome: Outcome
 ) -> dict[str, str]:
     with GradingWriter(store) as writer:
         row = RowKey(0, name, "inspect", posed.task.id, posed.seed)

@@ -12,7 +12,7 @@ from pathlib import Path
 from worldseal.grader.pipeline import Item, grade_items
 from worldseal.grader.redeciding import decide_from
 from worldseal.grader.results import Trial
-from worldseal.packs import Pack, Posed, load_pack
+from worldseal.packs import Pack, TaskInstance, load_pack
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
@@ -43,7 +43,7 @@ class Finding:
 class _Case:
     """`fails` is the check that must reject it."""
 
-    posed: Posed
+    posed: TaskInstance
     name: str
     text: str
     fails: str | None = None
@@ -109,7 +109,7 @@ def check_pack(
     return findings
 
 
-def _own_cases(pack: Pack, posed: Posed) -> Iterator[_Case]:
+def _own_cases(pack: Pack, posed: TaskInstance) -> Iterator[_Case]:
     yield _Case(posed, _SOLUTION, str(posed.solution))
     for seed in range(2, SEEDS + 1) if posed.task.generator else ():
         again = pack.pose(posed.task.id, str(seed))
@@ -119,7 +119,7 @@ def _own_cases(pack: Pack, posed: Posed) -> Iterator[_Case]:
     yield from (_Case(posed, miss.name, miss.text, miss.fails) for miss in posed.misses)
 
 
-def _strangers(pack: Pack, posed: Posed, tasks: Sequence[Posed]) -> Iterator[_Case]:
+def _strangers(pack: Pack, posed: TaskInstance, tasks: Sequence[TaskInstance]) -> Iterator[_Case]:
     if pack.manifest.kind == "page":
         return
     empty = posed.scorer.empty().model_dump_json() if posed.scorer else json.dumps(_EMPTY_SCENE)

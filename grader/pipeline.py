@@ -17,7 +17,7 @@ from worldseal.grader.results import Grading
 from worldseal.grader.reuse import Shelf
 from worldseal.grader.seeds import SeedSet, parse_task_seed, read_seeds
 from worldseal.grader.trial import Bench, Outcome, runtimes_of
-from worldseal.packs import Pack, Posed, load_pack
+from worldseal.packs import Pack, TaskInstance, load_pack
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 from worldseal.sandbox.mirror import Mirror
@@ -195,13 +195,15 @@ class _Job:
         shelf.commit(folder)
         return read_grading(Snapshot(folder))
 
-    def _run_all(self, writer: GradingWriter, shelf: Shelf, work: list[tuple[Item, Posed]]) -> None:
+    def _run_all(
+        self, writer: GradingWriter, shelf: Shelf, work: list[tuple[Item, TaskInstance]]
+    ) -> None:
         entries = {name: n for n, name in enumerate(dict.fromkeys(item.name for item, _ in work))}
         several_tasks = len({item.task for item, _ in work}) > 1
         several_seeds = len({item.seed for item, _ in work}) > 1
         finished = itertools.count(1)
 
-        def run(order: int, item: Item, posed: Posed) -> None:
+        def run(order: int, item: Item, posed: TaskInstance) -> None:
             outcome = self.bench.run(
                 self.pack, posed, item.data, item.seed, rungs=item.rungs, shelf=shelf
             )

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from worldseal.grader import documents, submissions
 from worldseal.grader.submissions import DOCUMENT, PAGE, form_of
 from worldseal.grader.verdict import Verdict, decide, not_run
-from worldseal.packs import Pack, Posed
+from worldseal.packs import Pack, TaskInstance
 from worldseal.sandbox.evidence import Evidence
 
 
@@ -32,7 +32,10 @@ def decide_again(pack: Pack, files: Mapping[str, bytes]) -> Verdict:
 
 
 def decide_from(
-    pack: Pack, posed: Posed, files: Mapping[str, bytes], rungs: tuple[str, ...] | None = None
+    pack: Pack,
+    posed: TaskInstance,
+    files: Mapping[str, bytes],
+    rungs: tuple[str, ...] | None = None,
 ) -> Verdict:
     """The verdict on a trial's files under any task that takes the same shots.
 

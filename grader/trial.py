@@ -17,7 +17,7 @@ from worldseal.grader.results import Attempt
 from worldseal.grader.reuse import Shelf
 from worldseal.grader.submissions import Content, form_of
 from worldseal.grader.verdict import Verdict, decide, not_run
-from worldseal.packs import Pack, Posed
+from worldseal.packs import Pack, TaskInstance
 from worldseal.sandbox import isolation
 from worldseal.sandbox.canary import draw_canary
 from worldseal.sandbox.capture import capture
@@ -82,7 +82,7 @@ class Bench:
     def run(
         self,
         pack: Pack,
-        posed: Posed,
+        posed: TaskInstance,
         source: Path | bytes | None,
         seed: str,
         *,
@@ -115,7 +115,7 @@ class Outcome:
 def run_trial(
     bench: Bench,
     pack: Pack,
-    posed: Posed,
+    posed: TaskInstance,
     source: Path | bytes | None,
     seed: str,
     *,
@@ -176,7 +176,7 @@ def run_trial(
 
 def given_up(
     pack: Pack,
-    posed: Posed,
+    posed: TaskInstance,
     data: bytes | None,
     seed: str,
     rungs: tuple[str, ...] | None,
@@ -193,7 +193,7 @@ def given_up(
 
 def _lay_out(
     pack: Pack,
-    posed: Posed,
+    posed: TaskInstance,
     data: bytes | None,
     seed: str,
     rungs: tuple[str, ...] | None,

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
-from worldseal.checks import Evidence, Result, ladder
+from worldseal.checks import Evidence, Result, island
 from worldseal.checks.base import unmeasured
 from worldseal.checks.plans.artifacts import compatible_score
 from worldseal.checks.valid import Valid
@@ -73,7 +73,7 @@ def decide(task: Task, evidence: Evidence, rungs: Collection[str] | None = None)
     if evidence.recording:
         score = _requirements_met(results)
     if task.rubric:
-        marks = ladder.mark(task.rubric, evidence, {one.id: one for one in results}, rungs)
+        marks = island.mark(task.rubric, evidence, {one.id: one for one in results}, rungs)
         if marks.integrity and not marks.integrity.passed:
             voiding = CheckResult(id="same-scene", required=True, **marks.integrity.model_dump())
             return Verdict(

@@ -23,7 +23,7 @@ _BUILT_IN = (
     "slider-crank",
     "choreography",
 )
-_Item = TypeVar("_Item")
+_Option = TypeVar("_Option")
 
 
 class Draw:
@@ -33,7 +33,7 @@ class Draw:
         self._key = (task, seed)
         self._count = 0
 
-    def pick(self, options: Sequence[_Item]) -> _Item:
+    def pick(self, options: Sequence[_Option]) -> _Option:
         """One of the options."""
         self._count += 1
         return options[int(len(options) * chance(*self._key, self._count))]
@@ -42,7 +42,7 @@ class Draw:
         """A number from `low` to `high`, in steps."""
         return round(low + step * self.pick(range(round((high - low) / step) + 1)), 6)
 
-    def shuffled(self, options: Sequence[_Item]) -> list[_Item]:
+    def shuffled(self, options: Sequence[_Option]) -> list[_Option]:
         """The options in some order."""
         left = list(options)
         return [left.pop(self.pick(range(len(left)))) for _ in options]

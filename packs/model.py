@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PrivateAttr, ValidationError, model_validator
 
 from worldseal.checks import Check, find_check
-from worldseal.checks.ladder import Rubric
+from worldseal.checks.base import Violation
+from worldseal.checks.island import Rubric
 from worldseal.checks.registry import name_of
 from worldseal.sandbox.evidence import Limits, Model
 from worldseal.sandbox.shots import Shots
@@ -16,7 +17,6 @@ MAX_TASKS = 5000
 _MAX_EXPLAINED = 20
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
-Violation = Literal["intent", "integrity"]
 
 
 def explain(error: ValidationError) -> str:

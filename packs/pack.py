@@ -20,7 +20,7 @@ DEFAULT_TASK_SEED = "1"
 
 
 @dataclass(frozen=True)
-class Posed:
+class TaskInstance:
     """A task with all its checks, what a model is sent, and the submissions that prove it.
 
     `seed` is None for a task that has nothing to draw, and `scorer` for any but a plan's.
@@ -85,17 +85,17 @@ class Pack:
         """Whether a task seed changes this task."""
         return task.generator is not None or task.id in self.plans
 
-    def pose(self, task_id: str, seed: str | None = None) -> Posed:
+    def pose(self, task_id: str, seed: str | None = None) -> TaskInstance:
         """The task for a task seed, which is a whole number in decimal."""
         task, seed = self.task(task_id), seed or DEFAULT_TASK_SEED
         if plan := self.plans.get(task_id):
             proof = (plan.solution, plan.alternative, plan.misses)
-            return Posed(task, seed, plan.messages(seed), *proof, plan.scorer)
+            return TaskInstance(task, seed, plan.messages(seed), *proof, plan.scorer)
         prompt = self.files[task.prompt]
         if task.generator is None:
             misses = (Miss(m.name, m.fails, self.near_miss(task, m)) for m in task.near_misses)
             solution = self.files[task.solution] if task.solution else None
-            return Posed(task, None, _said(prompt), solution, None, tuple(misses))
+            return TaskInstance(task, None, _said(prompt), solution, None, tuple(misses))
         try:
             generator = find_generator(task.generator)
         except LookupError as error:
@@ -106,7 +106,7 @@ class Pack:
         except ValidationError as error:
             raise PackError(f"the generator {task.generator}: {explain(error)}") from error
         said = _said(Template(prompt).safe_substitute(drawn.values))
-        return Posed(whole, seed, said, drawn.solution, drawn.alternative, drawn.misses)
+        return TaskInstance(whole, seed, said, drawn.solution, drawn.alternative, drawn.misses)
 
     def near_miss(self, task: Task, miss: NearMiss) -> str:
         """The text of a near miss."""

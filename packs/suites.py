@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
 
-from worldseal.checks.plans.artifacts import SCORERS, Outcome
+from worldseal.checks.plans.artifacts import SCORERS, PlanCheck
 from worldseal.checks.plans.response import ResponseType
-from worldseal.checks.plans.scene import Scene, Unworkable
+from worldseal.checks.plans.scene import PlanScene, Unworkable
 from worldseal.checks.plans.scorer import Scorer, Tolerances, Weights
 from worldseal.packs.generators import Miss
 from worldseal.packs.model import MAX_TASKS, CheckUse, Name, Task
@@ -153,7 +153,7 @@ def _load_task(source: Source, name: str, role: str, splits: tuple[str, ...]) ->
     scene_file = f"scenes/{stated.scene_id}.json"
     scorer = kind(
         gold=_conform(kind.model, gold, f"{where}, in {kind.gold_key}"),
-        scene=_conform(Scene, _json(source, scene_file), source.where(scene_file)),
+        scene=_conform(PlanScene, _json(source, scene_file), source.where(scene_file)),
         response_types=tuple(stated.allowed_response_types),
         weights=stated.scoring_profile.weights,
         tolerances=stated.metadata,
@@ -163,7 +163,9 @@ def _load_task(source: Source, name: str, role: str, splits: tuple[str, ...]) ->
     except Unworkable as error:
         raise PackError(f"{where}: {kind.gold_key} cannot be carried out: {error}") from error
     checks = [CheckUse(id="valid")] + [
-        CheckUse.of(aspect, Outcome(aspect=aspect, scorer=scorer), violation)
+        CheckUse.of(aspect, PlanCheck(aspect=aspect, scorer=scorer), violation).model_copy(
+            update={"use": "outcome"}
+        )
         for aspect, violation in kind.aspects.items()
     ]
     task = Task(

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 import scipy  # loads its parts on first use
 
-from worldseal.checks.base import Result, unmeasured
+from worldseal.checks.base import Result, Violation, unmeasured
 from worldseal.checks.plans import action_score
 from worldseal.checks.plans.edit import SPACING_M, Thing, apply, word
 from worldseal.checks.plans.response import Response, Uncertainty
@@ -22,7 +22,7 @@ from worldseal.checks.plans.scene import (
     shifted,
     spelled,
 )
-from worldseal.checks.plans.scorer import Scorer, Violation, verdict
+from worldseal.checks.plans.scorer import Scorer, result_from
 
 _Things = dict[str, Thing]
 _CLEARANCE_M = 0.5
@@ -84,7 +84,7 @@ class ActionScorer(Scorer[Response]):
         allowed, kind = self.response_types or (self.gold.response_type,), plan.response_type
         wrong_kind = [] if kind in allowed else [kind]
         results = {
-            "response-type": verdict(" or ".join(allowed), wrong_kind, kind),
+            "response-type": result_from(" or ".join(allowed), wrong_kind, kind),
             "reason": self._reason(plan),
         }
         edited: _Things | None = None
@@ -92,15 +92,15 @@ class ActionScorer(Scorer[Response]):
             edited, faults = self._outcome(plan), []
         except Unworkable as error:
             faults = [str(error)]
-        results["applies"] = verdict("a plan that can be carried out on the scene", faults)
-        results["permitted"] = verdict(
+        results["applies"] = result_from("a plan that can be carried out on the scene", faults)
+        results["permitted"] = result_from(
             "only the catalog's categories and action types, and no change to what is locked",
             self._forbidden(plan, edited),
         )
         if edited is None:
             return results | {k: unmeasured(v, "it does not apply") for k, v in _OUTCOME.items()}
         comparison = _Comparison(self._outcome(self.gold), edited, self.tolerances.tolerance_meters)
-        return results | {k: verdict(v, getattr(comparison, k)()) for k, v in _OUTCOME.items()}
+        return results | {k: result_from(v, getattr(comparison, k)()) for k, v in _OUTCOME.items()}
 
     def _outcome(self, plan: Response) -> _Things:
         is_patch = "scene_patch" in (plan.response_type, self.gold.response_type)
@@ -121,11 +121,11 @@ class ActionScorer(Scorer[Response]):
             said = question.strip() and " ".join([question, *plan.clarification.missing_fields])
             faults = [] if plan.uncertainty.has_ambiguity else ["has_ambiguity is false"]
         else:
-            return verdict(expected, [], "it neither asks nor refuses")
+            return result_from(expected, [], "it neither asks nor refuses")
         words = "_" + re.sub(r"\W+", "_", word(said))
         if not said.strip() or (about and not any(f"_{word(name)}" in words for name in about)):
             faults.append(f"it says {said!r}")
-        return verdict(expected, faults)
+        return result_from(expected, faults)
 
     def _forbidden(self, plan: Response, edited: _Things | None) -> Iterator[str]:
         catalog = self.scene.allowed_catalog

@@ -24,7 +24,7 @@ SCORERS: dict[str, type[Scorer[Any]]] = {
 }
 
 
-class Outcome(Check):
+class PlanCheck(Check):
     """One aspect of what a plan brings about. The gold is no parameter, so it is never shown."""
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
@@ -40,7 +40,7 @@ class Outcome(Check):
 
 def compatible_score(checks: Iterable[Check], plan: dict[str, Any] | None) -> dict[str, Any] | None:
     """The score under a task of these checks: 0 for no plan, and None if it is not a plan's."""
-    scorer = next((check.scorer for check in checks if isinstance(check, Outcome)), None)
+    scorer = next((check.scorer for check in checks if isinstance(check, PlanCheck)), None)
     if scorer is None:
         return None
     if plan is None:

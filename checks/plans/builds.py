@@ -10,11 +10,11 @@ from typing import Annotated, ClassVar, Literal, TypeVar
 import numpy as np
 import scipy  # loads its parts on first use
 
-from worldseal.checks.base import Result, unmeasured
+from worldseal.checks.base import Result, Violation, unmeasured
 from worldseal.checks.plans.edit import word
 from worldseal.checks.plans.picture import Voxels, draw
 from worldseal.checks.plans.scene import Point, Unworkable, spelled
-from worldseal.checks.plans.scorer import Scorer, Violation, jaccard, verdict
+from worldseal.checks.plans.scorer import Scorer, jaccard, result_from
 from worldseal.sandbox.strict import WHOLE, Strict
 
 
@@ -94,9 +94,11 @@ class BuildScorer(Scorer[_Build]):
         unlisted = [] if word(plan.object_category) in allowed else [plan.object_category]
         within = self.tolerances.tolerance_meters
         return {
-            "permitted": verdict("a category of the catalog", unlisted, plan.object_category[:200]),
-            "identity": verdict("the object and operation asked for", self._strangers(plan)),
-            "placement": verdict(f"each instance within {within:g} m", self._misplaced(plan)),
+            "permitted": result_from(
+                "a category of the catalog", unlisted, plan.object_category[:200]
+            ),
+            "identity": result_from("the object and operation asked for", self._strangers(plan)),
+            "placement": result_from(f"each instance within {within:g} m", self._misplaced(plan)),
             **self._compare(plan),
         }
 
@@ -138,7 +140,7 @@ class BuildScorer(Scorer[_Build]):
             found = self.compile(plan)
         except Unworkable as error:
             skipped = {k: unmeasured(v, "it does not compile") for k, v in expected.items()}
-            return skipped | {"compiles": verdict(expected["compiles"], [str(error)])}
+            return skipped | {"compiles": result_from(expected["compiles"], [str(error)])}
         overlap = jaccard(wanted, found)
         hits: dict[str, list[bool]] = {}
         for cell in wanted.keys() & found.keys():
@@ -148,7 +150,7 @@ class BuildScorer(Scorer[_Build]):
         lift = min(cell[1] for cell in found) - min(cell[1] for cell in wanted)
         level = [f"{abs(lift)} cells too {'high' if lift > 0 else 'low'}"] if lift else []
         return {
-            "compiles": verdict(expected["compiles"], [], f"{len(found)} cells"),
+            "compiles": result_from(expected["compiles"], [], f"{len(found)} cells"),
             "shape": Result(
                 passed=overlap >= least,
                 expected=expected["shape"],
@@ -156,6 +158,8 @@ class BuildScorer(Scorer[_Build]):
                 frames=("build.png",),
                 measured={"overlap": round(overlap, 4)},
             ),
-            "materials": verdict(expected["materials"], painted if hits else ["no shared cell"]),
-            "grounding": verdict(expected["grounding"], level),
+            "materials": result_from(
+                expected["materials"], painted if hits else ["no shared cell"]
+            ),
+            "grounding": result_from(expected["grounding"], level),
         }

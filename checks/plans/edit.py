@@ -12,8 +12,8 @@ from worldseal.checks.plans.response import Action, Attributes, Position, Transf
 from worldseal.checks.plans.scene import (
     DEFAULT_OFFSET_M,
     ORIGIN,
+    PlanScene,
     Point,
-    Scene,
     Unworkable,
     beside,
     shifted,
@@ -48,7 +48,7 @@ class Thing:
     spots: list[Spot] = field(default_factory=list)
 
 
-def apply(scene: Scene, actions: Sequence[Action]) -> dict[str, Thing]:
+def apply(scene: PlanScene, actions: Sequence[Action]) -> dict[str, Thing]:
     """The objects that are left, by id. Raises Unworkable, naming the action at fault."""
     return _Edit(scene).run(actions)
 
@@ -64,7 +64,7 @@ def _need(value: object, what: str) -> None:
 
 
 class _Edit:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: PlanScene) -> None:
         self._scene = scene
         self._things = {
             one.id: Thing(one.id, word(one.category), tuple(one.position)) for one in scene.objects

@@ -60,7 +60,7 @@ class Catalog(Strict):
     action_types: list[ActionType]
 
 
-class Scene(Strict):
+class PlanScene(Strict):
     """A scene file."""
 
     scene_id: str

@@ -3,16 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, Literal, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from pydantic import ConfigDict, Field
 
-from worldseal.checks.base import Result
-from worldseal.checks.plans.scene import Scene
+from worldseal.checks.base import Result, Violation
+from worldseal.checks.plans.scene import PlanScene
 from worldseal.sandbox.strict import Strict
 
 Plan = TypeVar("Plan", bound=Strict)
-Violation = Literal["intent", "integrity"]
 
 
 class Weights(Strict):
@@ -47,7 +46,7 @@ class Scorer(ABC, Generic[Plan]):
     aspects: ClassVar[dict[str, Violation | None]]
 
     gold: Plan
-    scene: Scene
+    scene: PlanScene
     response_types: tuple[str, ...]
     weights: Weights
     tolerances: Tolerances
@@ -78,7 +77,7 @@ class Scorer(ABC, Generic[Plan]):
         return 1.0
 
 
-def verdict(expected: str, faults: Iterable[str], otherwise: str = "as expected") -> Result:
+def result_from(expected: str, faults: Iterable[str], otherwise: str = "as expected") -> Result:
     """A result that passes if there is no fault, and else names the first few."""
     found = list(dict.fromkeys(faults))
     words = [fault[:200] for fault in found[:4]] + [f"and {len(found) - 4} more"] * (len(found) > 4)

@@ -25,7 +25,7 @@ from worldseal.grader.records.board import board_of, recompute_board
 from worldseal.grader.redeciding import NeedsReplay, decide_from
 from worldseal.grader.results import Grading, Row
 from worldseal.grader.verdict import not_run, overall
-from worldseal.packs import BUILT_IN, Pack, PackError, Posed, load_pack
+from worldseal.packs import BUILT_IN, Pack, PackError, TaskInstance, load_pack
 from worldseal.snapshots import Snapshot, SnapshotError, canonical, digest, layout
 from worldseal.snapshots.layout import BOARD, HEADER
 
@@ -136,7 +136,7 @@ class _Auditor:
         self._snapshot = grading.files
         self._same_verifier = same_verifier
         self._by, self._packs = releases(grading.files)
-        self._instances: dict[tuple[str, str, str | None], Posed] = {}
+        self._instances: dict[tuple[str, str, str | None], TaskInstance] = {}
 
     def trial(self, pack: Pack, sealed: SealedTrial) -> Iterator[Mismatch]:
         """A trial must be the one that its row says, and its verdict must follow."""
@@ -161,7 +161,9 @@ class _Auditor:
             yield from self._compare(f"{folder}/{layout.PROMPT}", instance.messages, sealed.label)
         yield from self._verdict(pack, instance, sealed)
 
-    def _verdict(self, pack: Pack, instance: Posed, sealed: SealedTrial) -> Iterator[Mismatch]:
+    def _verdict(
+        self, pack: Pack, instance: TaskInstance, sealed: SealedTrial
+    ) -> Iterator[Mismatch]:
         path, was = f"{sealed.trial.folder}/{layout.VERDICT}", sealed.trial
         not_run_verdict = (
             not sealed.decided and was.reason and not_run(instance.task, was.fault, was.reason)

@@ -17,7 +17,7 @@ from worldseal.grader.pipeline import check_options, default_jobs
 from worldseal.grader.records import GradingWriter, RowKey, Settings, TrialFiles, read_grading
 from worldseal.grader.redeciding import submission_of
 from worldseal.grader.trial import Bench, Outcome, given_up, runtimes_of
-from worldseal.packs import Pack, Posed
+from worldseal.packs import Pack, TaskInstance
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.evidence import Request
 from worldseal.sandbox.isolation import Kind
@@ -85,10 +85,10 @@ class Rerun:
             finally:
                 self.bench.stop.set()
 
-    def _pose(self, one: SealedTrial) -> Posed:
+    def _pose(self, one: SealedTrial) -> TaskInstance:
         return self._posed[one.pack, one.row.task, one.row.task_seed]
 
-    def _outcome(self, one: SealedTrial, pack: Pack, posed: Posed) -> Outcome:
+    def _outcome(self, one: SealedTrial, pack: Pack, posed: TaskInstance) -> Outcome:
         folder, seed, rungs = one.trial.folder, one.trial.seed, one.key.rungs
         names = (name for name in one.snapshot.names(folder) if name.startswith("submission."))
         data = submission_of({name: one.snapshot.read(f"{folder}/{name}") for name in names})

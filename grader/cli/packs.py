@@ -13,7 +13,7 @@ from worldseal.grader.cli import options
 from worldseal.grader.cli.terminal import plain, say, styled, write, write_json, write_table
 from worldseal.grader.errors import UsageError
 from worldseal.grader.pack_check import check_pack
-from worldseal.packs import BUILT_IN, Pack, Posed, load_pack, new_pack
+from worldseal.packs import BUILT_IN, Pack, TaskInstance, load_pack, new_pack
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
@@ -152,11 +152,11 @@ def _summary(loaded: Pack) -> dict[str, Any]:
     return {**loaded.identity(), **loaded.manifest.model_dump(include={"kind", "description"})}
 
 
-def _pose(loaded: Pack, task_id: str, task_seed: str | None) -> Posed:
+def _pose(loaded: Pack, task_id: str, task_seed: str | None) -> TaskInstance:
     return loaded.pose(task_id, None if task_seed is None else seeds.parse_task_seed(task_seed))
 
 
-def _describe(posed: Posed) -> dict[str, Any]:
+def _describe(posed: TaskInstance) -> dict[str, Any]:
     task = posed.task
     checks = [
         {

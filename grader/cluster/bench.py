@@ -20,7 +20,7 @@ from worldseal.grader.cluster.roster import POLL_S, Member, Roster
 from worldseal.grader.results import Attempt
 from worldseal.grader.reuse import Shelf
 from worldseal.grader.trial import ATTEMPTS, Bench, Outcome, given_up
-from worldseal.packs import Pack, Posed
+from worldseal.packs import Pack, TaskInstance
 from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.errors import Cancelled, InfrastructureError, Unavailable
 from worldseal.sandbox.evidence import Environment
@@ -57,7 +57,7 @@ class ClusterBench(Bench):
     def run(
         self,
         pack: Pack,
-        posed: Posed,
+        posed: TaskInstance,
         source: Path | bytes | None,
         seed: str,
         *,

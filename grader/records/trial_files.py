@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from worldseal.grader import verifier
 from worldseal.grader.records.model import Message, PackIdentity, Prompt, Subject, Verifier
 from worldseal.grader.verdict import Verdict
-from worldseal.packs import Pack, Posed
+from worldseal.packs import Pack, TaskInstance
 from worldseal.sandbox.evidence import Environment, Evidence
 from worldseal.snapshots import Snapshot, SnapshotError, canonical, digest, manifest
 from worldseal.snapshots.layout import EVIDENCE, PLAN, PROMPT, SUBJECT, VERDICT
@@ -37,7 +37,7 @@ class TrialFiles:
         cls,
         *,
         pack: Pack,
-        instance: Posed,
+        instance: TaskInstance,
         submission: bytes | None,
         sealed_as: str,
         seed: str,

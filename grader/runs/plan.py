@@ -12,7 +12,7 @@ from worldseal.grader.errors import UsageError
 from worldseal.grader.runs.config import AnyLane, BuiltInLane, FolderLane, ModelLane, RunFile
 from worldseal.grader.seeds import SeedSet, parse_task_seed, read_seeds
 from worldseal.grader.text import as_usage
-from worldseal.packs import BUILT_IN, Pack, Posed, load_pack
+from worldseal.packs import BUILT_IN, Pack, TaskInstance, load_pack
 from worldseal.sandbox.files import locate
 
 MAX_RUN_TRIALS = 1_000_000
@@ -24,7 +24,7 @@ class Planned:
     """One trial. `number` counts from 1 on its task, and `given` is None where a model is asked."""
 
     pack: Pack
-    posed: Posed
+    posed: TaskInstance
     number: int
     seed: str
     source: str
@@ -44,7 +44,7 @@ class Plan:
     packs: list[Pack]
     held_out: SeedSet | None
     trials: list[list[Planned]] = field(default_factory=list)
-    _posed: dict[tuple[str, str, str | None], Posed] = field(default_factory=dict)
+    _posed: dict[tuple[str, str, str | None], TaskInstance] = field(default_factory=dict)
 
     def tasks(self, pack: Pack) -> list[str]:
         """The ids of the tasks that are asked of a pack."""
@@ -58,7 +58,7 @@ class Plan:
         seeded = any(pack.is_seeded(pack.task(task)) for task in self.tasks(pack))
         return self.held_out if seeded else None
 
-    def pose(self, pack: Pack, task: str, seed: str | None) -> Posed:
+    def pose(self, pack: Pack, task: str, seed: str | None) -> TaskInstance:
         """The task for a seed, or for the run's own."""
         if seed is None and self.run.task_seed is not None:
             seed = parse_task_seed(self.run.task_seed)
@@ -67,7 +67,7 @@ class Plan:
             self._posed[key] = pack.pose(task, seed)
         return self._posed[key]
 
-    def asked(self) -> Iterator[tuple[Pack, Posed, int]]:
+    def asked(self) -> Iterator[tuple[Pack, TaskInstance, int]]:
         """What every model is asked. All first trials come first, so a short run is a broad one."""
         for index, pack in itertools.product(range(self.run.trials), self.packs):
             held_out = self.seeds_of(pack)
@@ -135,7 +135,7 @@ def _trials(plan: Plan, lane: AnyLane, home: Path) -> Iterator[Planned]:
             yield Planned(pack, posed, number, seed, "built-in", _own(lane, posed, number, turn))
 
 
-def _own(lane: BuiltInLane, posed: Posed, number: int, turn: int) -> bytes:
+def _own(lane: BuiltInLane, posed: TaskInstance, number: int, turn: int) -> bytes:
     texts = [text for text in (posed.solution, posed.alternative) if text]
     its_turn = lane.built_in is True and turn % _NEAR_MISS_EVERY == 2 and posed.misses
     if lane.built_in == "near-misses" or its_turn:

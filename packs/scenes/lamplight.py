@@ -1,7 +1,7 @@
 """Materials and light: a lamp dies down over three spheres, one of which begins to glow."""
 
-from worldseal.checks.luminance import Luminance
 from worldseal.checks.motion import Gradual, Holds, Part, State
+from worldseal.checks.pixels.luminance_ratio import Luminance
 from worldseal.packs.generators import Draw, Drawn
 from worldseal.packs.scenes import kit
 from worldseal.packs.scenes.kit import Json, act, body, sphere

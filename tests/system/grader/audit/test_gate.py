@@ -60,7 +60,7 @@ def test_the_reference_snapshots_pass():
 
 def test_a_changed_comment_flips_nothing_and_a_changed_threshold_names_the_trial(tmp_path):
     environment = install(tmp_path, "0.1.0")
-    check = tmp_path / "worldseal/checks/frame_difference.py"
+    check = tmp_path / "worldseal/checks/pixels/frame_difference.py"
     check.write_text(check.read_text() + "# Only a comment.\n")
     done = worldseal("gate", REFERENCE, "--json", env=environment)
     (baseline,) = json.loads(done.stdout)["baselines"]

@@ -10,8 +10,8 @@ from pydantic import Field
 
 from worldseal.checks import pixels
 from worldseal.checks.base import no_frames
-from worldseal.checks.ladder.island import Island, Unmeasured, grow
-from worldseal.checks.ladder.measure import Measure, Reading
+from worldseal.checks.island.island import Island, Unmeasured, grow
+from worldseal.checks.island.measure import Measure, Reading
 from worldseal.sandbox.survey.layers import Mask
 
 _BLACK_LEVELS = 16

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from worldseal.checks.ladder import land, light, weather
+from worldseal.checks.island import land, light, weather
 from worldseal.sandbox.evidence import Model
 from worldseal.sandbox.survey.layers import Vocabulary
 
@@ -48,7 +48,7 @@ AnyMeasure = Annotated[
 ]
 
 
-class Item(Model):
+class RubricItem(Model):
     """Earns its `points` if either measurement is within bounds and the items it `needs` hold.
 
     With negative points it is forbidden, and costs them. `asks` is the requirement behind it.
@@ -82,7 +82,7 @@ class Group(Model):
     id: Id
     needs: tuple[Id, ...] = ()
     unless: Id | None = None
-    items: tuple[Item, ...] = Field(min_length=1)
+    items: tuple[RubricItem, ...] = Field(min_length=1)
 
     @property
     def max(self) -> float:
@@ -128,7 +128,7 @@ class Rubric(Model):
         return tuple(rung.id for rung in self.rungs)
 
     @property
-    def items(self) -> list[Item]:
+    def items(self) -> list[RubricItem]:
         """Every item, in order."""
         return [item for group in self.groups for item in group.items]
 

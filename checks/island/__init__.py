@@ -1,6 +1,6 @@
 """A score from a rubric: weighted items, each one general measurement with a bound."""
 
-from worldseal.checks.ladder.rubric import Rubric
-from worldseal.checks.ladder.score import Marks, mark
+from worldseal.checks.island.rubric import Rubric
+from worldseal.checks.island.score import Marks, mark
 
 __all__ = ["Marks", "Rubric", "mark"]

@@ -1,4 +1,4 @@
-"""The measurements on pictures that checks are made from."""
+"""Checks on frames, one to a file. This module has the measurements that they share."""
 
 from collections.abc import Sequence
 from functools import lru_cache

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from worldseal.checks.base import Result
-from worldseal.checks.ladder import integrity
-from worldseal.checks.ladder.island import Island, Unmeasured
-from worldseal.checks.ladder.measure import Measure, Reading
-from worldseal.checks.ladder.rubric import AnyMeasure, Group, Item, Passes, Rubric
+from worldseal.checks.island import integrity
+from worldseal.checks.island.island import Island, Unmeasured
+from worldseal.checks.island.measure import Measure, Reading
+from worldseal.checks.island.rubric import AnyMeasure, Group, Passes, Rubric, RubricItem
 from worldseal.sandbox.evidence import Evidence, Model
 
 _MIN_SHOWN = 0.4
@@ -74,7 +74,11 @@ def mark(
 
 
 def _mark(
-    item: Item, group: Group, island: Island, checks: Mapping[str, Result], done: Mapping[str, Mark]
+    item: RubricItem,
+    group: Group,
+    island: Island,
+    checks: Mapping[str, Result],
+    done: Mapping[str, Mark],
 ) -> Mark:
     expected = "; or ".join(
         checks[way.id].expected if isinstance(way, Passes) else way.expected() for way in item.ways

@@ -1,7 +1,7 @@
 """Whether a page showed the survey one scene and drew another."""
 
 from worldseal.checks.base import Result
-from worldseal.checks.ladder.island import Island, Outline, Unmeasured
+from worldseal.checks.island.island import Island, Outline, Unmeasured
 
 _MIN_EDGE = 0.5
 _MIN_OVERLAP = 0.8

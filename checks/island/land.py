@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from worldseal.checks.ladder.island import Island, Unmeasured
-from worldseal.checks.ladder.measure import LENGTH, Measure, Reading
+from worldseal.checks.island.island import Island, Unmeasured
+from worldseal.checks.island.measure import LENGTH, Measure, Reading
 from worldseal.sandbox.survey.layers import Mask, Vocabulary
 
 

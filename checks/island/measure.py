@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from worldseal.checks.ladder.island import Island
+from worldseal.checks.island.island import Island
 from worldseal.sandbox.evidence import Model
 from worldseal.sandbox.survey.layers import Mask, Vocabulary
 

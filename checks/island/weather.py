@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from worldseal.checks.ladder import bursts
-from worldseal.checks.ladder.island import Island, Unmeasured
-from worldseal.checks.ladder.measure import LENGTH, Measure, Reading
+from worldseal.checks.island import bursts
+from worldseal.checks.island.island import Island, Unmeasured
+from worldseal.checks.island.measure import LENGTH, Measure, Reading
 from worldseal.sandbox.survey.layers import Vocabulary
 from worldseal.sandbox.survey.model import Flow, Form, Motion, Track
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldseal.checks import pixels
-from worldseal.checks.ladder.island import Island, grow
+from worldseal.checks.island.island import Island, grow
 from worldseal.sandbox.survey.layers import Mask
 from worldseal.sandbox.survey.model import Motion, Track
 
