@@ -18,6 +18,9 @@ _WHY = {
 class Loads(Check):
     """No uncaught error, crash or library that fails to load, within the limits."""
 
+    NEEDS = ("browser",)
+    ROLE = "loading"
+
     def run(self, evidence: Evidence) -> Result:
         missing = [request for request in evidence.requests if request.outcome != "served"]
         scripts = [request for request in missing if request.script]

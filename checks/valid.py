@@ -7,6 +7,9 @@ from worldseal.sandbox.evidence import Evidence
 class Valid(Check):
     """The document has no flaw. Every flaw that it has is named, one a line."""
 
+    NEEDS = ("document",)
+    ROLE = "validity"
+
     def run(self, evidence: Evidence) -> Result:
         expected = "one JSON document that follows its format"
         if evidence.flaws is None:

@@ -94,5 +94,5 @@ def _kept(
             now = bench.environment.model_dump() if bench.environment else {}
             if other := [part for part in now if now[part] != subject["environment"].get(part)]:
                 raise refuse(f"it was drawn with another {', '.join(other)}")
-            kept[name, task.id, seed] = set((trial.score or {}).get("parts", ()))
+            kept[name, task.id, seed] = set(trial.score.parts if trial.score else ())
     return kept

@@ -1,12 +1,14 @@
 """From evidence to a trial's verdict, and from verdicts to a submission's status."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, Literal
+from typing import Annotated, Literal
 
-from worldseal.checks import Evidence, Result, island
-from worldseal.checks.base import unmeasured
-from worldseal.checks.plans.artifacts import compatible_score
-from worldseal.checks.valid import Valid
+from pydantic import PlainSerializer
+
+from worldseal.checks import Evidence, Result, Score
+from worldseal.checks.base import CheckResult as CheckResult
+from worldseal.checks.base import Role, unmeasured
+from worldseal.checks.score import Voided
 from worldseal.packs import Task
 from worldseal.packs.model import CheckUse
 from worldseal.sandbox.evidence import Model
@@ -15,16 +17,8 @@ from worldseal.sandbox.flaws import Flaw
 Status = Literal["accepted", "rejected", "blocked", "inconclusive", "cancelled"]
 Fault = Literal["submission", "infrastructure"]
 
-# What any rendered scene must do. The other checks are a task's own requirements.
-GENERAL_CHECKS = ("valid", "loads", "not-blank", "moves", "repeatable")
+_MAX_LOAD_ERROR_CHARS = 4000
 _NO_WEBGPU = "unsupported: the page needs WebGPU, which the rasteriser does not offer"
-
-
-class CheckResult(Result):
-    """A check's result under the id that its task gives it."""
-
-    id: str
-    required: bool
 
 
 class Verdict(Model):
@@ -37,53 +31,73 @@ class Verdict(Model):
     fault: Fault | None
     violation: str | None = None
     checks: tuple[CheckResult, ...]
-    score: dict[str, Any] | None = None
+    score: Annotated[Score, PlainSerializer(dict)] | None = None
     reason: str | None = None
     errors: tuple[Flaw, ...] = ()
+
+    def checks_for(self, *roles: Role) -> list[CheckResult]:
+        """The results of the checks that have one of these roles."""
+        return [check for check in self.checks if check.role in roles]
 
     @property
     def is_valid(self) -> bool | None:
         """Whether it looked plausible: it was valid, or as a page it loaded. None if unknown."""
         if self.status == "blocked" and self.fault == "submission":
             return False
-        passed = {check.id: check.passed for check in self.checks}
-        return passed.get("valid", passed.get("loads"))
+        passed = {c.passed for c in self.checks_for("validity") or self.checks_for("loading")}
+        if False in passed:
+            return False
+        return True if passed == {True} else None
 
     @property
     def is_false_success(self) -> bool:
         """Whether it looked plausible and was rejected all the same, with no violation."""
         return bool(self.status == "rejected" and self.is_valid and not self.violation)
 
+    @property
+    def reward(self) -> float | None:
+        """The score's share of its maximum; without a score, 1 if accepted and else 0.
+
+        It is 0 for what is void, invalid, fails to load or is blank, and None only if the grader
+        failed or the trial was cancelled.
+        """
+        if self.fault == "infrastructure" or self.status == "cancelled":
+            return None
+        shows = all(check.passed for check in self.checks_for("validity", "loading", "visibility"))
+        if not shows or self.errors or self.violation == "integrity":
+            return 0.0
+        if self.score and self.score.max:
+            return self.score.share
+        return float(self.status == "accepted")
+
+    @property
+    def load_errors(self) -> str | None:
+        """Why it was invalid or did not load. It reveals nothing of the task's own checks."""
+        if self.is_valid is False and self.reason:
+            return self.reason
+        failed = [c.actual for c in self.checks_for("validity", "loading") if c.passed is False]
+        return failed[0][:_MAX_LOAD_ERROR_CHARS] if failed else None
+
 
 def decide(task: Task, evidence: Evidence, rungs: Collection[str] | None = None) -> Verdict:
-    """Run the task's checks, and score these rungs of its rubric, or all.
+    """Run the task's checks and score it: with a rubric, on these rungs or else on all.
 
-    Accepted means that every required check passed. A page that drew another scene than it showed
-    the survey is voided: it fails one more check, `same-scene`, and has no score. Of the two
-    violations, integrity comes first.
+    Accepted means that every required check passed. An integrity violation voids the trial, which
+    then has no score; it takes precedence over an intent violation.
     """
     results = tuple(_run(use, evidence) for use in task.checks)
-    if evidence.lacks_webgpu and not all(one.passed for one in results if one.required):
+    accepted = all(result.passed for result in results if result.required)
+    if evidence.lacks_webgpu and not accepted:
         return not_run(task, "infrastructure", _NO_WEBGPU)
-    failed = (use for use, one in zip(task.checks, results, strict=True) if one.passed is False)
-    violations = {use.violation for use in failed}
+    failed = {result.id for result in results if result.passed is False}
+    violations = {use.violation for use in task.checks if use.id in failed}
     if "integrity" in violations:
-        return Verdict(status="rejected", fault="submission", violation="integrity", checks=results)
-    score = compatible_score((use.check for use in task.checks), evidence.plan)
-    if evidence.recording:
-        score = _requirements_met(results)
-    if task.rubric:
-        marks = island.mark(task.rubric, evidence, {one.id: one for one in results}, rungs)
-        if marks.integrity and not marks.integrity.passed:
-            voiding = CheckResult(id="same-scene", required=True, **marks.integrity.model_dump())
-            return Verdict(
-                status="rejected",
-                fault="submission",
-                violation="integrity",
-                checks=(*results, voiding),
-            )
-        score = marks.score
-    if all(result.passed for result in results if result.required):
+        return _void(*results)
+    try:
+        score = task.scoring.score(evidence, results, rungs)
+    except Voided as voided:
+        return _void(*results, voided.result)
+    if accepted:
         return Verdict(status="accepted", fault=None, checks=results, score=score)
     return Verdict(
         status="rejected",
@@ -95,38 +109,32 @@ def decide(task: Task, evidence: Evidence, rungs: Collection[str] | None = None)
     )
 
 
+def _void(*results: CheckResult) -> Verdict:
+    return Verdict(status="rejected", fault="submission", violation="integrity", checks=results)
+
+
 def _run(use: CheckUse, evidence: Evidence) -> CheckResult:
-    if evidence.flaws and not isinstance(use.check, Valid):
-        result = unmeasured("a valid document", "the document is not valid")
-    else:
-        result = use.check.run(evidence)
-    return CheckResult(id=use.id, required=use.required, **result.model_dump())
+    if evidence.flaws and "document" not in use.check.NEEDS:
+        return _labelled(use, unmeasured("a valid document", "the document is not valid"))
+    return _labelled(use, use.check.run(evidence))
 
 
-def _requirements_met(results: Sequence[CheckResult]) -> dict[str, Any]:
-    """A spec's score: a point for each of its task's own checks. Validity is no part of it."""
-    own = {one.id: int(bool(one.passed)) for one in results if one.id not in GENERAL_CHECKS}
-    parts = {name: {"total": point, "max": 1} for name, point in own.items()}
-    return {"total": sum(own.values()), "max": len(own), "parts": parts}
+def _labelled(use: CheckUse, result: Result) -> CheckResult:
+    role = use.role or use.check.default_role()
+    return CheckResult(id=use.id, required=use.required, role=role, **result.model_dump())
 
 
 def not_run(task: Task, fault: Fault | None, reason: str) -> Verdict:
     """The verdict on a trial without evidence: blocked, or cancelled if nobody is at fault."""
-    is_page = not any(isinstance(use.check, Valid) for use in task.checks)
-    results = tuple(
-        CheckResult(
-            id=use.id,
-            required=use.required,
-            passed=None,
-            expected="a page that can be run" if is_page else "a JSON document",
-            actual=f"not measured: {reason}",
-        )
-        for use in task.checks
+    needs_document = any("document" in use.check.NEEDS for use in task.checks)
+    result = unmeasured("a JSON document" if needs_document else "a page that can be run", reason)
+    return Verdict(
+        status="blocked" if fault else "cancelled",
+        fault=fault,
+        checks=tuple(_labelled(use, result) for use in task.checks),
+        score=task.scoring.score_unreadable() if fault == "submission" else None,
+        reason=reason,
     )
-    status: Status = "blocked" if fault else "cancelled"
-    own_fault = (use.check for use in task.checks if fault == "submission")
-    score = compatible_score(own_fault, None)
-    return Verdict(status=status, fault=fault, checks=results, score=score, reason=reason)
 
 
 def overall(verdicts: Sequence[Verdict]) -> Status:

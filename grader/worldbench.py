@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from worldseal.checks import Score
 from worldseal.grader.errors import UsageError
 from worldseal.grader.results import Grading, Row, Trial
 
@@ -19,7 +20,7 @@ def export(grading: Grading, out: Path) -> list[Path]:
     export left in a folder is replaced; nothing else is overwritten. Returns the files' paths.
     """
     rungs = [
-        t.score for row in grading.results for t in row.trials if t.score and "partial" in t.score
+        t.score for row in grading.results for t in row.trials if t.score and t.score.has_rungs
     ]
     if not rungs and not any(pack.get("name") == "island" for pack in grading.header["packs"]):
         raise UsageError("this snapshot has no ladder scores; grade with --pack island")
@@ -32,7 +33,7 @@ def export(grading: Grading, out: Path) -> list[Path]:
     stale = [
         _earlier_files(folder, grading.files.names(trial.folder)) for _, trial, folder in exports
     ]
-    most = rungs[0]["max"] if rungs else 280
+    most = rungs[0].max if rungs else 280
     for (row, trial, folder), old in zip(exports, stale, strict=True):
         folder.mkdir(parents=True, exist_ok=True)
         files = grading.files.read_folder(trial.folder)
@@ -51,26 +52,26 @@ def _chosen(row: Row) -> Trial:
 
 def _result(grading: Grading, row: Row, trial: Trial, most: float) -> dict[str, Any]:
     """A trial that we failed to run, a voided one and a partial one have null for a total."""
-    score = trial.score or {}
-    total = 0 if trial.status == "blocked" and trial.fault == "submission" else score.get("total")
+    score = trial.score or Score(None, most)
+    total = 0 if trial.status == "blocked" and trial.fault == "submission" else score.total
     return {
         "model": row.submission,
         "passed": row.status == "accepted",
         "total_score": total,
-        "total_max_score": score.get("max", most),
-        "pct": None if total is None else round(100 * total / score.get("max", most), 1),
+        "total_max_score": score.max,
+        "pct": None if total is None else round(100 * total / score.max, 1),
         "checks": {
             name: {
-                "title": part["title"],
-                "score": part["total"],
-                "max_score": part["max"],
-                "passed": part["total"] == part["max"],
-                "items": part["items"],
+                "title": part.title,
+                "score": part.total,
+                "max_score": part.max,
+                "passed": part.total == part.max,
+                "items": [mark.model_dump(mode="json") for mark in part.items],
             }
-            for name, part in score.get("parts", {}).items()
+            for name, part in score.parts.items()
         },
         "status": row.status,
-        "partial": score.get("partial", False),
+        "partial": bool(score.partial),
         "violation": trial.violation,
         "reason": trial.reason,
         "required_checks": [check.model_dump(mode="json") for check in trial.checks],
@@ -78,7 +79,7 @@ def _result(grading: Grading, row: Row, trial: Trial, most: float) -> dict[str, 
         "trial": trial.id,
         "sandbox": row.sandbox,
         "trials": [
-            {"id": t.id, "seed": t.seed, "status": t.status, "total": (t.score or {}).get("total")}
+            {"id": t.id, "seed": t.seed, "status": t.status, "total": t.score and t.score.total}
             for t in row.trials
         ],
     }

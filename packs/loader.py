@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from worldseal.packs import suites
 from worldseal.packs.judging import parse_rubric
+from worldseal.packs.kinds import KINDS
 from worldseal.packs.model import Manifest, Task, explain
 from worldseal.packs.notation import check_size, parse_toml
 from worldseal.packs.pack import Pack
@@ -46,7 +47,7 @@ def load_pack(name: str | Path) -> Pack:
     path = _HERE / name if name in BUILT_IN else Path(name)
     path = path.parent if path.name.lower() == MANIFEST else path
     if os.path.lexists(locate(path, MANIFEST)):
-        return _load(Folder(path, {}))
+        return _refuse_unmet_needs(_load(Folder(path, {})))
     is_suite = path.suffix.lower() in suites.SUFFIXES and os.path.lexists(path) and path.is_file()
     if is_suite or os.path.lexists(locate(path, "tasks")):
         return _load(_foreign_suite(path.resolve()))
@@ -99,12 +100,13 @@ def _load(source: Source) -> Pack:
         return parse_toml(source.read(name), source.where(name))
 
     stated = parse_toml(source.read(MANIFEST), source.where(MANIFEST))
-    plans = _plan_tasks(source, stated) if stated.get("kind") == "plan" else []
     shared = stated.pop("every_task", {})
     if not isinstance(shared, dict):
         raise PackError(f"{source.where(MANIFEST)}: every_task must be a table")
     if len(shared) > len(Task.model_fields):
         raise PackError(f"{source.where(MANIFEST)}: every_task has more keys than a task can have")
+    kind = KINDS.get(str(stated.get("kind")))
+    plans = _plan_tasks(source, stated, shared) if kind and kind.has_suite else []
     for entry in stated["tasks"] if isinstance(stated.get("tasks"), list) else ():
         if not isinstance(entry, dict):
             continue
@@ -124,14 +126,36 @@ def _load(source: Source) -> Pack:
             source.read(file)
     if manifest.judges:
         parse_rubric(source.read(manifest.judges), source.where(manifest.judges))
-    pack = Pack(manifest, source.files, {one.task.id: one for one in plans})
+    pack = Pack(manifest, source.files, {plan.task.id: plan for plan in plans})
     for task in manifest.tasks:
         pack.pose(task.id)
     return pack
 
 
-def _plan_tasks(source: Source, stated: dict[str, Any]) -> list[suites.PlanTask]:
-    """Puts the tasks of the manifest's suite in the place of its name."""
+def _refuse_unmet_needs(pack: Pack) -> Pack:
+    """A check without its evidence would reject everything. A sealed pack must open anyway."""
+    for task in (pack.pose(stated.id).task for stated in pack.manifest.tasks):
+        supplied, frames = pack.kind.evidence(task.shots), pack.kind.selectors(task.shots)
+        where = f"in the task {task.id} of the {pack.manifest.kind} pack {pack.manifest.name}"
+        if task.rubric and "island" not in supplied:
+            raise PackError(f"{where}, the rubric needs an island's survey, which only a page has")
+        for use in task.checks:
+            for what, needed, given in (
+                ("evidence", use.check.NEEDS, supplied),
+                ("frames", use.check.selectors(), frames),
+            ):
+                if missing := set(needed) - given:
+                    raise PackError(
+                        f"{where}, the check {use.id} needs the {what} "
+                        f"{', '.join(sorted(missing))}, and gets only {', '.join(sorted(given))}"
+                    )
+    return pack
+
+
+def _plan_tasks(
+    source: Source, stated: dict[str, Any], shared: dict[str, Any]
+) -> list[suites.PlanTask]:
+    """Load the manifest's suite, and put its tasks into the manifest."""
     suite, splits = stated.pop("suite", None), stated.pop("splits", {})
     names = [suite, *splits.values()] if isinstance(splits, dict) else [None]
     if "tasks" in stated or not all(isinstance(name, str) for name in names):
@@ -139,6 +163,9 @@ def _plan_tasks(source: Source, stated: dict[str, Any]) -> list[suites.PlanTask]
             f"{source.where(MANIFEST)}: a pack of plans has no tasks of its own; it names a file "
             "as its suite, and one for each of its splits"
         )
-    plans = suites.load_tasks(source, suite, splits)
-    stated["tasks"] = [one.task for one in plans]
+    try:
+        plans = suites.load_tasks(source, suite, splits, shared.get("checks", []))
+    except ValidationError as error:
+        raise PackError(f"{source.where(MANIFEST)}: every_task.checks: {explain(error)}") from error
+    stated["tasks"] = [plan.task for plan in plans]
     return plans

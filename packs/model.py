@@ -1,15 +1,24 @@
 """A pack as `pack.toml` states it."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, Self
 
-from pydantic import Field, PrivateAttr, ValidationError, model_validator
+from pydantic import (
+    Field,
+    PrivateAttr,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from worldseal.checks import Check, find_check
-from worldseal.checks.base import Violation
-from worldseal.checks.island import Rubric
+from worldseal.checks.base import Role, Violation
+from worldseal.checks.island import CHECKS_RUNG, Rubric, RubricScoring
 from worldseal.checks.registry import name_of
+from worldseal.checks.score import Scoring
+from worldseal.packs.kinds import KINDS
 from worldseal.sandbox.evidence import Limits, Model
 from worldseal.sandbox.shots import Shots
 
@@ -17,33 +26,37 @@ MAX_TASKS = 5000
 _MAX_EXPLAINED = 20
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
+Points = Annotated[float, Field(ge=0, le=1_000_000, strict=True, allow_inf_nan=False)]
 
 
 def explain(error: ValidationError) -> str:
     """The problems on one line, each with the place where it is."""
     problems = error.errors(include_url=False, include_input=False)
     # Pydantic calls a list too short when it has only dropped the members that it reports.
-    holders = {one["loc"][:end] for one in problems for end in range(len(one["loc"]))}
-    said = [
-        ": ".join(filter(None, [".".join(map(str, one["loc"])), one["msg"]]))
-        for one in problems
-        if one["type"] != "too_short" or one["loc"] not in holders
+    parents = {p["loc"][:end] for p in problems for end in range(len(p["loc"]))}
+    lines = [
+        ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
+        for problem in problems
+        if problem["type"] != "too_short" or problem["loc"] not in parents
     ]
-    if len(said) > _MAX_EXPLAINED:
-        said[_MAX_EXPLAINED:] = [f"and {len(said) - _MAX_EXPLAINED} more"]
-    return "; ".join(said).replace("Value error, ", "")
+    if len(lines) > _MAX_EXPLAINED:
+        lines[_MAX_EXPLAINED:] = [f"and {len(lines) - _MAX_EXPLAINED} more"]
+    return "; ".join(lines).replace("Value error, ", "")
 
 
 class CheckUse(Model):
     """A check in a task: `use` names it (by default `id` does), and `with` sets its parameters.
 
-    To fail it is the `violation` that it names, if any.
+    A pass earns its `points`, and a failure counts as its `violation`. `role` replaces the role
+    that the check declares.
     """
 
     id: Name
     use: str | None = None
     required: bool = True
     violation: Violation | None = None
+    points: Points | None = None
+    role: Role | None = None
     parameters: dict[str, Any] = Field(default_factory=dict, alias="with")
     _check: Check = PrivateAttr()
 
@@ -62,10 +75,17 @@ class CheckUse(Model):
         return self
 
     @classmethod
-    def of(cls, check_id: str, check: Check, violation: Violation | None = None) -> "CheckUse":
+    def of(
+        cls,
+        check_id: str,
+        check: Check,
+        violation: Violation | None = None,
+        points: float | None = None,
+    ) -> "CheckUse":
         """A required check that was built in code."""
         name = name_of(check) or type(check).__name__.lower()
-        use = cls.model_construct(id=check_id, use=name, violation=violation)
+        points = None if points is None else TypeAdapter(Points).validate_python(points)
+        use = cls.model_construct(id=check_id, use=name, violation=violation, points=points)
         use._check = check
         return use
 
@@ -84,7 +104,7 @@ class NearMiss(Model):
 
 
 class Task(Model):
-    """`prompt` and `solution` are files of the pack. A `rubric` gives a score beside the checks.
+    """`prompt` and `solution` are files of the pack. A `rubric` scores an island.
 
     A `generator` draws the task's numbers from a task seed, and adds checks and solutions.
     """
@@ -99,6 +119,25 @@ class Task(Model):
     checks: tuple[CheckUse, ...]
     rubric: Rubric | None = None
     near_misses: tuple[NearMiss, ...] = Field(default=(), max_length=100)
+    _scoring: Callable[[Mapping[str, float]], Scoring] = PrivateAttr(Scoring)
+
+    @property
+    def points(self) -> dict[str, float]:
+        """The points of the checks that state any, by their ids."""
+        return {use.id: use.points for use in self.checks if use.points is not None}
+
+    @property
+    def scoring(self) -> Scoring:
+        """How its trials are scored."""
+        if self.rubric:
+            return RubricScoring(self.points, self.rubric)
+        return self._scoring(self.points)
+
+    def scored_by(self, scoring: Callable[[Mapping[str, float]], Scoring]) -> Self:
+        """A copy of the task that is scored as its kind of submission is."""
+        task = self.model_copy()
+        task._scoring = scoring
+        return task
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
@@ -107,8 +146,8 @@ class Task(Model):
             raise ValueError(
                 f"the task {self.id} has no required check, so it would accept anything"
             )
-        _refuse_twins("checks", (use.id for use in self.checks))
-        _refuse_twins("near misses", (miss.name for miss in self.near_misses))
+        _refuse_duplicates("checks", (use.id for use in self.checks))
+        _refuse_duplicates("near misses", (miss.name for miss in self.near_misses))
         for use in self.checks:
             if unknown := use.check.selectors() - self.shots.selectors():
                 raise ValueError(
@@ -118,6 +157,8 @@ class Task(Model):
         if self.rubric:
             if self.shots.atlas is None:
                 raise ValueError(f"the task {self.id} has a rubric, so its shots need an atlas")
+            if self.points and CHECKS_RUNG in self.rubric.ids:
+                raise ValueError(f"checks with points make the rung {CHECKS_RUNG}; rename yours")
             self.rubric.check(self.shots.atlas.vocabulary, {use.id for use in self.checks})
         for miss in self.near_misses:
             if miss.fails not in required or self.solution is None:
@@ -130,19 +171,26 @@ class Manifest(Model):
 
     name: Name
     version: Name
-    kind: Literal["page", "scenespec", "plan"] = "page"
+    kind: str = "page"
     description: str = ""
     judges: str | None = None
     limits: Limits = Limits()
     tasks: tuple[Task, ...] = Field(min_length=1, max_length=MAX_TASKS)
 
+    @field_validator("kind")
+    @classmethod
+    def _check_kind(cls, kind: str) -> str:
+        if kind not in KINDS:
+            raise ValueError(f"there is no kind {kind!r}; the kinds are {', '.join(KINDS)}")
+        return kind
+
     @model_validator(mode="after")
     def _check_ids(self) -> Self:
-        _refuse_twins("tasks", (task.id for task in self.tasks))
+        _refuse_duplicates("tasks", (task.id for task in self.tasks))
         return self
 
 
-def _refuse_twins(what: str, names: Iterable[str]) -> None:
+def _refuse_duplicates(what: str, names: Iterable[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise ValueError(f"{count} {what} are called {name}")

@@ -1,4 +1,4 @@
-"""A loaded pack, and its tasks as they are posed for a task seed."""
+"""A loaded pack, and the instance of a task that a task seed gives."""
 
 import json
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from worldseal.checks.plans.scorer import Scorer
 from worldseal.packs.generators import Draw, Miss, find_generator
+from worldseal.packs.kinds import KINDS, Kind
 from worldseal.packs.model import Manifest, NearMiss, Task, explain
 from worldseal.packs.sources import MAX_FILE_BYTES, PackError
 from worldseal.packs.suites import PlanTask
@@ -21,9 +22,9 @@ DEFAULT_TASK_SEED = "1"
 
 @dataclass(frozen=True)
 class TaskInstance:
-    """A task with all its checks, what a model is sent, and the submissions that prove it.
+    """A task for one task seed: all its checks, its prompt, its solutions and its near misses.
 
-    `seed` is None for a task that has nothing to draw, and `scorer` for any but a plan's.
+    `seed` is None if no seed changes the task. Only a plan's task has a `scorer`.
     """
 
     task: Task
@@ -48,6 +49,11 @@ class Pack:
     files: dict[str, str]
     plans: Mapping[str, PlanTask] = field(default_factory=dict, repr=False)
     split: str | None = None
+
+    @property
+    def kind(self) -> Kind:
+        """The kind of submission that it takes."""
+        return KINDS[self.manifest.kind]
 
     @cached_property
     def digest(self) -> str:
@@ -89,13 +95,14 @@ class Pack:
         """The task for a task seed, which is a whole number in decimal."""
         task, seed = self.task(task_id), seed or DEFAULT_TASK_SEED
         if plan := self.plans.get(task_id):
-            proof = (plan.solution, plan.alternative, plan.misses)
-            return TaskInstance(task, seed, plan.messages(seed), *proof, plan.scorer)
+            examples = (plan.solution, plan.alternative, plan.misses)
+            return TaskInstance(task, seed, plan.messages(seed), *examples, plan.scorer)
         prompt = self.files[task.prompt]
         if task.generator is None:
             misses = (Miss(m.name, m.fails, self.near_miss(task, m)) for m in task.near_misses)
             solution = self.files[task.solution] if task.solution else None
-            return TaskInstance(task, None, _said(prompt), solution, None, tuple(misses))
+            task = task.scored_by(self.kind.scoring)
+            return TaskInstance(task, None, _as_messages(prompt), solution, None, tuple(misses))
         try:
             generator = find_generator(task.generator)
         except LookupError as error:
@@ -105,8 +112,9 @@ class Pack:
             whole = Task(**{**dict(task), "checks": task.checks + drawn.checks})
         except ValidationError as error:
             raise PackError(f"the generator {task.generator}: {explain(error)}") from error
-        said = _said(Template(prompt).safe_substitute(drawn.values))
-        return TaskInstance(whole, seed, said, drawn.solution, drawn.alternative, drawn.misses)
+        whole = whole.scored_by(self.kind.scoring)
+        messages = _as_messages(Template(prompt).safe_substitute(drawn.values))
+        return TaskInstance(whole, seed, messages, drawn.solution, drawn.alternative, drawn.misses)
 
     def near_miss(self, task: Task, miss: NearMiss) -> str:
         """The text of a near miss."""
@@ -123,5 +131,5 @@ class Pack:
         return text
 
 
-def _said(prompt: str) -> tuple[dict[str, str], ...]:
+def _as_messages(prompt: str) -> tuple[dict[str, str], ...]:
     return ({"role": "user", "content": prompt},)

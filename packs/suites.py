@@ -3,19 +3,19 @@
 import json
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter
 
-from worldseal.checks.plans.artifacts import SCORERS, PlanCheck
+from worldseal.checks.plans.artifacts import SCORERS, CompatibleScoring, PlanCheck
 from worldseal.checks.plans.response import ResponseType
 from worldseal.checks.plans.scene import PlanScene, Unworkable
 from worldseal.checks.plans.scorer import Scorer, Tolerances, Weights
 from worldseal.packs.generators import Miss
-from worldseal.packs.model import MAX_TASKS, CheckUse, Name, Task
+from worldseal.packs.model import MAX_TASKS, CheckUse, Name, Points, Task
 from worldseal.packs.notation import parse_yaml
 from worldseal.packs.sources import PackError, Source
 from worldseal.sandbox import reply
@@ -25,7 +25,7 @@ from worldseal.sandbox.strict import Strict, json_schema
 SUFFIXES = (".yaml", ".yml", ".json")
 
 _Model = TypeVar("_Model", bound=BaseModel)
-_ROLE = "You plan edits to a 3D scene. Reply with one JSON object and nothing else."
+_SYSTEM_PROMPT = "You plan edits to a 3D scene. Reply with one JSON object and nothing else."
 _AXES = (
     "Positions are [x, y, z] in metres. The ground is y = 0; left is -x, right +x, behind -z and "
     "in front +z."
@@ -40,6 +40,11 @@ class Suite(Strict):
     task_paths: list[str] = []
     task_roots: list[str] = []
     defaults: dict[str, Any] = {}
+
+
+class _CheckPoints(Strict):
+    id: str
+    points: Points | None = None
 
 
 class _Profile(Strict):
@@ -75,12 +80,12 @@ class _TaskFile(Strict):
 
 @dataclass(frozen=True)
 class PlanTask:
-    """A task with its scene, its scorer and the plans that prove it."""
+    """A task with its scene, its scorer, its solutions and its near misses."""
 
     task: Task
     scorer: Scorer[Any]
     prompts: tuple[str, ...]
-    role: str
+    system_prompt: str
     solution: str
     alternative: str | None
     misses: tuple[Miss, ...]
@@ -88,7 +93,12 @@ class PlanTask:
     def messages(self, seed: str) -> tuple[dict[str, str], ...]:
         """The prompt bundle. The task seed picks the paraphrase: 1 is the first."""
         scorer = self.scorer
-        rules = [self.role, _AXES, scorer.conventions, f"JSON Schema:\n{_schema(type(scorer))}"]
+        rules = [
+            self.system_prompt,
+            _AXES,
+            scorer.conventions,
+            f"JSON Schema:\n{_schema(type(scorer))}",
+        ]
         request = self.prompts[(int(seed) - 1) % len(self.prompts)]
         scene = scorer.scene.model_dump_json()
         return (
@@ -125,21 +135,35 @@ def task_files(source: Source, name: str) -> list[str]:
     return names
 
 
-def load_tasks(source: Source, suite: str, splits: Mapping[str, str]) -> list[PlanTask]:
-    """Every task of a suite, each marked with the splits that hold it."""
+def load_tasks(
+    source: Source, suite: str, splits: Mapping[str, str], checks: object
+) -> list[PlanTask]:
+    """Every task of a suite, each marked with the splits that hold it.
+
+    `checks` are those of `every_task`. Raises ValidationError if they are wrong.
+    """
+    shared = TypeAdapter(list[dict[str, Any]]).validate_python(checks)
     members = {split: set(task_files(source, name)) for split, name in splits.items()}
     files = task_files(source, suite)
     for split, names in members.items():
         if strays := names - set(files):
             raise PackError(f"the split {split} has {min(strays)}, which {suite} lacks")
-    role = str(read_suite(source, suite).defaults.get("system_prompt") or _ROLE)
+    system_prompt = str(read_suite(source, suite).defaults.get("system_prompt") or _SYSTEM_PROMPT)
     return [
-        _load_task(source, name, role, tuple(s for s in members if name in members[s]))
+        _load_task(
+            source, name, system_prompt, tuple(s for s in members if name in members[s]), shared
+        )
         for name in files
     ]
 
 
-def _load_task(source: Source, name: str, role: str, splits: tuple[str, ...]) -> PlanTask:
+def _load_task(
+    source: Source,
+    name: str,
+    system_prompt: str,
+    splits: tuple[str, ...],
+    shared: Sequence[dict[str, Any]],
+) -> PlanTask:
     where, document = source.where(name), _json(source, name)
     keys = [scorer.gold_key for scorer in SCORERS.values()]
     golds = {key: document.pop(key, None) for key in keys} if isinstance(document, dict) else {}
@@ -147,12 +171,12 @@ def _load_task(source: Source, name: str, role: str, splits: tuple[str, ...]) ->
     if stated.target_artifact not in SCORERS:
         known = ", ".join(SCORERS)
         raise PackError(f"{where}: target_artifact is {stated.target_artifact}, not one of {known}")
-    kind = SCORERS[stated.target_artifact]
-    if (gold := golds[kind.gold_key]) is None:
-        raise PackError(f"{where}: a {stated.target_artifact} task needs {kind.gold_key}")
+    scorer_type = SCORERS[stated.target_artifact]
+    if (gold := golds[scorer_type.gold_key]) is None:
+        raise PackError(f"{where}: a {stated.target_artifact} task needs {scorer_type.gold_key}")
     scene_file = f"scenes/{stated.scene_id}.json"
-    scorer = kind(
-        gold=_conform(kind.model, gold, f"{where}, in {kind.gold_key}"),
+    scorer = scorer_type(
+        gold=_conform(scorer_type.model, gold, f"{where}, in {scorer_type.gold_key}"),
         scene=_conform(PlanScene, _json(source, scene_file), source.where(scene_file)),
         response_types=tuple(stated.allowed_response_types),
         weights=stated.scoring_profile.weights,
@@ -161,20 +185,32 @@ def _load_task(source: Source, name: str, role: str, splits: tuple[str, ...]) ->
     try:
         scorer.prove()
     except Unworkable as error:
-        raise PackError(f"{where}: {kind.gold_key} cannot be carried out: {error}") from error
-    checks = [CheckUse(id="valid")] + [
-        CheckUse.of(aspect, PlanCheck(aspect=aspect, scorer=scorer), violation).model_copy(
-            update={"use": "outcome"}
-        )
-        for aspect, violation in kind.aspects.items()
-    ]
+        raise PackError(
+            f"{where}: {scorer_type.gold_key} cannot be carried out: {error}"
+        ) from error
+    checks = _checks(scorer, shared)
     task = Task(
-        id=stated.task_id, prompt=name, tier=stated.difficulty, splits=splits, checks=tuple(checks)
+        id=stated.task_id, prompt=name, tier=stated.difficulty, splits=splits, checks=checks
     )
-    proof = stated.metadata
-    misses = tuple(Miss(one.name, one.fails, _written(one.plan)) for one in proof.near_misses)
-    alternative = None if proof.alternative is None else _written(proof.alternative)
-    return PlanTask(task, scorer, tuple(stated.prompts), role, _written(gold), alternative, misses)
+    if not any(task.points.values()):
+        task = task.scored_by(partial(CompatibleScoring, scorer=scorer))
+    metadata, prompts = stated.metadata, tuple(stated.prompts)
+    misses = tuple(Miss(m.name, m.fails, _as_json(m.plan)) for m in metadata.near_misses)
+    alternative = None if metadata.alternative is None else _as_json(metadata.alternative)
+    return PlanTask(task, scorer, prompts, system_prompt, _as_json(gold), alternative, misses)
+
+
+def _checks(scorer: Scorer[Any], shared: Sequence[dict[str, Any]]) -> tuple[CheckUse, ...]:
+    """The artifact type's checks. A shared entry gives points to one of them, or adds a check."""
+    checks = [CheckUse(id="valid")]
+    for aspect, violation in scorer.aspects.items():
+        use = CheckUse.of(aspect, PlanCheck(aspect=aspect, scorer=scorer), violation)
+        checks.append(use.model_copy(update={"use": "outcome"}))
+    ids = ["valid", *(aspect for other in SCORERS.values() for aspect in other.aspects)]
+    settings = (_CheckPoints.model_validate(entry) for entry in shared if entry.get("id") in ids)
+    points = {setting.id: setting.points for setting in settings}
+    added = (CheckUse.model_validate(entry) for entry in shared if entry.get("id") not in ids)
+    return (*(use.model_copy(update={"points": points.get(use.id)}) for use in checks), *added)
 
 
 def _json(source: Source, name: str) -> Any:
@@ -191,7 +227,7 @@ def _conform(model: type[_Model], document: object, where: str) -> _Model:
         raise PackError(f"{where}: {'; '.join(map(str, error.flaws[:10]))}") from error
 
 
-def _written(plan: object) -> str:
+def _as_json(plan: object) -> str:
     return json.dumps(plan, indent=2) + "\n"
 
 

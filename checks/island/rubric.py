@@ -118,7 +118,7 @@ class Rubric(Model):
                     raise ValueError(f"{item.id} needs {min(later)}, which is no item before it")
                 earlier.add(item.id)
         for rung in self.rungs:
-            if (whole := sum(g.max for g in self.groups if g.rung == rung.id)) != rung.max:
+            if (whole := sum(group.max for group in self.groups_of(rung))) != rung.max:
                 raise ValueError(f"the items of {rung.id} add up to {whole:g}, not {rung.max:g}")
         return self
 
@@ -131,6 +131,10 @@ class Rubric(Model):
     def items(self) -> list[RubricItem]:
         """Every item, in order."""
         return [item for group in self.groups for item in group.items]
+
+    def groups_of(self, rung: Rung) -> list[Group]:
+        """The groups that add up to a rung."""
+        return [group for group in self.groups if group.rung == rung.id]
 
     def check(self, words: Vocabulary, checks: set[str]) -> None:
         """Raise ValueError if an item names what the survey or the task's checks do not give."""

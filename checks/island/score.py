@@ -1,76 +1,72 @@
 """Marks one trial's evidence against a rubric."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
 
-from worldseal.checks.base import Result
+from worldseal.checks.base import CheckResult, Result
 from worldseal.checks.island import integrity
 from worldseal.checks.island.island import Island, Unmeasured
 from worldseal.checks.island.measure import Measure, Reading
 from worldseal.checks.island.rubric import AnyMeasure, Group, Passes, Rubric, RubricItem
-from worldseal.sandbox.evidence import Evidence, Model
+from worldseal.checks.score import Mark, Score, ScorePart, Scoring, Voided, add_points
+from worldseal.sandbox.evidence import Evidence
+
+CHECKS_RUNG = "checks"
 
 _MIN_SHOWN = 0.4
 _MIN_VIEWS = 2
 
 
-class Mark(Model):
-    """One item's result. `holds` is None if it could not be measured; a forbidden item that holds
-    has `earned` below 0. `region` is the box (x, z, width, depth) of its cells on the map."""
-
-    id: str
-    group: str
-    asks: str
-    points: float
-    earned: float
-    holds: bool | None
-    expected: str
-    actual: str
-    value: float | None = None
-    frames: tuple[str, ...] = ()
-    region: tuple[int, int, int, int] | None = None
-
-
 @dataclass(frozen=True)
-class Marks:
-    """A trial's score as JSON, and the test of its integrity where that could be made."""
+class RubricScoring(Scoring):
+    """A part for each rung. If any check has points, they are one more rung, `checks`."""
 
-    score: dict[str, Any]
-    integrity: Result | None
+    rubric: Rubric
 
-
-def mark(
-    rubric: Rubric, evidence: Evidence, checks: Mapping[str, Result], rungs: Collection[str] | None
-) -> Marks:
-    """Score these rungs, or all. A score that lacks a rung has no total."""
-    island = Island(evidence)
-    marks: dict[str, Mark] = {}
-    for group in rubric.groups:
-        for item in group.items:
-            marks[item.id] = _mark(item, group, island, checks, marks)
-    parts = {}
-    for rung in (rung for rung in rubric.rungs if rungs is None or rung.id in rungs):
-        groups = [group for group in rubric.groups if group.rung == rung.id]
-        totals = {g.id: max(0, sum(marks[item.id].earned for item in g.items)) for g in groups}
-        parts[rung.id] = {
-            "title": rung.title,
-            "total": sum(totals.values()),
-            "max": rung.max,
-            "groups": {group.id: {"total": totals[group.id], "max": group.max} for group in groups},
-            "items": [marks[item.id].model_dump(mode="json") for g in groups for item in g.items],
+    def score(
+        self, evidence: Evidence, results: Sequence[CheckResult], rungs: Collection[str] | None
+    ) -> Score:
+        island, checks = Island(evidence), {result.id: result for result in results}
+        if (same := integrity.same_scene(island)) and not same.passed:
+            raise Voided(CheckResult(id="same-scene", required=True, **same.model_dump()))
+        marks: dict[str, Mark] = {}
+        for group in self.rubric.groups:
+            for item in group.items:
+                marks[item.id] = _mark(item, group, island, checks, marks)
+        parts = {
+            rung.id: _rung(rung.title, rung.max, self.rubric.groups_of(rung), marks)
+            for rung in self.rubric.rungs
+            if rungs is None or rung.id in rungs
         }
-    whole = len(parts) == len(rubric.rungs)
-    score = {
-        "total": sum(part["total"] for part in parts.values()) if whole else None,  # type: ignore[misc]
-        "max": sum(rung.max for rung in rubric.rungs),
-        "partial": not whole,
-        "parts": parts,
+        partial, most = len(parts) < len(self.rubric.rungs), sum(r.max for r in self.rubric.rungs)
+        if (added := add_points(self.points, results)).max:
+            items = tuple(_check_mark(checks[name], part) for name, part in added.parts.items())
+            total = added.total or 0
+            rung = ScorePart(title="Checks", total=total, max=added.max, groups={}, items=items)
+            parts |= {} if partial else {CHECKS_RUNG: rung}
+        total = round(sum(part.total for part in parts.values()), 6)
+        return Score(None if partial else total, round(most + added.max, 6), parts, partial)
+
+
+def _rung(title: str, most: float, groups: list[Group], marks: Mapping[str, Mark]) -> ScorePart:
+    totals = {
+        g.id: ScorePart(total=max(0, sum(marks[item.id].earned for item in g.items)), max=g.max)
+        for g in groups
     }
-    return Marks(score, integrity.same_scene(island))
+    items = tuple(marks[item.id] for group in groups for item in group.items)
+    total = sum(part.total for part in totals.values())
+    return ScorePart(title=title, total=total, max=most, groups=totals, items=items)
+
+
+def _check_mark(result: CheckResult, part: ScorePart) -> Mark:
+    shared = result.model_dump(include={"id", "expected", "actual", "frames"})
+    worth = {"points": part.max, "earned": part.total, "holds": result.passed}
+    asks = f"It passes the check {result.id}"
+    return Mark(**shared, **worth, group=CHECKS_RUNG, asks=asks, value=None, region=None)
 
 
 def _mark(
@@ -98,6 +94,7 @@ def _mark(
         earned = 0
         found["actual"] += f"; forfeited by {group.unless} ({done[group.unless].asks})"
     about = {"id": item.id, "group": group.id, "asks": item.asks, "points": item.points}
+    found = {"value": None, "frames": (), "region": None} | found  # a mark's JSON has every key
     return Mark(**about, **found, earned=earned, expected=expected)
 
 

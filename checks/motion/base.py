@@ -40,6 +40,8 @@ def worst(times: Array, errors: Array, tolerance: float, words: str) -> Gap:
 class MotionCheck(Check):
     """Passes when no gap is larger than its tolerance."""
 
+    NEEDS = ("recording",)
+
     @abstractmethod
     def statement(self) -> str:
         """The requirement, in a sentence that is fit for a prompt."""

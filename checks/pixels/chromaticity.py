@@ -40,6 +40,8 @@ class Chromaticity(Check):
     Frames not matched by the sun's height count only if nearly as bright as the brightest.
     """
 
+    NEEDS = ("frames",)
+
     frames: str = "season"
     region: pixels.Region = "foreground"
     share: float = Field(default=0.5, gt=0, le=1)

@@ -5,7 +5,7 @@ import numpy as np
 from pydantic import Field
 
 from worldseal.checks import pixels
-from worldseal.checks.base import Check, Result, no_frames, unmeasured
+from worldseal.checks.base import Check, Result, Role, no_frames, unmeasured
 from worldseal.sandbox.evidence import Evidence, Frame
 
 _LIGHT_WINDOW = (41, 41)
@@ -19,12 +19,18 @@ class FrameDifference(Check):
     `world_only`, a change of light is discounted and a pair counts only if the camera stood still.
     """
 
+    NEEDS = ("frames",)
+
     frames: str | None = None
     between: tuple[str, str] | None = None
     region: pixels.Region = "canvas"
     world_only: bool = False
     min_step: float = Field(default=0.04, gt=0, le=1)
     min_share: float = Field(default=0.00002, gt=0, le=1)
+
+    def default_role(self) -> Role:
+        """Any scene must move somewhere; to move between two named frames is a task's demand."""
+        return "task" if self.between else "general"
 
     def selectors(self) -> set[str]:
         return {*(self.between or ()), *filter(None, [self.frames])}

@@ -14,6 +14,8 @@ class Luminance(Check):
     light `returns`, than one after it. Where seasons are named, it is also darker than its own
     season's day."""
 
+    NEEDS = ("frames",)
+
     bright: str = "day"
     dark: str = "night"
     region: pixels.Region = "foreground"

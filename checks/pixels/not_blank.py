@@ -17,6 +17,9 @@ class NotBlank(Check):
     Never a share of lit pixels: one star on black is a scene.
     """
 
+    NEEDS = ("frames",)
+    ROLE = "visibility"
+
     min_visible: float = Field(default=0.1, gt=0, le=1)
     min_transparency: float = Field(default=0.04, ge=0, le=1)
 

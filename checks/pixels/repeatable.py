@@ -8,6 +8,9 @@ from worldseal.sandbox.evidence import Evidence
 class Repeatable(Check):
     """Two cold runs drew exactly the same pixels at the instants that both drew."""
 
+    NEEDS = ("frames",)
+    ROLE = "general"
+
     def run(self, evidence: Evidence) -> Result:
         expected = "two cold runs draw the same pixels"
         twice = [(frame, frame.rerun) for frame in evidence.frames if frame.rerun]

@@ -193,9 +193,7 @@ class _Auditor:
         for row in self._grading.results:
             if (status := overall(row.trials)) != row.status:
                 yield Mismatch(_entry_file(row), row.submission, "status", row.status, status)
-        partial = any(
-            (t.score or {}).get("partial") for r in self._grading.results for t in r.trials
-        )
+        partial = any(t.score and t.score.partial for r in self._grading.results for t in r.trials)
         if partial and not self._snapshot.header.get("partial"):
             yield Mismatch(HEADER, None, "partial", "false", "true")
         counted = {trial.folder for row in self._grading.results for trial in row.trials}

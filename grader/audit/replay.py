@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from worldseal.checks import Score
 from worldseal.grader.audit import frames, packs
 from worldseal.grader.audit.differences import Difference, between, decisions, in_json, scores
 from worldseal.grader.audit.rerun import Machine, run_again
@@ -175,11 +176,9 @@ def _unrepeatable(sealed: SealedTrial) -> bool:
     return any(frame.rerun not in (None, frame.scene) for frame in shots)
 
 
-def _near(old: Any, new: Any) -> bool:
+def _near(old: Score | None, new: Score | None) -> bool:
     """Whether two scores are of the same parts, and their points nearly the same."""
-    try:
-        was, now = old["parts"], new["parts"]
-        moved = sum(abs(was[name]["total"] - now[name]["total"]) for name in {**was, **now})
-        return bool(moved <= SCORE_SHARE * new["max"] and old["max"] == new["max"])
-    except (LookupError, TypeError):
+    if not (old and new and old.max == new.max and old.parts.keys() == new.parts.keys()):
         return False
+    moved = sum(abs(old.parts[name].total - part.total) for name, part in new.parts.items())
+    return moved <= SCORE_SHARE * new.max

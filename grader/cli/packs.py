@@ -63,7 +63,8 @@ def show(name: str, task_id: str | None, task_seed: str | None, as_json: bool) -
             for check in task["checks"]:
                 settings = ", ".join(f"{k}={v}" for k, v in check["with"].items() if v is not None)
                 optional = "" if check["required"] else " (not required)"
-                write(f"  {check['id']}{optional}: {check['use']}({settings})")
+                worth = f" (points: {check['points']:g})" if check["points"] else ""
+                write(f"  {check['id']}{optional}{worth}: {check['use']}({settings})")
             write()
         for line in task["prompt"].expandtabs().splitlines():
             click.echo(plain(line))
@@ -163,6 +164,7 @@ def _describe(posed: TaskInstance) -> dict[str, Any]:
             "id": use.id,
             "use": use.use or use.id,
             "required": use.required,
+            "points": use.points,
             "with": use.check.model_dump(mode="json"),
         }
         for use in task.checks

@@ -26,7 +26,7 @@ def show_grading(grading: Grading) -> None:
             write()
         if pack:
             write(pack, style="bold")
-        is_json = any(check.id == "valid" for row in page for check in row.trials[0].checks)
+        is_json = any(row.trials[0].checks_for("validity") for row in page)
         (_show_documents if is_json else _show_checks)(page)
     _show_scores(grading)
     _show_reasons(grading)
@@ -87,14 +87,16 @@ def _status(row: Row) -> Text:
 def _show_checks(rows: Sequence[Row]) -> None:
     checks = list(dict.fromkeys(c.id for row in rows for t in row.trials for c in t.checks))
     several = len({row.task for row in rows}) > 1
+    scored = any(t.score and not t.score.has_rungs for row in rows for t in row.trials)
     write_table(
-        ["submission", *(["task"] if several else []), "status", *checks],
+        ["submission", *(["task"] if several else []), "status", *checks, *["score"] * scored],
         [
             [
                 styled(row.submission),
                 *([styled(row.task)] if several else []),
                 _status(row),
                 *(_cell(row, check) for check in checks),
+                *[_mean_score(row)] * scored,
             ]
             for row in rows
         ],
@@ -106,14 +108,18 @@ def _show_documents(rows: Sequence[Row]) -> None:
     """Specs and plans have checks that differ by task, so only those that failed are named."""
     table = []
     for row in rows:
-        scores = [trial.score for trial in row.trials if trial.score]
-        score = f"{fmean(s['total'] for s in scores):.3g}/{scores[0]['max']:g}" if scores else "-"
         failed = dict.fromkeys(c.id for t in row.trials for c in t.checks if c.passed is False)
         names = map(styled, (row.submission, row.task))
-        rest = map(styled, (score, ", ".join(failed)))
-        table.append([*names, _status(row), _cell(row, "valid"), *rest])
+        valid = _cell(row, *(check.id for check in row.trials[0].checks_for("validity")))
+        table.append([*names, _status(row), valid, _mean_score(row), styled(", ".join(failed))])
     headings = ["submission", "task", "status", "valid", "score", "failed"]
     write_table(headings, table, long=["submission", "failed"])
+
+
+def _mean_score(row: Row) -> Text:
+    if not (scores := [trial.score for trial in row.trials if trial.score]):
+        return styled("-")
+    return styled(f"{round(fmean(score.total or 0 for score in scores), 3):g}/{scores[0].max:g}")
 
 
 def _show_counts(rows: Iterable[Row]) -> None:
@@ -140,11 +146,11 @@ def _show_scores(grading: Grading) -> None:
         (row, trial, trial.score)
         for row in grading.results
         for trial in row.trials
-        if trial.score and "partial" in trial.score
+        if trial.score and trial.score.has_rungs
     ]
     if not scored:
         return
-    rungs = {name: part["max"] for *_, score in scored for name, part in score["parts"].items()}
+    rungs = {name: part.max for *_, score in scored for name, part in score.parts.items()}
     write()
     write_table(
         ["submission", "seed", *(f"{name} /{most:g}" for name, most in rungs.items()), "total"],
@@ -152,14 +158,8 @@ def _show_scores(grading: Grading) -> None:
             [
                 styled(row.submission),
                 styled(trial.seed),
-                *(
-                    styled(f"{score['parts'][n]['total']:g}" if n in score["parts"] else "-")
-                    for n in rungs
-                ),
-                styled(
-                    "partial" if score["partial"] else f"{score['total']:g}/{score['max']:g}",
-                    "bold",
-                ),
+                *(styled(f"{score.parts[n].total:g}" if n in score.parts else "-") for n in rungs),
+                styled("partial" if score.partial else f"{score.total:g}/{score.max:g}", "bold"),
             ]
             for row, trial, score in scored
         ],
@@ -169,19 +169,16 @@ def _show_scores(grading: Grading) -> None:
         write("Each trial's folder has its items in verdict.json, map.png and contact-sheet.png.")
         return
     _, trial, score = scored[0]
-    items = [item for part in score["parts"].values() for item in part["items"]]
-    lost = [item for item in items if item["earned"] < max(0, item["points"])]
-    lost.sort(key=lambda item: item["earned"] - max(0, item["points"]))
-    for item in lost[:_MAX_ITEMS]:
-        cost = item["earned"] - max(0, item["points"])
-        write(f"  {cost:+5g} ", styled(item["id"], "yellow"), f"  {item['asks']}: {item['actual']}")
+    lost = sorted((mark for mark in score.marks if mark.lost), key=lambda mark: -mark.lost)
+    for mark in lost[:_MAX_ITEMS]:
+        write(f"  {-mark.lost:+5g} ", styled(mark.id, "yellow"), f"  {mark.asks}: {mark.actual}")
     if len(lost) > _MAX_ITEMS:
         write(f"  and {len(lost) - _MAX_ITEMS} more, in verdict.json")
     write(f"  map.png and contact-sheet.png: {grading.path / trial.folder}")
 
 
-def _cell(row: Row, check: str) -> Text:
-    results = [c.passed for trial in row.trials for c in trial.checks if c.id == check]
+def _cell(row: Row, *ids: str) -> Text:
+    results = [c.passed for trial in row.trials for c in trial.checks if c.id in ids]
     measured = [passed for passed in results if passed is not None]
     if not measured:
         return styled("-", "dim")

@@ -1,11 +1,11 @@
 """What there is to judge in a graded snapshot, and by which rubric."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
+from worldseal.checks import Score
 from worldseal.grader.audit import packs
 from worldseal.grader.audit.sealed import releases
 from worldseal.grader.errors import UsageError
@@ -123,7 +123,7 @@ def _docket(
             family=family,
             source_chars=len(decode(snapshot.read(path)).replace("\r\n", "\n")),
             checks={check.id: check.passed for check in trial.checks if check.required},
-            measured=_measured(rubric, trial.score or {}),
+            measured=_measured(rubric, trial.score),
         )
         subject = snapshot.json(f"{trial.folder}/trial.json")
         renderer = {key: subject.get(key) for key in ("verifier", "environment")}
@@ -170,11 +170,9 @@ def _brief(snapshot: Snapshot, pack: Pack, row: Row, trial: Trial) -> str:
     return "\n\n".join(one["content"] for one in snapshot.json(f"{trial.folder}/prompt.json"))
 
 
-def _measured(rubric: JudgesRubric, score: Mapping[str, Any]) -> dict[str, bool | None]:
+def _measured(rubric: JudgesRubric, score: Score | None) -> dict[str, bool | None]:
     wanted = {item.measured_by for item in rubric.items}
-    parts = score["parts"].values() if wanted and score else ()
-    marks = (mark for part in parts for mark in part.get("items", ()))
-    return {mark["id"]: mark["holds"] for mark in marks if mark["id"] in wanted}
+    return {mark.id: mark.holds for mark in score.marks if mark.id in wanted} if score else {}
 
 
 def _stills(snapshot: Snapshot, folder: str) -> Iterator[Still]:

@@ -59,5 +59,5 @@ def _board_row(row: Row) -> BoardRow:
         valid=sum(bool(trial.is_valid) for trial in row.trials),
         false_successes=sum(trial.is_false_success for trial in row.trials),
         violations=Counter(trial.violation for trial in row.trials if trial.violation),
-        scores=[(trial.score or {}).get("total") for trial in row.trials],
+        scores=[trial.score.total if trial.score else None for trial in row.trials],
     )

@@ -135,7 +135,7 @@ class GradingWriter:
             format=1,
             kind="grading",
             parent=parent,
-            partial=any((trial.summary.score or {}).get("partial") for trial in trials),
+            partial=any(t.summary.score and t.summary.score.partial for t in trials),
             verifier=model.DescribedVerifier(**verifier.describe()),
             packs=[model.PackIdentity(**pack.identity()) for pack in packs],
             seed_commitment=seeds.commitment if seeds else None,

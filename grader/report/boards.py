@@ -37,11 +37,10 @@ class Shown:
     @property
     def points(self) -> str:
         """Its score, if it has a total."""
-        score = self.trial.score or {}
-        total, most = score.get("total"), score.get("max")
-        if total is None or not most:
+        score = self.trial.score
+        if score is None or score.total is None or not score.max:
             return ""
-        return wording.decimal(total) if most == 1 else f"{total:g}/{most:g}"
+        return wording.decimal(score.total) if score.max == 1 else f"{score.total:g}/{score.max:g}"
 
 
 @dataclass

@@ -68,12 +68,12 @@ def _draw(details: Details, shown: Shown, evidence: Evidence, pictures: Pictures
     checks = shown.trial.checks
     surveyed = evidence.survey.views if evidence.survey else {}
     frames = sorted(evidence.frames, key=lambda frame: (frame.name in surveyed, frame.time_s))
-    parts = (shown.trial.score or {}).get("parts", {}).values()
+    marks = shown.trial.score.marks if shown.trial.score else []
     wanted = {
         *_STILLS,
         *(name for frame in frames for name in (frame.scene, frame.visitor)),
         *(name for check in checks for name in check.frames),
-        *(name for part in parts for item in part.get("items", ()) for name in item["frames"]),
+        *(name for mark in marks for name in mark.frames),
     }
     details.evidence, details.frames = evidence, frames
     details.urls = {n: pictures.sealed(evidence, n) for n in evidence.pictures if n in wanted}
@@ -95,12 +95,12 @@ def _draw(details: Details, shown: Shown, evidence: Evidence, pictures: Pictures
 
 
 def _pair(shown: Shown, evidence: Evidence) -> list[Frame]:
-    """The two frames that `moves` cites, or else the first pair."""
-    cited = {name for check in shown.trial.checks if check.id == "moves" for name in check.frames}
+    """The two frames that a general check of motion cites, or else the first pair."""
+    cited = [set(check.frames) for check in shown.trial.checks_for("general")]
     pairs = [
         [evidence.frame(one.follows), one.model_copy(update={"scene": one.steady or one.scene})]
         for one in evidence.frames
         if one.follows
     ]
-    pairs.sort(key=lambda pair: {frame.scene for frame in pair} != cited)
+    pairs.sort(key=lambda pair: {frame.scene for frame in pair} not in cited)
     return pairs[0] if pairs else []

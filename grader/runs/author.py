@@ -9,11 +9,9 @@ from worldseal.grader.runs import artifact
 from worldseal.grader.runs.config import Retry
 from worldseal.grader.runs.plan import Planned
 from worldseal.grader.trial import Outcome
-from worldseal.grader.verdict import Verdict
 
 Purpose = Literal["write", "continue", "rewrite", "patch"]
 
-_MAX_ERROR_CHARS = 4000
 _FAILED = "Your file did not load:\n\n{errors}\n\n"
 WORDING = {
     "continue": (
@@ -65,7 +63,7 @@ def write(lane: Lane, trial: Planned, retry: Retry, grade: Callable[[bytes], Out
         text = talk.whole_file(talk.ask("write"))
         while True:
             outcome = grade(text.encode())
-            errors = load_errors(outcome.verdict)
+            errors = outcome.verdict.load_errors
             work.turns[-1].artifact, work.turns[-1].load_errors = text, errors
             if errors is None or talk.round == retry.rounds:
                 break
@@ -83,14 +81,6 @@ def write(lane: Lane, trial: Planned, retry: Retry, grade: Callable[[bytes], Out
 def try_lane(lane: Lane, trial: Planned, retry: Retry) -> Reply:
     """The first reply of a trial, which the trial then finds in the journal."""
     return _Talk(lane, trial, retry).ask("write")
-
-
-def load_errors(verdict: Verdict) -> str | None:
-    """Why a submission did not load. What the task's own checks found is never told to a model."""
-    if verdict.is_valid is False and verdict.reason:
-        return verdict.reason
-    failed = [c.actual for c in verdict.checks if c.id in ("valid", "loads") and c.passed is False]
-    return failed[0][:_MAX_ERROR_CHARS] if failed else None
 
 
 class _Talk:

@@ -9,7 +9,6 @@ from worldseal.grader.results import Trial
 from worldseal.grader.statistics import bootstrap
 from worldseal.grader.statistics.estimators import Sample, pass_at_k, rate_interval, task_mean
 from worldseal.grader.statistics.model import RELIABLE_TRIALS, Interval, Scope
-from worldseal.grader.verdict import GENERAL_CHECKS
 
 ByTask = Mapping[str, Sequence[Trial]]
 
@@ -59,7 +58,7 @@ def _accepted(trial: Trial) -> float:
 
 def _valid(trial: Trial) -> float:
     # A pack need not have `valid` or `loads`; what it does not ask cannot be failed.
-    asked = any(check.id in ("valid", "loads") for check in trial.checks)
+    asked = trial.checks_for("validity", "loading")
     return float(trial.valid is True or (not asked and trial.valid is None))
 
 
@@ -76,12 +75,12 @@ def _required(trial: Trial) -> float | None:
 
 def _seen(trial: Trial) -> float | None:
     """Where nothing is drawn, as for a plan, the scene is there if the document is valid."""
-    seen = [check.passed for check in trial.checks if check.id == "not-blank"]
+    seen = [check.passed for check in trial.checks_for("visibility")]
     return _share(trial, seen or [bool(_valid(trial))])
 
 
 def _own(trial: Trial) -> float | None:
-    return _share(trial, [check.passed for check in trial.checks if check.id not in GENERAL_CHECKS])
+    return _share(trial, [check.passed for check in trial.checks_for("task")])
 
 
 def _mean(tasks: ByTask, measure: Callable[[Trial], float | None]) -> float | None:
@@ -108,13 +107,12 @@ def _pass_at_each_k(accepted: Sample, fewest: int) -> dict[str, float]:
 def _score(tasks: ByTask, trials: Sequence[Trial]) -> dict[str, Any] | None:
     """None if nothing has a score, or if a rubric was scored only in part."""
     scores = [trial.score for trial in trials if trial.score]
-    maxima = {score["max"] for score in scores}
-    if not any(maxima) or any(score.get("partial") for score in scores):
+    maxima = {score.max for score in scores}
+    if not any(maxima) or any(score.partial for score in scores):
         return None
 
     def share(trial: Trial) -> float:
-        score = trial.score
-        return score["total"] / score["max"] if score and score["max"] else 0.0
+        return trial.score.share if trial.score else 0.0
 
     sample = [[share(trial) for trial in task] for task in tasks.values()]
     return {

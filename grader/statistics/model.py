@@ -39,7 +39,7 @@ class Acceptance(_Sealed):
     of_valid: float | None
 
 
-class Score(_Sealed):
+class MeanScore(_Sealed):
     """Shares of the maximum. `max` is that maximum in points, if it is the same on every task."""
 
     share: float
@@ -87,7 +87,7 @@ class Entry(_Sealed):
     acceptance: Acceptance | None = None
     reliability: float | None = None
     pass_at_k: dict[str, float] | None = None
-    score: Score | None = None
+    score: MeanScore | None = None
     rank_range: tuple[int, int] | None = None
     tiers: tuple[Tier, ...] = ()
     cost_usd: Spent | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from worldseal.grader.statistics.model import Entry, Interval, Score, Spent, Table
+from worldseal.grader.statistics.model import Entry, Interval, MeanScore, Spent, Table
 
 NONE = "\N{EN DASH}"
 
@@ -37,7 +37,7 @@ def rank(entry: Entry) -> str:
     return NONE.join(map(str, dict.fromkeys(entry.rank_range))) if entry.rank_range else NONE
 
 
-def points(score: Score | None, share: float | None = None) -> str:
+def points(score: MeanScore | None, share: float | None = None) -> str:
     """A score, or another share of its maximum: in points where all tasks have one maximum."""
     if score is None:
         return NONE
