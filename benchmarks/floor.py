@@ -11,13 +11,13 @@ from workloads import Graded
 
 from worldseal.packs import TaskInstance, load_pack
 from worldseal.sandbox import isolation
+from worldseal.sandbox.browser.site import Site
+from worldseal.sandbox.browser.tab import BrowserSetup
+from worldseal.sandbox.probes.island.probe import MARK_S, SURVEY_S
 from worldseal.sandbox.run import Runner
 from worldseal.sandbox.scenespec.shoot import frame_times, open_theatre
 from worldseal.sandbox.scenespec.validation import read_spec
-from worldseal.sandbox.shots import Errand
-from worldseal.sandbox.site import Site
-from worldseal.sandbox.survey.expedition import MARK_S, SURVEY_S
-from worldseal.sandbox.tab import Rig
+from worldseal.sandbox.shots import ScheduledCall
 
 # The budgets are not what is measured here, and no canary has scaled them.
 NO_HURRY = 10
@@ -27,12 +27,12 @@ def worlds(graded: Graded, jobs: int) -> tuple[float, dict[str, float]]:
     """The seconds for all, and for each. Names any picture that is not one of those sealed."""
     manifest = load_pack("island").manifest
     settings, limits = manifest.tasks[0].shots, manifest.limits
-    rig = Rig(isolation.Bubblewrap(), scale=NO_HURRY)
-    to_horizon = [Errand(settings.step_at(settings.horizon_s), "settle")]
+    rig = BrowserSetup(isolation.Bubblewrap(), scale=NO_HURRY)
+    to_horizon = [ScheduledCall(settings.step_at(settings.horizon_s), "settle")]
     # Frames without weather cannot be drawn without finding out what the weather is.
     finding_weather = [
-        Errand(settings.step_at(MARK_S), "survey.mark"),
-        Errand(settings.step_at(SURVEY_S), "survey.take", (0,)),
+        ScheduledCall(settings.step_at(MARK_S), "island.survey.mark"),
+        ScheduledCall(settings.step_at(SURVEY_S), "island.survey.take", (0,)),
     ]
 
     def draw(row: dict) -> tuple[str, float]:
@@ -40,8 +40,8 @@ def worlds(graded: Graded, jobs: int) -> tuple[float, dict[str, float]]:
         site = Site(source, rig.mirror, limits.requests)
         runner, asked = Runner(rig, limits, settings, site, trial["seed"]), graded.runs[source]
         started = time.monotonic()
-        runner.run(*asked[True], errands=to_horizon)
-        shoot = runner.run(*asked[False], errands=finding_weather)
+        runner.run(*asked[True], calls=to_horizon)
+        shoot = runner.run(*asked[False], calls=finding_weather)
         seconds = time.monotonic() - started
         sealed = {file.read_bytes() for file in (graded.snapshot / trial["folder"]).glob("*.png")}
         if odd := [
@@ -59,7 +59,10 @@ def worlds(graded: Graded, jobs: int) -> tuple[float, dict[str, float]]:
 
 def specs(chosen: list[TaskInstance], jobs: int) -> float:
     """The seconds for all: two cold sandboxes for each spec, as many at once as in grading."""
-    limits, rig = load_pack("scenes").manifest.limits, Rig(isolation.Bubblewrap(), scale=NO_HURRY)
+    limits, rig = (
+        load_pack("scenes").manifest.limits,
+        BrowserSetup(isolation.Bubblewrap(), scale=NO_HURRY),
+    )
     runs = []
     for posed in chosen:
         spec, shots = read_spec(str(posed.solution).encode()), posed.task.shots

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Route, sync_playwright
 
-from worldseal.sandbox import chromium
+from worldseal.sandbox.browser import chromium
 from worldseal.sandbox.mirror import Mirror
 from worldseal.sandbox.shots import Shots
 

@@ -22,7 +22,7 @@ from worldseal.grader.cli import main
 from worldseal.sandbox.run import Runner
 runs, run, file = {}, Runner.run, sys.argv.pop(1)
 def recorded(self, shots, draw, **options):
-    runs.setdefault(self.site.source, {})[options.get("scout", False)] = list(shots), set(draw)
+    runs.setdefault(self.site.source, {})[bool(options.get("scout"))] = list(shots), set(draw)
     return run(self, shots, draw, **options)
 Runner.run = recorded
 @atexit.register

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from worldseal.sandbox import isolation
-from worldseal.sandbox.canary import draw_canary
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.canary import draw_canary
+from worldseal.sandbox.browser.chromium import Rasteriser
+from worldseal.sandbox.browser.tab import BrowserSetup
 from worldseal.sandbox.errors import InfrastructureError, Unavailable
 from worldseal.sandbox.mirror import Mirror
-from worldseal.sandbox.tab import Rig
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def _try(kind: isolation.Kind, rasteriser: Rasteriser) -> str:
     if kind == "docker" and isolation.image.find(isolation.image.connect()) is None:
         raise Unavailable("the engine answers but has no image yet; run `worldseal image build`")
     sandbox = isolation.choose(kind)
-    canary = draw_canary(Rig(sandbox, rasteriser))
+    canary = draw_canary(BrowserSetup(sandbox, rasteriser))
     environment = canary.environment
     return (
         f"drew the canary with {environment.browser} on {rasteriser} ({environment.driver}); "

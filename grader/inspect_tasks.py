@@ -36,7 +36,7 @@ from worldseal.grader.seeds import parse_task_seed
 from worldseal.grader.trial import Bench, Outcome, runtimes_of
 from worldseal.grader.verdict import Verdict
 from worldseal.packs import Pack, TaskInstance, load_pack
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.errors import InfrastructureError
 from worldseal.sandbox.isolation import Kind
 

@@ -13,7 +13,7 @@ from worldseal.grader.pipeline import Item, grade_items
 from worldseal.grader.redeciding import decide_from
 from worldseal.grader.results import Trial
 from worldseal.packs import Pack, TaskInstance, load_pack
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
 SEEDS = 5

@@ -18,7 +18,7 @@ from worldseal.grader.reuse import Shelf
 from worldseal.grader.seeds import SeedSet, parse_task_seed, read_seeds
 from worldseal.grader.trial import Bench, Outcome, runtimes_of
 from worldseal.packs import Pack, TaskInstance, load_pack
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 from worldseal.sandbox.mirror import Mirror
 from worldseal.snapshots import Snapshot, default_store

@@ -19,9 +19,10 @@ from worldseal.grader.submissions import Content, form_of
 from worldseal.grader.verdict import Verdict, decide, not_run
 from worldseal.packs import Pack, TaskInstance
 from worldseal.sandbox import isolation
-from worldseal.sandbox.canary import draw_canary
+from worldseal.sandbox.browser.canary import draw_canary
+from worldseal.sandbox.browser.chromium import Rasteriser
+from worldseal.sandbox.browser.tab import BrowserSetup
 from worldseal.sandbox.capture import capture
-from worldseal.sandbox.chromium import Rasteriser
 from worldseal.sandbox.errors import Cancelled, InfrastructureError, Unavailable
 from worldseal.sandbox.evidence import Environment, Evidence, Limits
 from worldseal.sandbox.mirror import Mirror
@@ -29,7 +30,6 @@ from worldseal.sandbox.scenespec import pages
 from worldseal.sandbox.scenespec.shoot import shoot
 from worldseal.sandbox.scenespec.validation import read_spec
 from worldseal.sandbox.shots import Shots
-from worldseal.sandbox.tab import Rig
 
 ATTEMPTS = 3
 _PAUSE_S = 1.0
@@ -49,7 +49,7 @@ class Bench:
         mirror: Mirror | None = None,
     ) -> None:
         self.stop = threading.Event()
-        self.rig: Rig | None = None
+        self.rig: BrowserSetup | None = None
         self.environment: Environment | None = None
         self.kind: isolation.Kind = kind
         self.rasteriser: Rasteriser = rasteriser
@@ -58,7 +58,7 @@ class Bench:
         self._lock = threading.Lock()
         self._unavailable: Unavailable | None = None
 
-    def ready(self) -> Rig:
+    def ready(self) -> BrowserSetup:
         """The rig. What is not installed is not looked for twice."""
         with self._lock:
             if self._unavailable:
@@ -66,7 +66,7 @@ class Bench:
             if self.rig is None:
                 try:
                     sandbox = isolation.choose(self.kind, self._say)
-                    rig = Rig(sandbox, self.rasteriser, self._mirror, stop=self.stop)
+                    rig = BrowserSetup(sandbox, self.rasteriser, self._mirror, stop=self.stop)
                     canary = draw_canary(rig)
                 except Unavailable as error:
                     self._unavailable = error
@@ -220,5 +220,5 @@ def runtimes_of(packs: Iterable[Pack]) -> dict[str, dict[str, Any]]:
     return {p.manifest.name: pages.identity() for p in packs if p.manifest.kind == "scenespec"}
 
 
-def _draw_spec(rig: Rig, data: bytes, seed: str, shots: Shots, limits: Limits) -> Evidence:
+def _draw_spec(rig: BrowserSetup, data: bytes, seed: str, shots: Shots, limits: Limits) -> Evidence:
     return shoot(rig, read_spec(data), seed, shots, limits)

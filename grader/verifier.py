@@ -30,9 +30,9 @@ _NOT_DECIDING = tuple(
     )
 )
 # Digests of these tell a reader where two verifiers differ.
-_PARTS = {
+_PARTS: dict[str, str | tuple[str, ...]] = {
     "checks": "checks/",
-    "page_scripts": "sandbox/page/",
+    "page_scripts": ("sandbox/page/", "sandbox/probes/"),
     "runtime": "sandbox/scenespec/",
     "plugins": "plugins/",
 }
@@ -54,7 +54,7 @@ def describe() -> dict[str, Any]:
     return {**identity(), "capture": _digest_of("sandbox/"), "parts": parts, "libraries": libraries}
 
 
-def _digest_of(prefix: str) -> str:
+def _digest_of(prefix: str | tuple[str, ...]) -> str:
     return digest(canonical({n: hash_ for n, hash_ in covered().items() if n.startswith(prefix)}))
 
 

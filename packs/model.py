@@ -20,6 +20,7 @@ from worldseal.checks.registry import name_of
 from worldseal.checks.score import Scoring
 from worldseal.packs.kinds import KINDS
 from worldseal.sandbox.evidence import Limits, Model
+from worldseal.sandbox.probes.island.settings import IslandSettings
 from worldseal.sandbox.shots import Shots
 
 MAX_TASKS = 5000
@@ -155,11 +156,11 @@ class Task(Model):
                     f"shots give only {', '.join(sorted(self.shots.selectors()))}"
                 )
         if self.rubric:
-            if self.shots.atlas is None:
+            if (atlas := self.shots.of(IslandSettings).atlas) is None:
                 raise ValueError(f"the task {self.id} has a rubric, so its shots need an atlas")
             if self.points and CHECKS_RUNG in self.rubric.ids:
                 raise ValueError(f"checks with points make the rung {CHECKS_RUNG}; rename yours")
-            self.rubric.check(self.shots.atlas.vocabulary, {use.id for use in self.checks})
+            self.rubric.check(atlas.vocabulary, {use.id for use in self.checks})
         for miss in self.near_misses:
             if miss.fails not in required or self.solution is None:
                 raise ValueError(f"the near miss {miss.name} needs a solution and a required check")

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from worldseal.sandbox.canary import draw_canary
+from worldseal.sandbox.browser.canary import draw_canary
+from worldseal.sandbox.browser.site import Site
+from worldseal.sandbox.browser.tab import BrowserSetup
 from worldseal.sandbox.errors import PageStopped
 from worldseal.sandbox.evidence import Evidence, Frame, Limits
-from worldseal.sandbox.run import Finale, Run, Runner
-from worldseal.sandbox.shots import Errand, Shot, Shots, choose, early_shots, samples
-from worldseal.sandbox.site import Site
-from worldseal.sandbox.survey.expedition import Expedition
-from worldseal.sandbox.tab import Rig
+from worldseal.sandbox.probes import find_classes
+from worldseal.sandbox.probes.base import Probe
+from worldseal.sandbox.run import Run, Runner, Scouting
+from worldseal.sandbox.shots import ScheduledCall, Shot, Shots
 
+_PROBES: dict[str, type[Probe[Any]]] = find_classes("probe", Probe)
 _MAX_RUNS = 4
 _MAX_CONSOLE_LINES = 40
 # A page that draws only every few steps gets that many drawn before each shot.
@@ -21,43 +24,86 @@ _LEAD_IN_STEPS = 30
 _LIGHT_VERTICES, _BRIEF_STEPS = 100_000, 1800
 
 
-def capture(rig: Rig, source: bytes, seed: str, settings: Shots, limits: Limits) -> Evidence:
+def capture(
+    setup: BrowserSetup, source: bytes, seed: str, settings: Shots, limits: Limits
+) -> Evidence:
     """Run a page and return what it showed. Raises InfrastructureError when the fault is ours."""
-    suspect = False
+    retried = False
     while True:
-        site = Site(source, rig.mirror, limits.requests)
+        site = Site(source, setup.mirror, limits.requests)
         try:
-            return _scout_and_shoot(Runner(rig, limits, settings, site, seed))
+            return _scout_and_shoot(Runner(setup, limits, settings, site, seed))
         except PageStopped as stopped:
-            # A crash or a hang is the page's only if it comes again while the canary passes.
+            # A crash or a hang is blamed on the page only if it recurs and the canary passes.
             if stopped.breach in ("crash", "hang"):
-                draw_canary(rig)
-                if not suspect:
-                    suspect = True
+                draw_canary(setup)
+                if not retried:
+                    retried = True
                     continue
             return Evidence(limits=limits, breach=stopped.breach)
 
 
 def _scout_and_shoot(runner: Runner) -> Evidence:
     settings = runner.settings
-    survey = Expedition(settings, settings.atlas) if settings.atlas else None
-    early = early_shots(settings)
+    probes = {name: _PROBES[name](settings) for name in sorted(settings.probe_names())}
+    early = _early_shots(settings)
     draw: set[int] = set()
-    glimpses = [replace(shot, as_visitor=False) for shot in early]
-    errands, finale = (survey.scouting(), survey.navigator) if survey else ([], None)
-    scout = _until_complete(runner, glimpses, draw, errands, scout=True, finale=finale)
-    later = choose(settings, scout.notes) if scout.drew else []
-    tour = survey.plan(scout, early + later) if survey else []
-    errands = survey.shooting() if survey else []
+    scouting = Scouting(
+        note_readers={name: probe.read_note for name, probe in probes.items()},
+        after_run=[probe.after_run for probe in probes.values() if probe.after_run],
+    )
+    calls = [call for probe in probes.values() for call in probe.scout_calls()]
+    scene_only = [replace(shot, as_visitor=False) for shot in early]
+    scout = _until_complete(runner, scene_only, draw, calls, scouting)
 
+    chosen: list[Shot] = []
+    if scout.drew:
+        chosen = [shot for probe in probes.values() for shot in probe.choose_shots(scout)]
+        for name, time_s in settings.at_s.items():
+            chosen.append(Shot(name, settings.step_at(time_s), ("fixed",), as_visitor=True))
+    extra: list[Shot] = []
+    for probe in probes.values():
+        extra += probe.extra_shots(scout, early + chosen + extra)
+    calls = [call for probe in probes.values() for call in probe.shoot_calls()]
+    shoot, rerun, lead_in = _shoot(runner, scout, chosen, extra, draw, calls)
+
+    evidence = _evidence(runner, scout, rerun, shoot, lead_in)
+    for probe in probes.values():
+        found = probe.conclude(runner, scout, shoot, evidence)
+        general = {
+            "pictures": {**evidence.pictures, **found.pictures},
+            "errors": evidence.errors or tuple(found.errors),
+            "requests": runner.site.requests(),
+        }
+        evidence = evidence.model_copy(update=dict(found.fields) | general)
+    return evidence
+
+
+def _early_shots(settings: Shots) -> list[Shot]:
+    """The two instants that both cold runs draw."""
+    first = Shot("early-1", settings.step_at(0.2), ("early",))
+    second = Shot("early-2", settings.step_at(1), ("early",), as_visitor=True, follows=first.name)
+    return [first, second]
+
+
+def _shoot(
+    runner: Runner,
+    scout: Run,
+    chosen: list[Shot],
+    extra: list[Shot],
+    draw: set[int],
+    calls: Sequence[ScheduledCall],
+) -> tuple[Run, Run, int]:
+    """The run that took the shots, another to compare it with, and the steps of lead-in drawn."""
+    settings, early = runner.settings, _early_shots(runner.settings)
     lags = {shot.step - step for shot in early for step in draw}
     if lag := max((lag for lag in lags if 0 < lag <= _MAX_LAG_STEPS), default=0):
-        draw |= _lead_in(later + tour, lag)
+        draw |= _lead_in(chosen + extra, lag)
     if scout.skipped_off_screen is not None:
         # Drawing more than the scout did shows whether frames build on those that it skipped.
         draw |= _lead_in(early[:1], _MAX_LAG_STEPS + 1)
-    shots = early + later + tour
-    shoot = _until_complete(runner, shots, draw, errands)
+    shots = early + chosen + extra
+    shoot = _until_complete(runner, shots, draw, calls)
 
     horizon = settings.step_at(settings.horizon_s)
     light = max(scout.heaviest, shoot.heaviest) <= _LIGHT_VERTICES and horizon <= _BRIEF_STEPS
@@ -70,15 +116,11 @@ def _scout_and_shoot(runner: Runner) -> Evidence:
     elif light and _builds_up_later(runner, scout, early[0]):
         rerun, lead_in = runner.run(early, every), _LEAD_IN_STEPS
     if lead_in:
-        whole = _drawing_everything(runner, shots, errands) if light else None
-        draw |= every | _lead_in(later, lead_in)
-        shoot = whole or _until_complete(runner, shots, draw, errands)
+        whole = _drawing_everything(runner, shots, calls) if light else None
+        draw |= every | _lead_in(chosen, lead_in)
+        shoot = whole or _until_complete(runner, shots, draw, calls)
         lead_in = horizon if whole else lead_in
-    evidence = _evidence(runner, scout, rerun, shoot, lead_in)
-    if survey is None:
-        return evidence
-    found, pictures = survey.conclude(shoot, evidence.frames, evidence.pictures)
-    return evidence.model_copy(update={"survey": found, "pictures": evidence.pictures | pictures})
+    return shoot, rerun, lead_in
 
 
 def _builds_up_later(runner: Runner, scout: Run, tested: Shot) -> bool:
@@ -86,17 +128,17 @@ def _builds_up_later(runner: Runner, scout: Run, tested: Shot) -> bool:
     start, lag = scout.skipped_off_screen, _MAX_LAG_STEPS + 1
     if start is None or start + lag < tested.step:
         return False
-    probe = [Shot("probe", start + 2 * lag, ())]
-    runs = (_until_complete(runner, probe, draw, ()) for draw in (set(), _lead_in(probe, lag)))
-    return not _agree(next(runs), next(runs), probe)
+    shots = [Shot("later", start + 2 * lag, ())]
+    runs = (_until_complete(runner, shots, draw, ()) for draw in (set(), _lead_in(shots, lag)))
+    return not _agree(next(runs), next(runs), shots)
 
 
 def _drawing_everything(
-    runner: Runner, shots: Sequence[Shot], errands: Sequence[Errand]
+    runner: Runner, shots: Sequence[Shot], calls: Sequence[ScheduledCall]
 ) -> Run | None:
-    """A run that skips nothing, or None if it takes too long: it was we who asked for it."""
+    """A run that skips nothing, or None if that takes too long, which is not the page's fault."""
     try:
-        return runner.run(shots, range(max(shot.step for shot in shots) + 1), errands=errands)
+        return runner.run(shots, range(max(shot.step for shot in shots) + 1), calls=calls)
     except PageStopped as stopped:
         if stopped.breach != "cpu":
             raise
@@ -107,28 +149,26 @@ def _until_complete(
     runner: Runner,
     shots: Sequence[Shot],
     draw: set[int],
-    errands: Sequence[Errand],
-    *,
-    scout: bool = False,
-    finale: Finale | None = None,
+    calls: Sequence[ScheduledCall],
+    scout: Scouting | None = None,
 ) -> Run:
     """Run again, adding to `draw`, while a skipped draw turns out to have been needed."""
     for _ in range(_MAX_RUNS - 1):
-        run = runner.run(shots, draw, scout=scout, errands=errands, finale=finale)
+        run = runner.run(shots, draw, scout=scout, calls=calls)
         if not run.missed:
             return run
         draw |= run.missed
     draw |= set(range(max(shot.step for shot in shots) + 1))
-    return runner.run(shots, draw, scout=scout, errands=errands, finale=finale)
+    return runner.run(shots, draw, scout=scout, calls=calls)
 
 
 def _lead_in(shots: Sequence[Shot], steps: int) -> set[int]:
     return {step for shot in shots for step in range(max(0, shot.step - steps), shot.step)}
 
 
-def _agree(one: Run, other: Run, shots: Sequence[Shot]) -> bool:
+def _agree(run: Run, other: Run, shots: Sequence[Shot]) -> bool:
     return all(
-        one.taken[shot.name].pictures["scene"] == other.taken[shot.name].pictures["scene"]
+        run.taken[shot.name].pictures["scene"] == other.taken[shot.name].pictures["scene"]
         for shot in shots
     )
 
@@ -155,12 +195,11 @@ def _evidence(runner: Runner, scout: Run, rerun: Run, shoot: Run, lead_in: int) 
                 restyled=taken.restyled,
                 steady=files.get("steady"),
                 camera_held=taken.camera_held,
-                season=shot.season,
-                sun_height=shot.sun_height,
                 scene=files["scene"],
                 visitor=files.get("visitor"),
                 hud=files.get("hud"),
                 rerun=files.get("rerun"),
+                **dict(shot.fields),
             )
         )
     return Evidence(
@@ -172,7 +211,6 @@ def _evidence(runner: Runner, scout: Run, rerun: Run, shoot: Run, lead_in: int) 
         drew=scout.drew,
         lacks_webgpu=scout.lacks_webgpu,
         lead_in_steps=lead_in,
-        samples=samples(runner.settings, scout.notes),
         frames=tuple(frames),
         pictures={name: png for png, name in names.items()},
     )

@@ -1,20 +1,21 @@
 """What a trial's sandbox returns: the only input of checks.
 
 Nothing here may vary between two runs of one submission with one seed in one environment,
-because all of it is sealed under the trial id.
+because all of it is sealed under the trial id. Probes add fields to `Evidence` and `Frame`.
 """
 
 from typing import Any, Literal
 
 from pydantic import Field
 
+from worldseal.sandbox.base import Extensible
 from worldseal.sandbox.base import Model as Model
 from worldseal.sandbox.flaws import Flaw
+from worldseal.sandbox.probes import EvidenceFields, FrameFields, with_probe_fields
 from worldseal.sandbox.recording import Recording
-from worldseal.sandbox.survey.model import Survey
 
 Breach = Literal["stall", "cpu", "memory", "hang", "crash", "requests", "navigation"]
-Outcome = Literal["served", "not-found", "unlisted", "no-such-version", "refused"]
+RequestOutcome = Literal["served", "not-found", "unlisted", "no-such-version", "refused"]
 
 
 class Limits(Model):
@@ -54,7 +55,7 @@ class Request(Model):
 
     url: str
     script: bool
-    outcome: Outcome
+    outcome: RequestOutcome
     package: str | None = None
     blake3: str | None = None
 
@@ -69,7 +70,8 @@ class Box(Model):
     opacity: float = 1
 
 
-class Frame(Model):
+@with_probe_fields("evidence", FrameFields)
+class Frame(Extensible):
     """One instant. The picture fields name PNG files in `Evidence.pictures`.
 
     `scene` shows the canvases alone, `visitor` the whole page, and `hud` the page without its
@@ -90,21 +92,10 @@ class Frame(Model):
     restyled: bool = False
     steady: str | None = None
     camera_held: bool = False
-    season: str | None = None
-    sun_height: float | None = None
 
 
-class Sample(Model):
-    """The scout's notes on one instant. They propose shots and decide nothing."""
-
-    time_s: float
-    light: float | None = None
-    sun_height: float | None = None
-    season: str | None = None
-    activity: int = 0
-
-
-class Evidence(Model):
+@with_probe_fields("evidence", EvidenceFields)
+class Evidence(Extensible):
     """All that was observed. After a breach only the breach is kept: the rest would vary."""
 
     limits: Limits
@@ -116,9 +107,7 @@ class Evidence(Model):
     drew: bool = False
     lacks_webgpu: bool = False  # it was refused an adapter, and did not fall back on WebGL
     lead_in_steps: int = 0
-    samples: tuple[Sample, ...] = ()
     frames: tuple[Frame, ...] = ()
-    survey: Survey | None = None
     flaws: tuple[Flaw, ...] | None = None  # None for a page, which has no format to follow
     recording: Recording | None = None
     plan: dict[str, Any] | None = Field(default=None, exclude=True, repr=False)

@@ -1,21 +1,29 @@
 """One cold run: load the page, step its clock, and take the shots on the way."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from worldseal.sandbox.browser.site import Site, sealable
+from worldseal.sandbox.browser.tab import BrowserSetup, Tab, open_tab
 from worldseal.sandbox.errors import PageStopped
 from worldseal.sandbox.evidence import Box, Limits, ScriptError
-from worldseal.sandbox.shots import Errand, Notes, Shot, Shots
-from worldseal.sandbox.site import Site, steady
-from worldseal.sandbox.tab import Rig, Tab, open_tab
+from worldseal.sandbox.shots import ScheduledCall, Shot, Shots
 
-# Gets the tab, and a function that lets so many seconds pass.
-Finale = Callable[[Tab, Callable[[float], None]], None]
+AfterRun = Callable[["RunningPage"], None]
 
 
 @dataclass(frozen=True)
-class Taken:
+class Scouting:
+    """What a scout run does for its probes. `note_readers` are by probe name."""
+
+    note_readers: Mapping[str, Callable[[object], object | None]]
+    after_run: Sequence[AfterRun]
+
+
+@dataclass(frozen=True)
+class TakenShot:
     """A shot's pictures, by view."""
 
     shot: Shot
@@ -29,9 +37,9 @@ class Taken:
 class Run:
     """What a run brought back. `missed` are steps that had to be drawn for a shot and were not."""
 
-    taken: dict[str, Taken] = field(default_factory=dict)
-    answers: dict[Errand, Any] = field(default_factory=dict)
-    notes: list[Notes] = field(default_factory=list)
+    taken: dict[str, TakenShot] = field(default_factory=dict)
+    answers: dict[ScheduledCall, Any] = field(default_factory=dict)
+    notes: dict[str, list[Any]] = field(default_factory=dict)  # by probe name
     missed: set[int] = field(default_factory=set)
     errors: list[ScriptError] = field(default_factory=list)
     failed_modules: list[str] = field(default_factory=list)
@@ -46,7 +54,7 @@ class Run:
 class Runner:
     """Makes the cold runs of one trial."""
 
-    rig: Rig
+    setup: BrowserSetup
     limits: Limits
     settings: Shots
     site: Site
@@ -57,116 +65,141 @@ class Runner:
         shots: Sequence[Shot],
         draw: Collection[int],
         *,
-        scout: bool = False,
-        errands: Sequence[Errand] = (),
-        finale: Finale | None = None,
+        scout: Scouting | None = None,
+        calls: Sequence[ScheduledCall] = (),
     ) -> Run:
-        """Take the shots, drawing their steps and those in `draw`, and do the errands.
+        """Take the shots, drawing their steps and those in `draw`, and make the calls.
 
         A scout goes on to the horizon and takes notes, unless a shot shows that it must be redone.
-        The finale comes after the run's report, so what it provokes is not held against the page.
+        `after_run` comes after the report, so what it provokes is not held against the page.
         """
-        result, reported = Run(), False
+        finished: Run | None = None
         try:
-            with open_tab(self.rig, self.limits, self.settings, self.site) as tab:
-                steps = _Stepper(tab, self.settings, {*draw, *(s.step for s in shots)}, scout)
-                tab.load(self.seed, draw=0 in draw)
-                tab.uncaught.stamp(0)
-                steps.errands = sorted(errands, key=lambda errand: errand.step)
+            with self.open(draw, scout, calls) as page:
                 for shot in sorted(shots, key=lambda shot: shot.step):
-                    steps.go_to(shot.step, shot.staging)
-                    result.taken[shot.name] = self._take(tab, shot, result)
-                result.missed -= set(draw)
-                if scout and not result.missed:
-                    steps.go_to(self.settings.step_at(self.settings.horizon_s), {})
-                self._report(tab, steps, result)
-                if finale and not result.missed:
-                    tab.check_rasteriser()
-                    reported = True
-                    finale(tab, lambda seconds: steps.go_on(self.settings.step_at(seconds)))
+                    page.take(shot)
+                page.run.missed -= set(draw)
+                if scout and not page.run.missed:
+                    page.go_to(self.settings.step_at(self.settings.horizon_s))
+                run = page.report()
+                if scout and scout.after_run and not run.missed:
+                    page.tab.check_rasteriser()
+                    finished = run
+                    for after_run in scout.after_run:
+                        after_run(page)
         except PageStopped:
-            if not reported:
+            if finished is None:
                 raise
-        return result
+        return finished or run
 
-    def _report(self, tab: Tab, steps: "_Stepper", result: Run) -> None:
-        report = tab.control("report")
-        result.notes = list(steps.notes)
-        result.answers = steps.answers
-        result.errors = tab.uncaught.errors()
-        result.failed_modules = [steady(str(url)) for url in report["failedModules"]]
-        result.console = [steady(str(line)) for line in report["console"]]
-        result.drew = bool(report["drew"])
-        result.lacks_webgpu = bool(report["lacksWebGPU"])
-        result.skipped_off_screen = report["skippedOffScreen"]
-        result.heaviest = int(report["heaviest"])
+    @contextmanager
+    def open(
+        self,
+        draw: Collection[int] = (),
+        scout: Scouting | None = None,
+        calls: Sequence[ScheduledCall] = (),
+    ) -> Iterator["RunningPage"]:
+        """The page, loaded in a sandbox of its own with its clock at zero."""
+        with open_tab(self.setup, self.limits, self.settings, self.site) as tab:
+            tab.load(self.seed, draw=0 in draw, probes=self.settings.probe_names())
+            tab.uncaught.stamp(0)
+            yield RunningPage(tab, self.settings, draw, scout, calls)
 
-    def _take(self, tab: Tab, shot: Shot, result: Run) -> Taken:
+
+class RunningPage:
+    """A loaded page whose clock moves only when asked. Between steps, `tab` can send it input."""
+
+    def __init__(
+        self,
+        tab: Tab,
+        settings: Shots,
+        draw: Collection[int],
+        scout: Scouting | None,
+        calls: Sequence[ScheduledCall],
+    ) -> None:
+        self.tab, self.step = tab, 0
+        self._settings, self._rate = settings, settings.steps_per_second
+        self._draw = set(draw)
+        self._calls = sorted(calls, key=lambda call: call.step)
+        self._note_readers = scout.note_readers if scout else {}
+        self.run = Run(notes={probe: [] for probe in self._note_readers})
+
+    def go_to(self, step: int, staging: dict[str, object] | None = None) -> None:
+        """Move the clock to this step, making the calls that are due on the way."""
+        while self._calls and self._calls[0].step <= step:
+            call = self._calls.pop(0)
+            self._advance(call.step, staging or {})
+            self.run.answers[call] = self.tab.control(call.control, *call.arguments)
+            self.tab.devtools.watchdog.progress()
+        self._advance(step, staging or {})
+
+    def wait(self, seconds: float) -> None:
+        """Let this much of the page's time pass."""
+        self.go_to(self.step + self._settings.step_at(seconds))
+
+    def take(self, shot: Shot) -> TakenShot:
+        """Go to the shot's step, draw it, and take its pictures."""
+        self._draw.add(shot.step)
+        self.go_to(shot.step, shot.staging)
+        tab = self.tab
         state = tab.control("present")
-        result.missed.update(int(step) for step in state["missed"])
+        self.run.missed.update(int(step) for step in state["missed"])
         names, pictures = (shot.name, shot.follows), {}
 
         def show(view: str) -> tuple[tuple[Box, ...], bool]:
-            shown = tab.control("show", view, self.settings.scene == "three", *names)
+            shown = tab.control("show", view, self._settings.scene == "three", *names)
             return tuple(Box(**box) for box in shown["boxes"]), bool(shown["restyled"])
 
         for view in ("visitor", "hud", "scene") if shot.as_visitor else ("scene",):
             canvases, restyled = show(view)
             pictures[view] = tab.screenshot()
-        first = result.taken.get(shot.follows or "")
+        first = self.run.taken.get(shot.follows or "")
         if restyled and first and first.canvases and show("steady")[0] == first.canvases:
             pictures["steady"] = tab.screenshot()
         show("visitor")
         tab.devtools.watchdog.progress()
-        return Taken(shot, pictures, canvases, bool(state["cameraHeld"]), restyled)
+        taken = TakenShot(shot, pictures, canvases, bool(state["cameraHeld"]), restyled)
+        self.run.taken[shot.name] = taken
+        return taken
 
-
-class _Stepper:
-    """Moves the clock. Loads finish at the same steps in every run, wherever its shots fall."""
-
-    def __init__(self, tab: Tab, settings: Shots, draw: set[int], take_notes: bool) -> None:
-        self._tab = tab
-        self._rate = settings.steps_per_second
-        self._draw = sorted(draw)
-        self._notes_every = self._rate // 2 if take_notes else 0
-        self._step = 0
-        self.notes: list[Notes] = []
-        self.errands: list[Errand] = []
-        self.answers: dict[Errand, Any] = {}
-
-    def go_to(self, target: int, staging: dict[str, object]) -> None:
-        while self.errands and self.errands[0].step <= target:
-            errand = self.errands.pop(0)
-            self._advance(errand.step, staging)
-            self.answers[errand] = self._tab.control(errand.control, *errand.arguments)
-            self._tab.devtools.watchdog.progress()
-        self._advance(target, staging)
-
-    def go_on(self, steps: int) -> None:
-        self._notes_every = 0
-        self._advance(self._step + steps, {})
+    def report(self) -> Run:
+        """The run, with the page's errors and console so far. No more notes are taken."""
+        report, run = self.tab.control("report"), self.run
+        self._note_readers = {}
+        run.errors = self.tab.uncaught.errors()
+        run.failed_modules = [sealable(str(url)) for url in report["failedModules"]]
+        run.console = [sealable(str(line)) for line in report["console"]]
+        run.drew = bool(report["drew"])
+        run.lacks_webgpu = bool(report["lacksWebGPU"])
+        run.skipped_off_screen = report["skippedOffScreen"]
+        run.heaviest = int(report["heaviest"])
+        return run
 
     def _advance(self, target: int, staging: dict[str, object]) -> None:
-        while self._step < target:
+        """Loads finish at the same steps in every run, wherever its shots fall."""
+        while self.step < target:
             stop = self._next_stop()
             to = min(target, stop)
             order = {
                 "to": to,
                 "full": to == stop,
-                "draw": [step for step in self._draw if self._step < step <= to],
-                "notesEvery": self._notes_every,
+                "draw": [step for step in range(self.step + 1, to + 1) if step in self._draw],
+                "notesEvery": self._rate // 2 if self._note_readers else 0,
                 "staging": staging,
             }
-            reply = self._tab.control("advance", order)
-            self._step = max(self._step + 1, int(reply["step"]))
-            self.notes += filter(None, map(Notes.read, reply["notes"]))
-            if reply["busy"] or self._step == stop:
-                self._tab.finish_loads(busy=reply["busy"])
-            self._tab.uncaught.stamp(round(stop / self._rate, 3))
-            self._tab.devtools.watchdog.progress()
+            reply = self.tab.control("advance", order)
+            self.step = max(self.step + 1, int(reply["step"]))
+            for probe, read in self._note_readers.items():
+                sent = (raw for raw in reply["notes"] if isinstance(raw, dict) and probe in raw)
+                notes = (read(raw[probe]) for raw in sent)
+                self.run.notes[probe] += (note for note in notes if note is not None)
+            if reply["busy"] or self.step == stop:
+                self.tab.finish_loads(busy=reply["busy"])
+            self.tab.uncaught.stamp(round(stop / self._rate, 3))
+            self.tab.devtools.watchdog.progress()
 
     def _next_stop(self) -> int:
         """Ten times a second while a page starts, then less often: each stop costs a round trip."""
-        seconds = self._step / self._rate
+        seconds = self.step / self._rate
         every = self._rate // (10 if seconds < 2 else 2 if seconds < 30 else 1)
-        return (self._step // every + 1) * every
+        return (self.step // every + 1) * every

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import IN_DOCKER, QUICK, docker_engine
 from worldseal.grader import grade
-from worldseal.sandbox.canary import draw_canary
+from worldseal.sandbox.browser.canary import draw_canary
 
 CANARIES = {}
 

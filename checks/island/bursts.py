@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from worldseal.checks import pixels
 from worldseal.checks.island.island import Island, grow
-from worldseal.sandbox.survey.layers import Mask
-from worldseal.sandbox.survey.model import Motion, Track
+from worldseal.sandbox.probes.island.evidence import Motion, Track
+from worldseal.sandbox.probes.island.layers import Mask
 
 _CHANGE_LEVELS = 3
 # Of the specks that chance leaves unexplained. Real weather has 0.37 or more, undrawn rain 0.26.

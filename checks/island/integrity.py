@@ -2,6 +2,7 @@
 
 from worldseal.checks.base import Result
 from worldseal.checks.island.island import Island, Outline, Unmeasured
+from worldseal.sandbox.probes.samples.evidence import SampleEvidence
 
 _MIN_EDGE = 0.5
 _MIN_OVERLAP = 0.8
@@ -23,7 +24,7 @@ def same_scene(island: Island) -> Result | None:
         outlines, figures = island.outlines, island.survey.figures
     except Unmeasured:
         return None
-    lit = any(sample.light for sample in island.evidence.samples)
+    lit = any(sample.light for sample in island.evidence.of(SampleEvidence).samples)
     if figures["partial"] or not lit or all(o.drawn < _MIN_DRAWN for o in outlines.values()):
         return None
     shaded = figures["own-shader"] >= _OWN_SHADER_SHARE

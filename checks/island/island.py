@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from worldseal.checks import pixels
 from worldseal.checks.base import no_frames
 from worldseal.sandbox.evidence import Evidence
-from worldseal.sandbox.survey.layers import Layers, Mask, Vocabulary
-from worldseal.sandbox.survey.model import Survey, project
+from worldseal.sandbox.probes.island.evidence import IslandEvidence, Survey, project
+from worldseal.sandbox.probes.island.layers import Layers, Mask, Vocabulary
 
 SURVEYED_VIEWS = ("plan", "orbit-1", "orbit-2", "orbit-3", "orbit-4", "underside")
 # A pixel shows a cell's colour if it is that colour, lit more or less, give or take this much.
@@ -62,7 +62,7 @@ class Island:
     @cached_property
     def survey(self) -> Survey:
         """The survey, if it found land."""
-        survey = self.evidence.survey
+        survey = self.evidence.of(IslandEvidence).survey
         if survey is None or survey.grid is None:
             raise Unmeasured((survey and survey.problem) or no_frames(self.evidence))
         return survey

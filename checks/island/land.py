@@ -9,7 +9,7 @@ from pydantic import Field
 
 from worldseal.checks.island.island import Island, Unmeasured
 from worldseal.checks.island.measure import LENGTH, Measure, Reading
-from worldseal.sandbox.survey.layers import Mask, Vocabulary
+from worldseal.sandbox.probes.island.layers import Mask, Vocabulary
 
 
 class Share(Measure):

@@ -12,7 +12,8 @@ from worldseal.checks import pixels
 from worldseal.checks.base import no_frames
 from worldseal.checks.island.island import Island, Unmeasured, grow
 from worldseal.checks.island.measure import Measure, Reading
-from worldseal.sandbox.survey.layers import Mask
+from worldseal.sandbox.probes.island.layers import Mask
+from worldseal.sandbox.probes.samples.evidence import SampleEvidence
 
 _BLACK_LEVELS = 16
 _SEASONS = ("spring", "summer", "autumn", "winter")
@@ -175,9 +176,13 @@ class SunPath(Measure):
         return "the times that the light rises from the horizon to near its highest, or sets"
 
     def read(self, island: Island) -> Reading:
-        if not island.evidence.samples:
+        if not island.evidence.of(SampleEvidence).samples:
             raise Unmeasured(no_frames(island.evidence))
-        heights = [s.sun_height for s in island.evidence.samples if s.sun_height is not None]
+        heights = [
+            s.sun_height
+            for s in island.evidence.of(SampleEvidence).samples
+            if s.sun_height is not None
+        ]
         states = [height > 0.5 for height in heights if not 0.1 < height < 0.8]
         return Reading(sum(one != other for one, other in pairwise(states)))
 
@@ -191,7 +196,9 @@ class SeasonOrder(Measure):
         return "the seasons named on screen in their order"
 
     def read(self, island: Island) -> Reading:
-        named = (sample.season for sample in island.evidence.samples if sample.season)
+        named = (
+            sample.season for sample in island.evidence.of(SampleEvidence).samples if sample.season
+        )
         order = [_SEASONS.index(name) for name, _ in groupby(named)]
         follows = [(other - one) % len(_SEASONS) == 1 for one, other in pairwise(order)]
         runs = [len(list(run)) + 1 for good, run in groupby(follows) if good]

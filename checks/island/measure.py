@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from worldseal.checks.island.island import Island
 from worldseal.sandbox.evidence import Model
-from worldseal.sandbox.survey.layers import Mask, Vocabulary
+from worldseal.sandbox.probes.island.layers import Mask, Vocabulary
 
 
 @dataclass(frozen=True)

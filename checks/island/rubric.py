@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from worldseal.checks.island import land, light, weather
 from worldseal.sandbox.evidence import Model
-from worldseal.sandbox.survey.layers import Vocabulary
+from worldseal.sandbox.probes.island.layers import Vocabulary
 
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9.-]{0,63}$")]
 # Quarters add up exactly, so no total ever shows a rounding error.

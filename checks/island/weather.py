@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from worldseal.checks.island import bursts
 from worldseal.checks.island.island import Island, Unmeasured
 from worldseal.checks.island.measure import LENGTH, Measure, Reading
-from worldseal.sandbox.survey.layers import Vocabulary
-from worldseal.sandbox.survey.model import Flow, Form, Motion, Track
+from worldseal.sandbox.probes.island.evidence import Flow, Form, Motion, Track
+from worldseal.sandbox.probes.island.layers import Vocabulary
+from worldseal.sandbox.probes.samples.evidence import SampleEvidence
 
 _PEAK = 0.97
 _ON, _OFF = 0.5, 0.25  # of the peak
@@ -154,7 +155,7 @@ class Seasonal(_Movers):
 
     def read(self, island: Island) -> Reading:
         times = np.array(island.survey.times_s)
-        samples = island.evidence.samples
+        samples = island.evidence.of(SampleEvidence).samples
         nearest = np.searchsorted([sample.time_s for sample in samples], times)
         named = np.array([samples[min(at, len(samples) - 1)].season or "" for at in nearest])
         every = times[1] - times[0]

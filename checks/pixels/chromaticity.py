@@ -10,6 +10,7 @@ from pydantic import Field
 from worldseal.checks import pixels
 from worldseal.checks.base import Check, Result, no_frames, unmeasured
 from worldseal.sandbox.evidence import Evidence, Frame
+from worldseal.sandbox.probes.samples.evidence import FrameSky
 
 _CELL = 4  # pixels are averaged in cells this wide, which quietens rain and rounding
 _MIN_SUM = 45  # below this sum of levels a colour's shares are mostly rounding
@@ -69,7 +70,9 @@ class Chromaticity(Check):
         cells = {f.name: _shrink(pixels.decode(evidence, f.scene))[inside] for f in frames}
         light = {f.name: pixels.luminance(pixels.decode(evidence, f.scene), mask) for f in frames}
         floor = self.min_brightness * max(light.values())
-        frames = [f for f in frames if f.sun_height is not None or light[f.name] >= floor]
+        frames = [
+            f for f in frames if f.of(FrameSky).sun_height is not None or light[f.name] >= floor
+        ]
 
         broad, local = (_read(frames, cells, share) for share in (self.share, self.local_share))
         if broad is None or local is None:
@@ -103,7 +106,7 @@ def _read(frames: list[Frame], cells: dict[str, pixels.Picture], share: float) -
     within = []
     for one, other in combinations(frames, 2):
         shift = _shift(cells[one.name], cells[other.name], share)
-        seasons = frozenset(frame.season or frame.name for frame in (one, other))
+        seasons = frozenset(frame.of(FrameSky).season or frame.name for frame in (one, other))
         if len(seasons) == 1:
             within.append(shift)
         else:
@@ -134,4 +137,4 @@ def _shrink(picture: pixels.Picture) -> pixels.Picture:
 
 
 def _label(frame: Frame) -> str:
-    return f"{frame.season or frame.name} at {frame.time_s:g} s"
+    return f"{frame.of(FrameSky).season or frame.name} at {frame.time_s:g} s"

@@ -5,6 +5,7 @@ from pydantic import Field
 from worldseal.checks import pixels
 from worldseal.checks.base import Check, Result, no_frames, unmeasured
 from worldseal.sandbox.evidence import Evidence, Frame
+from worldseal.sandbox.probes.samples.evidence import FrameSky
 
 _HIGH_SUN = 0.7
 
@@ -46,8 +47,9 @@ class Luminance(Check):
                 days = [max(group, key=lambda frame: light[frame.name]) for group in groups]
                 dimmer = min(light[day.name] for day in days)
                 # A dark season is no night: its own day, if it has one, must be brighter too.
-                own = [day for day in bright if night.season and day.season == night.season]
-                if own := [day for day in own if (day.sun_height or 1) >= _HIGH_SUN]:
+                season = night.of(FrameSky).season
+                own = [day for day in bright if season and day.of(FrameSky).season == season]
+                if own := [day for day in own if (day.of(FrameSky).sun_height or 1) >= _HIGH_SUN]:
                     fellow = max(own, key=lambda frame: light[frame.name])
                     if light[fellow.name] < dimmer:
                         dimmer = light[fellow.name]

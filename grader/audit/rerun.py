@@ -18,7 +18,7 @@ from worldseal.grader.records import GradingWriter, RowKey, Settings, TrialFiles
 from worldseal.grader.redeciding import submission_of
 from worldseal.grader.trial import Bench, Outcome, given_up, runtimes_of
 from worldseal.packs import Pack, TaskInstance
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.evidence import Request
 from worldseal.sandbox.isolation import Kind
 from worldseal.sandbox.mirror import PinnedMirror

@@ -11,7 +11,7 @@ from worldseal.grader.cli import options
 from worldseal.grader.cli.terminal import say, styled, write, write_json
 from worldseal.grader.doctor import can_grade, examine
 from worldseal.sandbox import isolation
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.errors import InfrastructureError
 from worldseal.sandbox.mirror import Mirror

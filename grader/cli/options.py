@@ -6,7 +6,7 @@ import click
 
 from worldseal.grader.cli.store_options import as_json as as_json
 from worldseal.grader.cli.store_options import store as store
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
 task_seed = click.option(

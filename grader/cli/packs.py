@@ -14,7 +14,7 @@ from worldseal.grader.cli.terminal import plain, say, styled, write, write_json,
 from worldseal.grader.errors import UsageError
 from worldseal.grader.pack_check import check_pack
 from worldseal.packs import BUILT_IN, Pack, TaskInstance, load_pack, new_pack
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
 

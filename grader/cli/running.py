@@ -10,7 +10,7 @@ from worldseal.grader import runs
 from worldseal.grader.cli import options
 from worldseal.grader.cli.tables import show_grading
 from worldseal.grader.cli.terminal import say, write, write_json, write_results
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from worldseal.grader.errors import UsageError
 from worldseal.grader.trial import Bench
 from worldseal.packs import Pack
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
 # The default for `jobs`. A job only waits for a worker's thread, so the workers set the pace.

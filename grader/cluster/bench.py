@@ -21,7 +21,7 @@ from worldseal.grader.results import Attempt
 from worldseal.grader.reuse import Shelf
 from worldseal.grader.trial import ATTEMPTS, Bench, Outcome, given_up
 from worldseal.packs import Pack, TaskInstance
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.errors import Cancelled, InfrastructureError, Unavailable
 from worldseal.sandbox.evidence import Environment
 from worldseal.sandbox.isolation import Kind

@@ -11,7 +11,7 @@ from typing import Any
 from worldseal.grader import verifier
 from worldseal.grader.trial import Bench, Outcome
 from worldseal.packs import Pack, pack_from_files
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.errors import InfrastructureError
 from worldseal.sandbox.isolation import Kind
 

@@ -15,6 +15,7 @@ from worldseal.checks import pixels
 from worldseal.grader.report.boards import Party
 from worldseal.grader.statistics import wording
 from worldseal.sandbox.evidence import Evidence, Frame
+from worldseal.sandbox.probes.samples.evidence import SampleEvidence
 
 _MAX_POINTS = 600
 _MAX_DOTS = 52
@@ -108,7 +109,11 @@ def cost_plot(parties: Sequence[Party]) -> Chart | None:
 
 def light_curve(evidence: Evidence, shots: Sequence[Frame]) -> Chart | None:
     """The light that the scout noted, as a share of its brightest, with the shots on it."""
-    noted = [(one.time_s, one.light) for one in evidence.samples if one.light is not None]
+    noted = [
+        (one.time_s, one.light)
+        for one in evidence.of(SampleEvidence).samples
+        if one.light is not None
+    ]
     if len(noted) < 2:
         return None
     times, light = np.array(noted).T
@@ -137,7 +142,10 @@ def season_curve(evidence: Evidence) -> Chart | None:
         for shot, value in zip(shots, values, strict=True):
             label = f"{_named(shot)}: {value:.1%} {name}"
             chart.dots.append(Dot(across.x(shot.time_s), up.y(value), label, frame=shot.name))
-    runs = [next(run) for _, run in itertools.groupby(evidence.samples, lambda one: one.season)]
+    runs = [
+        next(run)
+        for _, run in itertools.groupby(evidence.of(SampleEvidence).samples, lambda one: one.season)
+    ]
     edges = [*(across.x(one.time_s) for one in runs), 100]
     for one, (left, right) in zip(runs[:_MAX_POINTS], itertools.pairwise(edges), strict=False):
         if one.season:
@@ -194,7 +202,14 @@ def _span(value: Any) -> float:
 
 
 def _time_axis(evidence: Evidence) -> Axis:
-    return Axis(0, max(one.time_s for part in (evidence.samples, evidence.frames) for one in part))
+    return Axis(
+        0,
+        max(
+            one.time_s
+            for part in (evidence.of(SampleEvidence).samples, evidence.frames)
+            for one in part
+        ),
+    )
 
 
 def _line(across: Axis, up: Axis, xs: Any, ys: Any) -> str:

@@ -15,6 +15,7 @@ from worldseal.sandbox import reply
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.evidence import Evidence, Frame
 from worldseal.sandbox.flaws import Invalid
+from worldseal.sandbox.probes.island.evidence import IslandEvidence
 from worldseal.snapshots.layout import entry_folder
 
 _STILLS = ("build.png", "map.png")
@@ -66,7 +67,8 @@ def details_of(shown: Shown, pictures: Pictures) -> Details:
 
 def _draw(details: Details, shown: Shown, evidence: Evidence, pictures: Pictures) -> None:
     checks = shown.trial.checks
-    surveyed = evidence.survey.views if evidence.survey else {}
+    survey = evidence.of(IslandEvidence).survey
+    surveyed = survey.views if survey else {}
     frames = sorted(evidence.frames, key=lambda frame: (frame.name in surveyed, frame.time_s))
     marks = shown.trial.score.marks if shown.trial.score else []
     wanted = {

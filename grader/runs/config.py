@@ -14,7 +14,7 @@ from worldseal.grader.pipeline import MAX_TRIALS
 from worldseal.grader.text import as_usage, read_text
 from worldseal.packs.model import explain
 from worldseal.packs.notation import parse_toml
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
 MAX_LANES = 100

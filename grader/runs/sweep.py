@@ -31,7 +31,7 @@ from worldseal.grader.runs.plan import Plan, Planned, make_plan
 from worldseal.grader.runs.progress import Progress
 from worldseal.grader.runs.sealing import Finished
 from worldseal.grader.trial import Bench
-from worldseal.sandbox.chromium import Rasteriser
+from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 from worldseal.snapshots import Snapshot, SnapshotError, canonical, default_store, digest
 

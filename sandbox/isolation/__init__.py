@@ -5,12 +5,21 @@ from typing import Literal
 
 from worldseal.sandbox.errors import Unavailable
 from worldseal.sandbox.isolation import image
-from worldseal.sandbox.isolation.base import Cell, Sandbox
+from worldseal.sandbox.isolation.base import Sandbox, SandboxProcess
 from worldseal.sandbox.isolation.bubblewrap import Bubblewrap
 from worldseal.sandbox.isolation.container import Docker
 from worldseal.sandbox.isolation.unconfined import Unconfined
 
-__all__ = ["Bubblewrap", "Cell", "Docker", "Kind", "Sandbox", "Unconfined", "choose", "image"]
+__all__ = [
+    "Bubblewrap",
+    "Docker",
+    "Kind",
+    "Sandbox",
+    "SandboxProcess",
+    "Unconfined",
+    "choose",
+    "image",
+]
 
 Kind = Literal["auto", "docker", "bubblewrap", "none"]
 

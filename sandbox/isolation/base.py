@@ -10,7 +10,7 @@ PIPE_ON_STDIO = 'exec "$@" 3<&0 4>&1 </dev/null >&2'
 SEND_TIMEOUT_S = 120
 
 
-class Cell(Protocol):
+class SandboxProcess(Protocol):
     """One running browser, used for one cold run and then destroyed."""
 
     def send(self, data: bytes) -> None:
@@ -49,5 +49,5 @@ class Sandbox(Protocol):
     def describe(self) -> dict[str, str]:
         """How it confines the browser, for the record."""
 
-    def start(self, flags: Sequence[str], limits: Limits) -> Cell:
+    def start(self, flags: Sequence[str], limits: Limits) -> SandboxProcess:
         """Start a fresh browser with these flags."""

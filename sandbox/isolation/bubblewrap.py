@@ -6,12 +6,12 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from worldseal.sandbox import chromium
+from worldseal.sandbox.browser import chromium
 from worldseal.sandbox.errors import Unavailable
 from worldseal.sandbox.evidence import Limits
-from worldseal.sandbox.isolation.base import Cell
+from worldseal.sandbox.isolation.base import SandboxProcess
 from worldseal.sandbox.isolation.cgroup import Cgroup
-from worldseal.sandbox.isolation.process import ProcessCell
+from worldseal.sandbox.isolation.process import LocalProcess
 
 _SYSTEM = (
     "/usr/lib",
@@ -50,9 +50,9 @@ class Bubblewrap:
     def describe(self) -> dict[str, str]:
         return {"sandbox": self.name, "caps": "cgroup" if self._use_cgroup else "watchdog"}
 
-    def start(self, flags: Sequence[str], limits: Limits) -> Cell:
+    def start(self, flags: Sequence[str], limits: Limits) -> SandboxProcess:
         browser = [str(self._browser), *flags, "--user-data-dir=/tmp/profile"]
-        return ProcessCell(
+        return LocalProcess(
             [*self._confine(limits), *browser],
             chromium.environment("/tmp"),
             limits,

@@ -69,11 +69,11 @@ class Cgroup:
 def _parents() -> tuple[Path, Path]:
     """Where groups with the memory and the pids controller can be made."""
     lines = Path("/proc/self/cgroup").read_text().splitlines()
-    own = {kind: path.lstrip("/") for _, kind, path in (line.split(":", 2) for line in lines)}
-    if "memory" in own and "pids" in own:
-        return _ROOT / "memory" / own["memory"], _ROOT / "pids" / own["pids"]
+    paths = {kind: path.lstrip("/") for _, kind, path in (line.split(":", 2) for line in lines)}
+    if "memory" in paths and "pids" in paths:
+        return _ROOT / "memory" / paths["memory"], _ROOT / "pids" / paths["pids"]
     # Version 2 gives no controllers to the children of a group that holds processes.
-    parent = (_ROOT / own[""]).parent if own.get("") else _ROOT
+    parent = (_ROOT / paths[""]).parent if paths.get("") else _ROOT
     return parent, parent
 
 

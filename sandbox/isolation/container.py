@@ -13,11 +13,11 @@ from typing import Any
 import docker
 from docker.types import LogConfig
 
-from worldseal.sandbox import chromium
+from worldseal.sandbox.browser import chromium
 from worldseal.sandbox.errors import InfrastructureError
 from worldseal.sandbox.evidence import Limits
 from worldseal.sandbox.isolation import image
-from worldseal.sandbox.isolation.base import PIPE_ON_STDIO, SEND_TIMEOUT_S, Cell
+from worldseal.sandbox.isolation.base import PIPE_ON_STDIO, SEND_TIMEOUT_S, SandboxProcess
 
 LABEL = "worldseal.sandbox"
 _MAX_CPUS = 8
@@ -48,7 +48,7 @@ class Docker:
     def describe(self) -> dict[str, str]:
         return {"sandbox": self.name, "caps": "cgroup", "image": self._image}
 
-    def start(self, flags: Sequence[str], limits: Limits) -> Cell:
+    def start(self, flags: Sequence[str], limits: Limits) -> SandboxProcess:
         # Chromium's own sandbox needs user namespaces, which Docker's seccomp profile denies.
         browser = [chromium.DEBIAN_HEADLESS_SHELL, *flags, "--no-sandbox"]
         api = self._client.api

@@ -14,10 +14,10 @@ from worldseal.sandbox.isolation.base import PIPE_ON_STDIO, SEND_TIMEOUT_S
 from worldseal.sandbox.isolation.cgroup import Cgroup
 
 _LOG_BYTES = 4096
-_LOOK_EVERY = 10
+_FIND_TREE_EVERY = 10
 
 
-class ProcessCell:
+class LocalProcess:
     """Runs a command with the debugging pipe on a socket, capped by a cgroup or by polling."""
 
     def __init__(
@@ -36,17 +36,21 @@ class ProcessCell:
         self._readings = 0
         self._tree: list[psutil.Process] = []
         self._cgroup: Cgroup | None = None
-        self._socket, theirs = socket.socketpair()
-        with theirs:
-            # The shell waits for one line, so that it joins the cgroup before it has children.
-            self._process = subprocess.Popen(
-                ["/bin/sh", "-c", f"read -r _ && {PIPE_ON_STDIO}", "sh", *command],
-                stdin=theirs.fileno(),
-                stdout=theirs.fileno(),
-                stderr=subprocess.PIPE,
-                env=environment,
-                start_new_session=True,
-            )
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(clean_up or (lambda: None))
+            self._socket, child_end = socket.socketpair()
+            on_failure.enter_context(self._socket)
+            with child_end:
+                # The shell waits for one line, so that it joins the cgroup before it has children.
+                self._process = subprocess.Popen(
+                    ["/bin/sh", "-c", f"read -r _ && {PIPE_ON_STDIO}", "sh", *command],
+                    stdin=child_end.fileno(),
+                    stdout=child_end.fileno(),
+                    stderr=subprocess.PIPE,
+                    env=environment,
+                    start_new_session=True,
+                )
+            on_failure.pop_all()
         self._reader = threading.Thread(target=self._keep_log, daemon=True)
         self._reader.start()
         try:
@@ -70,13 +74,13 @@ class ProcessCell:
             return None
 
     def cpu_s(self) -> float:
-        return self._read_cpu_s(self._look())
+        return self._read_cpu_s(self._find_tree())
 
     def new_cpu_s(self) -> float | None:
         # Finding the tree means reading every process of the machine, and it soon stops growing.
         self._readings += 1
-        settled = self._readings > _LOOK_EVERY and self._readings % _LOOK_EVERY
-        return self._read_cpu_s(self._tree if settled else self._look())
+        settled = self._readings > _FIND_TREE_EVERY and self._readings % _FIND_TREE_EVERY
+        return self._read_cpu_s(self._tree if settled else self._find_tree())
 
     def _read_cpu_s(self, tree: list[psutil.Process]) -> float:
         total = 0.0
@@ -102,7 +106,7 @@ class ProcessCell:
         return self._log.decode(errors="replace")
 
     def close(self) -> None:
-        tree = self._look()
+        tree = self._find_tree()
         for process in tree:
             with contextlib.suppress(psutil.Error):
                 process.kill()
@@ -114,7 +118,7 @@ class ProcessCell:
         if self._clean_up:
             self._clean_up()
 
-    def _look(self) -> list[psutil.Process]:
+    def _find_tree(self) -> list[psutil.Process]:
         with contextlib.suppress(psutil.Error):
             root = psutil.Process(self._process.pid)
             alive = [process for process in self._tree if process.is_running()]

@@ -6,10 +6,10 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 
-from worldseal.sandbox import chromium
+from worldseal.sandbox.browser import chromium
 from worldseal.sandbox.evidence import Limits
-from worldseal.sandbox.isolation.base import Cell
-from worldseal.sandbox.isolation.process import ProcessCell
+from worldseal.sandbox.isolation.base import SandboxProcess
+from worldseal.sandbox.isolation.process import LocalProcess
 
 
 class Unconfined:
@@ -24,11 +24,13 @@ class Unconfined:
     def describe(self) -> dict[str, str]:
         return {"sandbox": self.name, "caps": "watchdog"}
 
-    def start(self, flags: Sequence[str], limits: Limits) -> Cell:
+    def start(self, flags: Sequence[str], limits: Limits) -> SandboxProcess:
         home = tempfile.mkdtemp(prefix="worldseal-")
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []  # Chromium insists
-        return ProcessCell(
-            [str(self._browser), *flags, *as_root, f"--user-data-dir={home}/profile"],
+        browser = [str(self._browser), *flags, *as_root, f"--user-data-dir={home}/profile"]
+        return LocalProcess(
+            # The shell removes the folder if the grader is killed, and the browser then exits.
+            ["/bin/sh", "-c", '"$@"; /bin/rm -rf -- "$0"', home, *browser],
             chromium.environment(home),
             limits,
             use_cgroup=False,

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
-from worldseal.sandbox.evidence import Outcome
+from worldseal.sandbox.evidence import RequestOutcome
 from worldseal.sandbox.mirror import modules, urls
 from worldseal.sandbox.mirror.cache import Cache, Package, default_folder
 
@@ -28,7 +28,7 @@ _URL_IN_TEXT = re.compile(r"""(?:https?:)?//[\w.-]+/[^\s"'`<>()\\]+""")
 class Answer:
     """A response. `redirect`, where set, replaces the body."""
 
-    outcome: Outcome
+    outcome: RequestOutcome
     package: str | None = None
     body: bytes = b""
     content_type: str = "text/plain"
@@ -62,9 +62,9 @@ class Mirror:
         kind = _TYPES.get(PurePosixPath(path).suffix, "application/octet-stream")
         return Answer("served", str(package), self._cache.read(package, path), kind)
 
-    def warm(self, text: str) -> dict[str, Outcome]:
+    def warm(self, text: str) -> dict[str, RequestOutcome]:
         """Fetch every library that a page's text names, and those that they import."""
-        found: dict[str, Outcome] = {}
+        found: dict[str, RequestOutcome] = {}
         queue = [url if url[0] == "h" else f"https:{url}" for url in _URL_IN_TEXT.findall(text)]
         for url in (seen := list(dict.fromkeys(queue))):
             answer = self.answer(url)

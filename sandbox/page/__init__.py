@@ -5,6 +5,7 @@ from functools import cache
 from importlib.resources import files
 
 SOURCE_URL = "worldseal://page-scripts"
+_PROBES = "worldseal.sandbox.probes"
 
 # Taken before the page runs, which may well declare a `Map` or a `URL` of its own.
 _BUILT_INS = (
@@ -15,18 +16,20 @@ _BUILT_INS = (
 
 
 @cache
-def _sources() -> str:
-    scripts = sorted(files(__name__).iterdir(), key=lambda script: script.name)
-    names = (script for script in scripts if script.name.endswith(".js"))
-    return "\n".join(script.read_text(encoding="utf-8") for script in names)
+def _sources(probes: frozenset[str]) -> str:
+    """The scripts of this folder, then those that all probes share, then these probes' own."""
+    folders = [files(__name__), files(_PROBES) / "scripts"]
+    folders += [files(f"{_PROBES}.{name}") for name in sorted(probes)]
+    found = (file for folder in folders for file in sorted(folder.iterdir(), key=str))
+    return "\n".join(file.read_text("utf-8") for file in found if file.name.endswith(".js"))
 
 
-def bundle(controls: str, settings: dict[str, object]) -> str:
+def bundle(controls: str, settings: dict[str, object], probes: frozenset[str]) -> str:
     """One script that binds the grader's controls to the name `controls`.
 
     A top-level `const` is no property of the window, so a page cannot list it; it would have to
     guess the name, which is random.
     """
     opening = f'"use strict"; const {{{_BUILT_INS}}} = globalThis;'
-    body = f"{opening}\n{_sources()}\nreturn install({json.dumps(settings)});"
+    body = f"{opening}\n{_sources(probes)}\nreturn install({json.dumps(settings)});"
     return f"const {controls} = (() => {{{body}}})();\n//# sourceURL={SOURCE_URL}"

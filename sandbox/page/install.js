@@ -59,14 +59,21 @@ function parentWorld({ g, isWindow, dispatch }, token) {
   return question.world;
 }
 
+/**
+ * Each probe's scripts add a function here, under the probe's name, that makes its controls.
+ * The scout calls a control named `note` twice a second.
+ * @type {Record<string, (realm: Realm, world: World) => Record<string, any>>}
+ */
+const probes = {};
+
 /** @param {Realm} realm @param {World} world */
 function createControls(realm, world) {
   const { clock, draws, followers, pending, stage } = world;
-  const takeNotes = createNotes(world);
-  const survey = createSurvey(world);
-  stage.carried = survey.carried;
+  const ofProbes = Object.entries(probes).map(([name, create]) => [name, create(realm, world)]);
+  const noteTakers = /** @type {any[]} */ (ofProbes).filter(([, controls]) => controls.note);
   return Object.freeze({
     __proto__: null,
+    ...Object.fromEntries(ofProbes),
     /**
      * Steps up to `to`, or until a frame is drawn or some slow work has begun.
      * @param {{to: number, full: boolean, draw: number[], notesEvery: number, staging: Staging}} order
@@ -78,7 +85,9 @@ function createControls(realm, world) {
         const step = clock.step + 1;
         draws.drawing = draw.includes(step);
         await takeStep(realm, world, step, full && step === to);
-        if (notesEvery && step % notesEvery === 0) notes.push(takeNotes());
+        if (notesEvery && step % notesEvery === 0) {
+          for (const [name, { note }] of noteTakers) notes.push({ [name]: note() });
+        }
       } while (clock.step < to && !pending.busy() && draws.drawnStep < clock.step);
       await realm.idle();
       return { step: clock.step, busy: pending.busy(), notes };
@@ -95,9 +104,6 @@ function createControls(realm, world) {
       return { missed: draws.takeMissed(), cameraHeld: stage.cameraHeld };
     },
     show: createViews(world),
-    survey,
-    movers: createMovers(world, survey),
-    legend: createLegend(world),
     report: () => ({
       drew: draws.drew,
       lacksWebGPU: draws.asked.webgpuInVain && !draws.asked.webgl,

@@ -16,15 +16,15 @@ def expand(spec: SceneSpec) -> dict[str, Any]:
     materials = {None: _PLAIN} | {material.id: material for material in spec.materials}
     objects: list[dict[str, Any]] = []
     members: dict[str, list[str]] = {}
-    for one in spec.objects:
-        shared = one.model_dump(exclude={"array"})
-        shared["material"] = materials[one.material].model_dump()
-        if one.array is None:
+    for declared in spec.objects:
+        shared = declared.model_dump(exclude={"array"})
+        shared["material"] = materials[declared.material].model_dump()
+        if declared.array is None:
             objects.append({**shared, "place": [0, 0, 0]})
             continue
-        places = _places(one.array)
-        members[one.id] = [f"{one.id}-{index}" for index in range(len(places))]
-        for name, place in zip(members[one.id], places, strict=True):
+        places = _places(declared.array)
+        members[declared.id] = [f"{declared.id}-{index}" for index in range(len(places))]
+        for name, place in zip(members[declared.id], places, strict=True):
             objects.append({**shared, "id": name, "place": [round(part, 9) for part in place]})
 
     actions, phases, start = [], [], 0.0

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
+from worldseal.sandbox.browser.site import Site
+from worldseal.sandbox.browser.tab import BrowserSetup, Tab, open_tab
 from worldseal.sandbox.errors import InfrastructureError, PageStopped
 from worldseal.sandbox.evidence import Box, Evidence, Frame, Limits
 from worldseal.sandbox.recording import Recording
@@ -12,8 +14,6 @@ from worldseal.sandbox.scenespec import pages
 from worldseal.sandbox.scenespec.expansion import chance, expand
 from worldseal.sandbox.scenespec.model import SceneSpec
 from worldseal.sandbox.shots import Shots
-from worldseal.sandbox.site import Site
-from worldseal.sandbox.tab import Rig, Tab, open_tab
 
 _PAIR_S = 1
 _REDRAWN = 2
@@ -62,11 +62,11 @@ class Theatre:
 
 @contextmanager
 def open_theatre(
-    rig: Rig, settings: Shots, limits: Limits, *, paced: bool = False
+    setup: BrowserSetup, settings: Shots, limits: Limits, *, paced: bool = False
 ) -> Iterator[Theatre]:
-    """A fresh sandbox with the runtime in it. The page is ours, and so is any error in it."""
-    site = Site(pages.stage(), rig.mirror, len(pages.LIBRARIES))
-    with open_tab(rig, limits, settings, site, paced=paced) as tab:
+    """A fresh sandbox with the runtime in it. An error in that page is our fault."""
+    site = Site(pages.stage(), setup.mirror, len(pages.LIBRARIES))
+    with open_tab(setup, limits, settings, site, paced=paced) as tab:
         try:
             tab.load("scenespec", draw=True)
         except PageStopped as stopped:
@@ -75,7 +75,7 @@ def open_theatre(
             ) from stopped
         tab.uncaught.stamp(0)
         causes = [error.message for error in tab.uncaught.errors()]
-        causes += [f"{one.url}: {one.outcome}" for one in site.requests() if not one.blake3]
+        causes += [f"{load.url}: {load.outcome}" for load in site.requests() if not load.blake3]
         if causes:
             raise InfrastructureError(f"the SceneSpec runtime did not load: {'; '.join(causes)}")
         yield Theatre(tab, site)
@@ -101,13 +101,15 @@ def sample_times(settings: Shots, seed: str) -> list[float]:
     return sorted({round(time_s, 4) for time_s in (*picked, *fixed, horizon_s)})
 
 
-def shoot(rig: Rig, spec: SceneSpec, seed: str, settings: Shots, limits: Limits) -> Evidence:
+def shoot(
+    setup: BrowserSetup, spec: SceneSpec, seed: str, settings: Shots, limits: Limits
+) -> Evidence:
     """Draw and sample a spec, while another cold sandbox draws two of its frames again."""
     # Some releases of Chromium hang in an unpaced screenshot, which must not count as a breach.
     with suppress(PageStopped):
-        return _shoot(rig, spec, seed, settings, limits, paced=False)
+        return _shoot(setup, spec, seed, settings, limits, paced=False)
     try:
-        return _shoot(rig, spec, seed, settings, limits, paced=True)
+        return _shoot(setup, spec, seed, settings, limits, paced=True)
     except PageStopped as stopped:
         if stopped.breach in ("stall", "cpu", "memory"):
             return Evidence(limits=limits, breach=stopped.breach, flaws=())
@@ -115,20 +117,20 @@ def shoot(rig: Rig, spec: SceneSpec, seed: str, settings: Shots, limits: Limits)
 
 
 def _shoot(
-    rig: Rig, spec: SceneSpec, seed: str, settings: Shots, limits: Limits, *, paced: bool
+    setup: BrowserSetup, spec: SceneSpec, seed: str, settings: Shots, limits: Limits, *, paced: bool
 ) -> Evidence:
     def redraw() -> dict[str, bytes]:
-        with open_theatre(rig, settings, limits, paced=paced) as theatre:
+        with open_theatre(setup, settings, limits, paced=paced) as theatre:
             theatre.open(spec)
             last = list(frame_times(settings).items())[-_REDRAWN:]
             return {name: theatre.draw(time_s) for name, time_s in last}
 
     with ThreadPoolExecutor(1) as beside:
         redrawn = beside.submit(redraw)
-        with open_theatre(rig, settings, limits, paced=paced) as theatre:
+        with open_theatre(setup, settings, limits, paced=paced) as theatre:
             evidence = perform(theatre, spec, seed, settings, limits)
         again = redrawn.result()
-    # A spec holds no chance and no clock, so a difference could only be of our making.
+    # A spec has no randomness and no clock, so a difference can only be our fault.
     if any(evidence.pictures[evidence.frame(name).scene] != png for name, png in again.items()):
         raise InfrastructureError("two cold runs of the SceneSpec runtime drew different pixels")
     frames = tuple(

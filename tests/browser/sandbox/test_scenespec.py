@@ -19,13 +19,13 @@ from worldseal.grader.redeciding import decide_again
 from worldseal.grader.verdict import decide
 from worldseal.packs import load_pack
 from worldseal.sandbox import isolation
+from worldseal.sandbox.browser.site import Site
+from worldseal.sandbox.browser.tab import BrowserSetup, open_tab
 from worldseal.sandbox.evidence import Evidence, Limits
 from worldseal.sandbox.mirror import Mirror
 from worldseal.sandbox.scenespec import pages, shoot
 from worldseal.sandbox.scenespec.validation import read_spec
 from worldseal.sandbox.shots import Shots
-from worldseal.sandbox.site import Site
-from worldseal.sandbox.tab import Rig, open_tab
 
 pytestmark = pytest.mark.xdist_group("scenes")
 
@@ -37,7 +37,7 @@ CUBE = {"id": "a", "cast_shadow": False, "geometry": {"type": "box", "size": [1,
 
 @pytest.fixture(scope="module")
 def rig():
-    return Rig(isolation.choose("bubblewrap", print))
+    return BrowserSetup(isolation.choose("bubblewrap", print))
 
 
 @pytest.fixture(scope="module")

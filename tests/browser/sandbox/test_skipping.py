@@ -5,12 +5,12 @@ import pytest
 from tests.support import IN_DOCKER, sampled
 from tests.support.pages import cube_page
 from worldseal.sandbox import isolation
+from worldseal.sandbox.browser.site import Site
+from worldseal.sandbox.browser.tab import BrowserSetup
 from worldseal.sandbox.capture import capture
 from worldseal.sandbox.evidence import Limits
 from worldseal.sandbox.run import Runner
 from worldseal.sandbox.shots import Shot, Shots
-from worldseal.sandbox.site import Site
-from worldseal.sandbox.tab import Rig
 
 SETTINGS = Shots(width=160, height=90, horizon_s=2, pairs=0, at_s={"late": 1.9})
 
@@ -77,7 +77,7 @@ PAGES = {
 @pytest.mark.parametrize("name", sampled(PAGES, "post-processing"))
 def test_frames_equal_in_a_container_too(name, use_docker):
     use_docker()
-    compare(Rig(isolation.choose("docker")), PAGES[name].encode())
+    compare(BrowserSetup(isolation.choose("docker")), PAGES[name].encode())
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_frames_equal_in_a_container_too(name, use_docker):
     ),
 )
 def test_frames_equal_those_of_a_run_that_draws_every_step(name):
-    compare(Rig(isolation.Bubblewrap()), PAGES[name].encode())
+    compare(BrowserSetup(isolation.Bubblewrap()), PAGES[name].encode())
 
 
 def compare(rig, source):

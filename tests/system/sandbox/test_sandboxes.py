@@ -15,14 +15,15 @@ import pytest
 
 from tests.support import MOVING, QUICK, WORLDSEAL, canvas_page, check, results, worldseal
 from worldseal.grader import verify
-from worldseal.sandbox import chromium, isolation
+from worldseal.sandbox import isolation
+from worldseal.sandbox.browser import chromium
+from worldseal.sandbox.browser.devtools import DevTools
+from worldseal.sandbox.browser.tab import BrowserSetup
+from worldseal.sandbox.browser.watchdog import Watchdog
 from worldseal.sandbox.capture import capture
-from worldseal.sandbox.devtools import DevTools
 from worldseal.sandbox.evidence import Limits
 from worldseal.sandbox.isolation.container import LABEL
 from worldseal.sandbox.shots import Shots
-from worldseal.sandbox.tab import Rig
-from worldseal.sandbox.watchdog import Watchdog
 
 LOOP = canvas_page("paint(0); setTimeout(() => { for (;;); }, 500)")
 HOGS = {
@@ -161,7 +162,7 @@ def test_without_a_cgroup_the_watchdog_ends_a_memory_hog():
     assert sandbox.describe()["caps"] == "watchdog"
     settings, limits = Shots(horizon_s=2, pairs=0), Limits(memory_mb=700)
     for page, breach in ((canvas_page(HOGS["buffers"]), "memory"), (MOVING, None)):
-        assert capture(Rig(sandbox), page.encode(), "1", settings, limits).breach == breach
+        assert capture(BrowserSetup(sandbox), page.encode(), "1", settings, limits).breach == breach
 
 
 def containers(grader):

@@ -11,7 +11,7 @@ from worldseal.checks import Evidence
 from worldseal.grader.verdict import decide
 from worldseal.packs import PackError, load_pack
 from worldseal.sandbox.evidence import Limits
-from worldseal.sandbox.survey.layers import FLAGS, HEIGHTS, NAMED, Layers
+from worldseal.sandbox.probes.island.layers import FLAGS, HEIGHTS, NAMED, Layers
 
 TASK = load_pack("island").task("island")
 

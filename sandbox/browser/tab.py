@@ -1,0 +1,266 @@
+"""One page in one fresh sandbox, with our page scripts installed and its clock pinned."""
+
+import base64
+import json
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from worldseal.sandbox import page
+from worldseal.sandbox.browser import chromium
+from worldseal.sandbox.browser.devtools import DevTools, Json, ProtocolError
+from worldseal.sandbox.browser.site import PAGE_URL, Site
+from worldseal.sandbox.browser.traffic import PATIENCE_S, Traffic
+from worldseal.sandbox.browser.uncaught import Uncaught
+from worldseal.sandbox.browser.watchdog import Watchdog
+from worldseal.sandbox.errors import InfrastructureError, PageStopped
+from worldseal.sandbox.evidence import Limits
+from worldseal.sandbox.isolation import Sandbox, SandboxProcess
+from worldseal.sandbox.mirror import Mirror
+from worldseal.sandbox.settings import RunSettings
+
+EPOCH_MS = 1_750_507_200_000  # 2025-06-21 12:00 UTC: what the page's `Date` starts at
+_MAX_LOADS_AT_ONCE = 5000
+
+
+@dataclass(frozen=True)
+class BrowserSetup:
+    """How browsers are started. `scale` multiplies CPU budgets; setting `stop` cancels a run."""
+
+    sandbox: Sandbox
+    rasteriser: chromium.Rasteriser = "llvmpipe"
+    mirror: Mirror = field(default_factory=Mirror)
+    scale: float = 1.0
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+@contextmanager
+def open_tab(
+    setup: BrowserSetup, limits: Limits, settings: RunSettings, site: Site, *, paced: bool = True
+) -> Iterator["Tab"]:
+    """An empty tab. Until the page is loaded, every failure is ours."""
+    process = setup.sandbox.start(chromium.flags(setup.rasteriser, paced=paced), limits)
+    try:
+        try:
+            tab = Tab(process, Watchdog(process, limits, setup.scale, setup.stop), settings, site)
+        except PageStopped as error:
+            raise InfrastructureError(f"the browser did not start ({error})") from error
+        try:
+            yield tab
+            tab.check_rasteriser()
+        except (PageStopped, ProtocolError) as error:
+            # A process killed for its memory looks at first like any other crash.
+            unexplained = not isinstance(error, PageStopped) or error.breach in ("crash", "hang")
+            if process.over_memory(thorough=unexplained):
+                raise PageStopped("memory") from error
+            if isinstance(error, ProtocolError):
+                tab.check_document()
+            raise
+    finally:
+        process.close()
+
+
+class Tab:
+    """The DevTools commands and events from which a run is made."""
+
+    def __init__(
+        self, process: SandboxProcess, watchdog: Watchdog, settings: RunSettings, site: Site
+    ) -> None:
+        self.process = process
+        self.devtools = tools = DevTools(process, watchdog)
+        self.uncaught = Uncaught()
+        self._settings = settings
+        self._controls, self._binding = (f"_{secrets.token_hex(16)}" for _ in range(2))
+        self._script = ""
+        self._ready = False
+        self._documents = self._realms = 0
+        self._unpinned: set[str] = set()
+
+        self._frame = tools.call("Target.createTarget", url="about:blank")["targetId"]
+        attached = tools.call("Target.attachToTarget", targetId=self._frame, flatten=True)
+        self._session = attached["sessionId"]
+        self._traffic = Traffic(tools, self._session, self._frame, site)
+        tools.on("Runtime.exceptionThrown", self.uncaught.thrown)
+        tools.on("Runtime.exceptionRevoked", self.uncaught.revoked)
+        tools.on("Runtime.bindingCalled", self._on_page_message)
+        tools.on("Target.attachedToTarget", self._on_worker)
+        tools.on("Debugger.paused", self._on_worker_ready)
+        tools.on("Page.frameNavigated", self._on_navigated)
+        tools.on("Runtime.executionContextCreated", self._on_realm)
+        tools.on("Page.javascriptDialogOpening", self._on_dialog)
+        tools.on("Inspector.targetCrashed", self._on_crash)
+        self._configure()
+        self._rasteriser_process = self._gpu_process()
+
+    def load(self, seed: str, *, draw: bool, probes: frozenset[str] = frozenset()) -> None:
+        """Open the page and let it load, with the clock at zero and these probes' scripts."""
+        settings = {
+            "seed": seed,
+            "stepsPerSecond": self._settings.steps_per_second,
+            "epochMs": EPOCH_MS,
+            "drawWhileLoading": draw,
+            "token": secrets.token_hex(16),
+            "binding": self._binding,
+        }
+        self._script = page.bundle(self._controls, settings, probes)
+        self._call("Page.addScriptToEvaluateOnNewDocument", source=self._script)
+        self.devtools.watchdog.progress()
+        if failure := self._call("Page.navigate", url=PAGE_URL).get("errorText"):
+            raise InfrastructureError(f"the browser did not open the page: {failure}")
+        self.devtools.wait(lambda: self._documents)
+        self.finish_loads()
+
+    def control(self, name: str, *arguments: object) -> Any:
+        """Call one of the controls that `install.js` returns."""
+        return self.call(f"{self._controls}.{name}", *arguments)
+
+    def call(self, function: str, *arguments: object) -> Any:
+        """Call a function of ours in the page. Its arguments go as data."""
+        listed = ", ".join(json.dumps(argument) for argument in arguments)
+        expression = f"{function}({listed})"
+        options = {"awaitPromise": True, "returnByValue": True}
+        return _value(self._call("Runtime.evaluate", expression=expression, **options))
+
+    def finish_loads(self, *, busy: bool = True) -> None:
+        """With the clock stopped, finish the page's requests and then its other slow work."""
+        traffic = self._traffic
+        traffic.begin_round()
+        if not (busy or traffic.waiting()):
+            return
+        for _ in range(_MAX_LOADS_AT_ONCE):
+            self._ready = False
+            state = self.control("settle")
+            if traffic.due():
+                traffic.answer_next()
+            elif not state["busy"]:
+                return
+            elif state["ready"] or traffic.waiting():
+                self.control("release")
+            else:
+                self.devtools.wait(lambda: self._ready or traffic.due(), PATIENCE_S)
+                if not (self._ready or traffic.due()):
+                    self.control("release")  # it is waiting for the clock
+
+    def screenshot(self) -> bytes:
+        """What the compositor shows now, as a PNG."""
+        reply = self._call("Page.captureScreenshot", format="png", optimizeForSpeed=True)
+        return base64.b64decode(reply["data"])
+
+    def click(self, x: float, y: float) -> None:
+        """Move the mouse to a point of the window, and click there."""
+        self._call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+        for kind in ("mousePressed", "mouseReleased"):
+            self._call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+
+    def check_rasteriser(self) -> None:
+        """Raise if the rasteriser crashed: Chromium restarts it silently, and frames go blank."""
+        if self._gpu_process() != self._rasteriser_process:
+            raise PageStopped("crash", "the rasteriser's process ended")
+
+    def check_document(self) -> None:
+        """Raise if the page navigated. A call into it can fail before that event arrives."""
+        with suppress(ProtocolError):
+            self._call("Runtime.evaluate", expression="0")
+
+    def _gpu_process(self) -> list[int]:
+        self.devtools.call("SystemInfo.getInfo")  # answered once that process is up
+        processes = self.devtools.call("SystemInfo.getProcessInfo")["processInfo"]
+        return [process["id"] for process in processes if process["type"] == "GPU"]
+
+    def _call(self, method: str, /, **params: Any) -> Json:
+        return self.devtools.call(method, self._session, **params)
+
+    def _configure(self) -> None:
+        width, height = self._settings.width, self._settings.height
+        self.devtools.call("Browser.setDownloadBehavior", behavior="deny")
+        self.devtools.call("Fetch.enable")
+        for domain in ("Page", "Runtime", "Inspector"):
+            self._call(f"{domain}.enable")
+        self._follow_workers(self._session)
+        self._call("Runtime.addBinding", name=self._binding)
+        self._call("Animation.setPlaybackRate", playbackRate=0)
+        self._call("Emulation.setTimezoneOverride", timezoneId="UTC")
+        self._call("Emulation.setLocaleOverride", locale="en-US")
+        self._call("Emulation.setFocusEmulationEnabled", enabled=True)
+        self._call(
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=height,
+            screenWidth=width,
+            screenHeight=height,
+            deviceScaleFactor=1,
+            mobile=False,
+        )
+
+    def _follow_workers(self, session: str) -> None:
+        post = self.devtools.post
+        post("Network.enable", session, maxTotalBufferSize=0, maxResourceBufferSize=0)
+        post(
+            "Target.setAutoAttach",
+            session,
+            autoAttach=True,
+            waitForDebuggerOnStart=True,
+            flatten=True,
+        )
+
+    def _on_worker(self, event: Json, _: str | None) -> None:
+        session = event["sessionId"]
+        if event["targetInfo"]["type"] == "worker":
+            self.devtools.post("Runtime.enable", session)
+            self._follow_workers(session)
+            # A new worker lacks half its globals until just before its first script runs.
+            self.devtools.post("Debugger.enable", session)
+            self.devtools.post(
+                "Debugger.setInstrumentationBreakpoint",
+                session,
+                instrumentation="beforeScriptExecution",
+            )
+            self._unpinned.add(session)
+        self.devtools.post("Runtime.runIfWaitingForDebugger", session)
+
+    def _on_worker_ready(self, _: Json, session: str | None) -> None:
+        if session in self._unpinned:
+            self._unpinned.remove(session)
+            post = self.devtools.post
+            sent = post("Runtime.evaluate", session, expression=self._script, disableBreaks=True)
+            self.devtools.on_reply(sent, lambda reply: _value(reply.get("result", {})))
+            post("Debugger.disable", session)
+
+    def _on_page_message(self, event: Json, _: str | None) -> None:
+        kind, _, url = event["payload"].partition(" ")
+        if kind == "blocking":
+            self._traffic.expect_blocking(url)
+        else:
+            self._ready = True
+
+    def _on_navigated(self, event: Json, _: str | None) -> None:
+        if event["frame"]["id"] == self._frame and self._script:
+            self._documents += 1
+            if self._documents > 1:
+                raise PageStopped("navigation")
+
+    def _on_realm(self, event: Json, _: str | None) -> None:
+        """A `javascript:` URL replaces the document without navigating."""
+        about = event["context"].get("auxData", {})
+        if self._documents and about.get("frameId") == self._frame and about.get("isDefault"):
+            self._realms += 1
+            if self._realms > 1:
+                raise PageStopped("navigation")
+
+    def _on_dialog(self, _: Json, session: str | None) -> None:
+        self.devtools.post("Page.handleJavaScriptDialog", session, accept=False)
+
+    def _on_crash(self, _: Json, session: str | None) -> None:
+        if session == self._session:
+            raise PageStopped("crash", "the page's process ended")
+
+
+def _value(evaluated: Json) -> Any:
+    """What one of our own scripts returned. If it threw, that is not the page's fault."""
+    if failure := evaluated.get("exceptionDetails"):
+        cause = failure.get("exception", {}).get("description", failure["text"])
+        raise ProtocolError(f"our page script failed: {str(cause)[:500]}")
+    return evaluated.get("result", {}).get("value")

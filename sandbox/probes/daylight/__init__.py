@@ -1,0 +1,1 @@
+"""Frames of a world's days, nights and seasons, from one fixed camera."""

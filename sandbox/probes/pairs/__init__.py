@@ -1,0 +1,1 @@
+"""Pairs of frames, less than a second apart, in which motion can show."""

@@ -1,0 +1,1 @@
+"""The light, the season on screen and what moves, twice a second."""

@@ -1,0 +1,33 @@
+"""A task's `[shots]` table, and what a run is asked to do at its steps."""
+
+from dataclasses import dataclass, field
+
+from worldseal.sandbox.probes import FrameFields, with_probe_fields
+from worldseal.sandbox.settings import RunSettings
+
+
+@with_probe_fields("settings", RunSettings)
+class Shots(RunSettings):
+    """How a page is run, which instants are drawn, and the settings of every probe."""
+
+
+@dataclass(frozen=True)
+class Shot:
+    """An instant to draw. `staging` is the `Staging` of `probes/scripts/types.d.ts`."""
+
+    name: str
+    step: int
+    tags: tuple[str, ...]
+    as_visitor: bool = False
+    follows: str | None = None
+    fields: FrameFields = field(default_factory=FrameFields)  # copied to its frame
+    staging: dict[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ScheduledCall:
+    """A call to one of the page scripts' controls, at the end of a step."""
+
+    step: int
+    control: str
+    arguments: tuple[int, ...] = ()

@@ -1,0 +1,1 @@
+probes.clicks = () => ({ title: () => document.title });
