@@ -6,7 +6,7 @@ PYTEST := $(BIN)/python -m pytest
 # Most of what the tests install is never imported, so modules are compiled on first use, and kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test gate lint sweep benchmark schemas install install-dev
+.PHONY: demo quick test gate lint sweep benchmark schemas install install-dev
 
 demo: install
 	@$(BIN)/worldseal doctor || $(BIN)/worldseal image build
@@ -15,6 +15,10 @@ demo: install
 	$(BIN)/worldseal grade examples/orrery examples/stopped-orrery --store build/demo; test $$? -eq 1
 	$(BIN)/worldseal verify build/demo/*
 	$(BIN)/worldseal report build/demo/* -o build/report
+
+# After `make install-dev`: the tests that need no browser.
+quick:
+	$(PYTEST) --numprocesses 2 --dist loadfile tests/unit tests/released
 
 test: lint gate
 	$(PYTEST) --numprocesses 2 --dist loadgroup
@@ -31,9 +35,12 @@ lint: install-dev
 	$(JS)/biome ci --config-path .biome.json --error-on-warnings sandbox grader
 	$(JS)/tsc --project .ci/tsconfig.json
 
-# Every corpus page and every twin of every world: some hours on two cores.
-sweep: install-dev
-	$(PYTEST) -m sweep --numprocesses 2
+# Every case that `make test` only samples: some hours on two cores. `make sweep-NAME` runs one part.
+sweep:
+	$(MAKE) --keep-going $(addprefix sweep-,$(shell $(PYTHON) tests/support/sweeps.py))
+
+sweep-%: install-dev
+	$(PYTEST) -m sweep --part $* --numprocesses 2 --dist loadgroup
 
 benchmark: install-dev
 	$(BIN)/python benchmarks/speed.py ../shared/corpus/worlds

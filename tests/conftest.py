@@ -1,12 +1,37 @@
 import itertools
+from pathlib import Path
 
 import pytest
 
-from tests.support import IN_DOCKER, QUICK, docker_engine
+from tests.support import IN_DOCKER, QUICK, docker_engine, sweeps
 from worldseal.grader import grade
 from worldseal.sandbox.browser.canary import draw_canary
 
 CANARIES = {}
+QUICK_TIERS = ("unit", "released")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--part", choices=sweeps.NAMES, help="run only this part of the sweep")
+
+
+def pytest_collection_modifyitems(config, items):
+    if part := config.getoption("part"):
+        swept = [item for item in items if item.get_closest_marker("sweep")]
+        parts = sweeps.parts_of(item.nodeid for item in swept)
+        items[:] = [item for item, name in zip(swept, parts, strict=True) if name == part]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Hide Chromium and Docker from the quick tiers, their fixtures and the commands they run."""
+    tier = item.path.relative_to(Path(__file__).parent).parts[0]
+    with pytest.MonkeyPatch.context() as patch:
+        if tier in QUICK_TIERS:
+            absent = item.config.rootpath / "no-browser-in-quick-tests"
+            patch.setenv("WORLDSEAL_CHROMIUM", str(absent))
+            patch.setenv("DOCKER_HOST", f"unix://{absent}")
+        return (yield)
 
 
 @pytest.fixture(autouse=True)
@@ -56,12 +81,14 @@ def few_canaries(monkeypatch):
 
 @pytest.fixture
 def grade_page(tmp_path, few_canaries):
-    """Grade one page's text or bytes, and return its first trial."""
+    """Grade one page's file, text or bytes, and return its first trial."""
     numbers = itertools.count()
 
     def run(page, **options):
-        file = tmp_path / f"page-{next(numbers)}.html"
-        file.write_bytes(page if isinstance(page, bytes) else page.encode())
+        file = page
+        if not isinstance(page, Path):
+            file = tmp_path / f"page-{next(numbers)}.html"
+            file.write_bytes(page if isinstance(page, bytes) else page.encode())
         grading = grade(file, **{"sandbox": "bubblewrap", "pack": QUICK, "fresh": True, **options})
         trial = grading.results[0].trials[0]
         assert trial.fault != "infrastructure", trial.cause

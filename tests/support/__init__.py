@@ -32,6 +32,16 @@ def sampled(names, *always):
     return [pytest.param(name, marks=[pytest.mark.sweep] * (name not in always)) for name in names]
 
 
+def in_each_sandbox(cases, **in_ci):
+    """Each case in each sandbox. CI runs the one named for the sandbox, `make sweep` the rest."""
+    assert set(in_ci.values()) <= set(cases)
+    return [
+        pytest.param(kind, case, marks=marks + [pytest.mark.sweep] * (case != in_ci[kind]))
+        for kind, marks in (("bubblewrap", []), ("docker", [IN_DOCKER]))
+        for case in cases
+    ]
+
+
 def canvas_page(script="", before=""):
     """A page with a 2D canvas, and `paint(x)`, which draws a square at x."""
     return f"""<!DOCTYPE html><body style="margin:0">{before}<canvas width=960 height=540></canvas>

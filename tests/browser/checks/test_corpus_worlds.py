@@ -12,7 +12,7 @@ WORLDS = [
     name if name == IN_CI else pytest.param(name, marks=pytest.mark.sweep) for name in twins.TINTS
 ]
 # The packs' near misses already show the other faults in CI.
-FAULTS_IN_CI = ("animation-stopped", "throws-at-start")
+FAULTS_IN_CI = ("animation-stopped",)
 FAULTS = [
     fault if fault in FAULTS_IN_CI else pytest.param(fault, marks=pytest.mark.sweep)
     for fault in twins.BROKEN

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import ROOT, failed, worldseal
+from tests.support import ROOT, failed, in_process
 from tests.support import island_twins as twins
 from worldseal.grader import open_snapshot
 
@@ -20,7 +20,7 @@ def store(tmp_path_factory):
 
 def grade(store, *options, page=twins.REFERENCE, pack="island"):
     command = ["grade", page, "--pack", pack, "--sandbox", "bubblewrap", "--store", store]
-    return worldseal(*command, "--json", *options)
+    return in_process(*command, "--json", *options)
 
 
 def sealed(done):
@@ -64,7 +64,7 @@ def test_a_subset_has_no_total_until_the_rest_is_kept(whole, store, tmp_path):
     rest = sealed(grade(store, "--test", "WC002,WC003,WC004", "--keep", part.snapshot[:10]))
     assert (only(rest).id, rest.header["parent"]) == (only(whole).id, part.snapshot)
 
-    worldseal("export", part.path, "--format", "worldbench", "-o", tmp_path)
+    in_process("export", part.path, "--format", "worldbench", "-o", tmp_path)
     result = json.loads((tmp_path / "island" / "validation.json").read_text())
     assert (result["total_score"], result["pct"], result["partial"]) == (None, None, True)
 
@@ -103,7 +103,7 @@ def test_a_changed_rubric_scores_the_same_evidence_and_cannot_keep_rungs(whole, 
 def test_export_for_worldbench(whole, tmp_path):
     folder = tmp_path / "outputs" / "island"
     for _ in range(2):  # an earlier export is replaced
-        done = worldseal("export", whole.path, "--format", "worldbench", "-o", folder.parent)
+        done = in_process("export", whole.path, "--format", "worldbench", "-o", folder.parent)
         assert done.returncode == 0, done.stderr
     result, total = json.loads((folder / "validation.json").read_text()), only(whole).score["total"]
     assert (result["model"], result["passed"], result["total_max_score"]) == ("island", True, 280)
@@ -112,7 +112,7 @@ def test_export_for_worldbench(whole, tmp_path):
     assert (folder / "submission.html").read_bytes() == twins.REFERENCE.read_bytes()
 
     (folder / "validation.json").write_text("someone else's")
-    done = worldseal("export", whole.path, "--format", "worldbench", "-o", folder.parent)
+    done = in_process("export", whole.path, "--format", "worldbench", "-o", folder.parent)
     assert (done.returncode, (folder / "validation.json").read_text()) == (2, "someone else's")
 
 

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from tests.support import MOVING, QUICK, STILL, results, worldseal
-from tests.support.island_pack import without_ladder
+from tests.support import MOVING, QUICK, STILL, in_process, results, worldseal
 from worldseal.packs import BUILT_IN, PackError, load_pack, new_pack
 
 
@@ -25,14 +24,12 @@ def edit(pack, old, new):
     "name",
     [
         pytest.param(name, marks=[pytest.mark.sweep] * (name in ("scenes", "island")))
-        for name in (*BUILT_IN, "new", "island-without-ladder")
+        for name in (*BUILT_IN, "new")
     ],
 )
 def test_solutions_pass_and_near_misses_fail(name, tmp_path):
     if name == "new":
         assert worldseal("pack", "new", name, cwd=tmp_path).returncode == 0
-    if name == "island-without-ladder":
-        without_ladder(tmp_path / name)
     done = worldseal("pack", "check", name, "--sandbox", "bubblewrap", "--json", cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert len(json.loads(done.stdout)["findings"]) >= 4
@@ -42,18 +39,18 @@ def test_pack_check_fails_when_a_near_miss_is_accepted(own):
     manifest = own / "pack.toml"
     manifest.write_text(manifest.read_text().partition('[[tasks.near_misses]]\nname = "bright')[0])
     edit(own, '"100"]]', '"100 + 79 * seconds"]]')
-    done = worldseal("pack", "check", own, "--sandbox", "bubblewrap")
+    done = in_process("pack", "check", own, "--sandbox", "bubblewrap")
     assert (done.returncode, "FAIL" in done.stdout) == (1, True)
 
 
 def test_list_and_show():
-    listed = json.loads(worldseal("pack", "list", "--json").stdout)["packs"]
+    listed = json.loads(in_process("pack", "list", "--json").stdout)["packs"]
     assert [pack["name"] for pack in listed] == ["basic", "island", "scenes", "plans"]
-    (task,) = json.loads(worldseal("pack", "show", "island", "--json").stdout)["tasks"]
+    (task,) = json.loads(in_process("pack", "show", "island", "--json").stdout)["tasks"]
     ids = ["loads", "not-blank", "moves", "repeatable", "day-night", "seasons"]
     assert [check["id"] for check in task["checks"] if check["required"]] == ids
     assert f"{task['shots']['horizon_s']:g} seconds" in task["prompt"]
-    assert worldseal("pack", "show", "island", "--task", "island").stdout == task["prompt"]
+    assert in_process("pack", "show", "island", "--task", "island").stdout == task["prompt"]
 
 
 @pytest.mark.parametrize(

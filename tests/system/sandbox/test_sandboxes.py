@@ -13,7 +13,16 @@ import docker
 import psutil
 import pytest
 
-from tests.support import MOVING, QUICK, WORLDSEAL, canvas_page, check, results, worldseal
+from tests.support import (
+    MOVING,
+    QUICK,
+    WORLDSEAL,
+    canvas_page,
+    check,
+    in_each_sandbox,
+    results,
+    worldseal,
+)
 from worldseal.grader import verify
 from worldseal.sandbox import isolation
 from worldseal.sandbox.browser import chromium
@@ -150,7 +159,9 @@ def test_an_endless_loop_fails_loads(kind, grade_page):
     assert "endless loop" in check(trial, "loads").actual
 
 
-@pytest.mark.parametrize("hog", HOGS)
+@pytest.mark.parametrize(
+    ("kind", "hog"), in_each_sandbox(HOGS, bubblewrap="heap", docker="buffers"), indirect=["kind"]
+)
 def test_a_memory_hog_fails_loads(kind, hog, grade_page):
     trial = grade_page(canvas_page(HOGS[hog]), sandbox=kind)
     assert (trial.status, trial.fault) == ("rejected", "submission")

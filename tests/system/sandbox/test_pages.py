@@ -1,43 +1,27 @@
-"""Each awkward page gets its verdict, and the same trial id, under both sandboxes."""
+"""Pages get the same verdict and trial id in both sandboxes, and leave the next page unharmed."""
 
 import json
 
 import pytest
 
-from tests.support import IN_DOCKER, MOVING, QUICK, canvas_page, check, failed, sampled
-from tests.support.awkward import CASES, WEARING
+from tests.support import IN_DOCKER, MOVING, QUICK, canvas_page, in_each_sandbox, sampled
+from tests.support.page_cases import CASES
 from worldseal.grader import grade
 
 pytestmark = pytest.mark.usefixtures("few_canaries")
 
-IN_CI = (
-    "draws again when its texture has loaded",
-    "moves by GSAP",
-    "in an iframe from a data URL",
-    "in an iframe that is looked into before it loads",
-    "in a declared shadow root",
-    "in a worker",
-    "ticking text on a layer as large as a dead canvas",
-    "a spinner over a dead canvas",
-    "a dead canvas that CSS turns for ever",
-    "a live canvas that CSS turns for ever",
-    "an add-on with no import map",
-)
-
-
-def assert_verdict(trial, case):
-    assert failed(trial) == set(case.fails), [one.actual for one in trial.checks]
-    if case.fails:
-        assert (trial.status, trial.fault) == ("rejected", "submission")
-        assert case.says in check(trial, case.fails[0]).actual
+DISRUPTIVE = [name for name in CASES if name.startswith("disruptive/")]
+ORDINARY = [name for name in CASES if name not in DISRUPTIVE]
 
 
 @IN_DOCKER
-@pytest.mark.parametrize("name", sampled(CASES, *IN_CI))
+@pytest.mark.parametrize(
+    "name", sampled(ORDINARY, "waiting/moves-by-gsap", "elsewhere/in-a-worker")
+)
 def test_the_verdict_and_the_trial_id(name, grade_page, use_docker):
     def run(sandbox):
-        trial = grade_page(CASES[name].page, sandbox=sandbox)
-        assert_verdict(trial, CASES[name])
+        trial = grade_page(CASES[name].file, pack=CASES[name].pack, sandbox=sandbox)
+        CASES[name].assert_verdict(trial)
         return trial.id, json.loads((grade_page.folder / "trial.json").read_text())["environment"]
 
     outside = run("bubblewrap")
@@ -58,10 +42,19 @@ def grade_in_turn(folder, sandbox, **pages):
     return grading, [row.trials[0] for row in grading.results]
 
 
-@pytest.mark.parametrize("name", sampled(WEARING, "loses its context", "goes to a script's URL"))
-def test_a_wearing_page_gets_a_verdict_and_leaves_the_next_unharmed(name, kind, tmp_path):
-    grading, (first, after) = grade_in_turn(tmp_path, kind, first=WEARING[name].page, next=MOVING)
-    assert_verdict(first, WEARING[name])
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    in_each_sandbox(
+        DISRUPTIVE,
+        bubblewrap="disruptive/goes-to-a-scripts-url",
+        docker="disruptive/loses-its-context",
+    ),
+    indirect=["kind"],
+)
+def test_a_disruptive_page_gets_a_verdict_and_leaves_the_next_unharmed(name, kind, tmp_path):
+    page = CASES[name].file.read_text()
+    grading, (first, after) = grade_in_turn(tmp_path, kind, first=page, next=MOVING)
+    CASES[name].assert_verdict(first)
     evidence = grading.files.read(f"{first.folder}/evidence.json")
     assert len(evidence) < 50_000 and json.loads(evidence)
     assert after.status == "accepted"
