@@ -1,4 +1,8 @@
-"""What must hold of each parser, whatever it is given. Any fuzzer can drive these."""
+"""What must hold of each parser. Any fuzzer can drive these.
+
+Each parser has two: what holds whatever it is given, and what it must read from well-formed input.
+A parser that refused everything would pass the first alone.
+"""
 
 import contextlib
 import gzip
@@ -137,3 +141,52 @@ def a_judgment_is_malformed_or_can_be_sealed(said):
         assert isinstance(read["A"]["seen"], bool) and canonical(read)
     with contextlib.suppress(replies.Malformed):
         assert replies.read_biome(said, ["Snow"]) == {"biome": "Snow"}
+
+
+def a_rendered_list_is_read_back(files):
+    hashes = {name: manifest.digest(data) for name, data in files.items()}
+    text = "".join(f"{hashes[name]}  {name}\n" for name in sorted(hashes))
+    assert manifest.parse(text.encode()) == hashes
+
+
+def an_archive_of_a_snapshot_verifies(file, files, tar_format):
+    files = files | {"header.json": b'{"format":1}'}
+    listing = manifest.render({name: manifest.digest(data) for name, data in files.items()})
+    file.write_bytes(tar_of(files | {manifest.NAME: listing}, format=tar_format))
+    verification, tree = verify_folder(file), scan_archive(file)
+    assert (verification.ok, verification.id) == (True, manifest.digest(listing))
+    assert {name: tree.read(name, 1 << 30) for name in files} == files
+
+
+def a_listed_file_is_served(folder, home, version, path):
+    """Call it inside `registry`."""
+    answer = Mirror(folder).answer(f"{home}three@{version}/{path}")
+    assert (answer.outcome, answer.package) == ("served", f"three@{version}")
+    assert answer.body.decode() == LIBRARY[path]
+
+
+def every_bare_import_is_rewritten(statements):
+    """Each statement is a template with one `%s`, and the name of the package that goes there."""
+
+    def module(spell):
+        return "".join(template % spell(name) for template, name in statements) + "export {}"
+
+    assert modules.rewrite(module(str), "/at/".__add__) == module("/at/".__add__)
+
+
+def plain_json_is_read(value, indent):
+    text = json.dumps(value, indent=indent)
+    for document in (text, f"```json\n{text}\n```\n"):
+        assert reply.parse(document.encode()) == value
+
+
+def a_well_formed_judgment_is_read(prose, points, words, seen):
+    def said(answer):
+        return f"{prose}\n```json\n{json.dumps(answer)}\n```\n{prose}"
+
+    scores = replies.read_scores(said({"A": {"x": points, "comment": words}}), ["A"], ["x"])
+    assert scores == {"A": {"scores": {"x": points}, "comment": words}}
+    assert replies.read_quotes(said({"A": [words]}), ["A"]) == {"A": [words]}
+    sighting = {"A": {"seen": seen, "saw": words}}
+    assert replies.read_sightings(said(sighting), ["A"]) == sighting
+    assert replies.read_biome(said({"biome": "snow"}), ["Snow", "Grove"]) == {"biome": "Snow"}

@@ -3,6 +3,7 @@
 import json
 import re
 import tarfile
+import unicodedata
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -163,6 +164,59 @@ def test_a_fenced_page_comes_out_whole(_, before, body, after, fence, end):
     page = f"<!DOCTYPE html>{end}<body>{body.replace('`', '`.')}</html>{end}"
     said = f"{before}{end}{fence}html{end}{page}{fence}{end}{after}"
     assert artifact.extract(said, "page") == page
+
+
+FILES = st.dictionaries(
+    st.from_regex(r"[a-z0-9][a-z0-9._-]{0,12}", fullmatch=True),
+    st.binary(max_size=600),
+    min_size=1,
+    max_size=4,
+)
+WORDS = soup("a", "é", " ", '"', "{", "]", ",", "//", "NaN", "\\").map(lambda text: f"a{text}a")
+PLAIN_WORDS = WORDS.filter(lambda text: unicodedata.is_normalized("NFC", text))
+PLAIN_VALUES = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**53) + 1, 2**53 - 1)
+    | st.floats(-1e9, 1e9)
+    | PLAIN_WORDS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(PLAIN_WORDS, inner, max_size=3),
+    max_leaves=6,
+)
+IMPORTS = st.sampled_from(
+    ['import "%s";', "import a from '%s'\n", 'import {a,\nb} from"%s";', 'export * from "%s"\n']
+)
+
+
+@fuzz(FILES, st.sampled_from([tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT]))
+def test_a_well_formed_list_and_archive(folder, files, tar_format):
+    invariants.a_rendered_list_is_read_back(files)
+    invariants.an_archive_of_a_snapshot_verifies(folder / "a.tar", files, tar_format)
+
+
+@fuzz(
+    one_of("https://unpkg.com/ https://cdn.jsdelivr.net/npm/ https://ga.jspm.io/npm:"),
+    st.sampled_from(invariants.VERSIONS),
+    st.sampled_from(sorted(invariants.LIBRARY)),
+)
+def test_a_well_formed_url(folder, home, version, path):
+    with invariants.registry():
+        invariants.a_listed_file_is_served(folder, home, version, path)
+
+
+@fuzz(st.lists(st.tuples(IMPORTS, one_of("three three/addons/a.js @tweenjs/tween.js")), min_size=1))
+def test_a_well_formed_module(_, statements):
+    invariants.every_bare_import_is_rewritten(statements)
+
+
+@fuzz(st.dictionaries(PLAIN_WORDS, PLAIN_VALUES, max_size=3), st.sampled_from([None, 0, 2]))
+def test_well_formed_json(_, value, indent):
+    invariants.plain_json_is_read(value, indent)
+
+
+@fuzz(PROSE, st.integers(0, 5) | st.floats(0, 5), WORDS, st.booleans())
+def test_a_well_formed_judgment(_, prose, points, words, seen):
+    invariants.a_well_formed_judgment_is_read(prose, points, words, seen)
 
 
 def test_false_starts_do_not_hide_a_second_answer():

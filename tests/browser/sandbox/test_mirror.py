@@ -3,12 +3,10 @@
 import os
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.support import MOVING, QUICK, canvas_page, results, worldseal
 from worldseal.sandbox.errors import InfrastructureError
-from worldseal.sandbox.mirror import Mirror, npm, urls
+from worldseal.sandbox.mirror import Mirror, npm
 
 CDNJS = "https://cdnjs.cloudflare.com/ajax/libs"
 NOISE = "https://unpkg.com/simplex-noise@2.4.0/simplex-noise.js"
@@ -44,15 +42,6 @@ def test_url(url, outcome, package):
     answer = Mirror().answer(url)
     assert (answer.outcome, answer.package) == (outcome, package)
     assert bool(answer.body) == (outcome == "served")
-
-
-@settings(derandomize=True, database=None)
-@given(
-    st.sampled_from(["https://unpkg.com/", f"{CDNJS}/", "https://esm.sh/", "https://"]), st.text()
-)
-def test_any_text_parses_or_is_refused(start, rest):
-    address = urls.parse(start + rest)
-    assert address is None or address.name
 
 
 @pytest.mark.parametrize(
