@@ -22,7 +22,7 @@ class Kind:
 
     def evidence(self, shots: Shots) -> set[str]:
         """The evidence that a task with these shots gets."""
-        return {*self.supplies, *((["island"] if shots.atlas else ()) if self.runs_probes else ())}
+        return {*self.supplies, *(shots.probe_names() if self.runs_probes else ())}
 
     def selectors(self, shots: Shots) -> set[str]:
         """The names and tags of the frames that a task with these shots gets."""
