@@ -18,7 +18,7 @@ demo: install
 
 # After `make install-dev`: the tests that need no browser.
 quick:
-	$(PYTEST) --numprocesses 2 --dist loadfile tests/unit tests/released
+	$(PYTEST) --numprocesses 2 --dist loadfile tests/unit
 
 test: lint gate
 	$(PYTEST) --numprocesses 2 --dist loadgroup

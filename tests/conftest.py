@@ -8,7 +8,7 @@ from worldseal.grader import grade
 from worldseal.sandbox.browser.canary import draw_canary
 
 CANARIES = {}
-QUICK_TIERS = ("unit", "released")
+TIERS_WITHOUT_A_BROWSER = ("unit", "released")
 
 
 def pytest_addoption(parser):
@@ -24,10 +24,10 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
-    """Hide Chromium and Docker from the quick tiers, their fixtures and the commands they run."""
+    """Hide Chromium and Docker from a test without a browser, its fixtures and its commands."""
     tier = item.path.relative_to(Path(__file__).parent).parts[0]
     with pytest.MonkeyPatch.context() as patch:
-        if tier in QUICK_TIERS:
+        if tier in TIERS_WITHOUT_A_BROWSER:
             absent = item.config.rootpath / "no-browser-in-quick-tests"
             patch.setenv("WORLDSEAL_CHROMIUM", str(absent))
             patch.setenv("DOCKER_HOST", f"unix://{absent}")

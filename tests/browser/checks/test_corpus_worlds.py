@@ -7,7 +7,7 @@ from tests.support.island_pack import without_ladder
 
 pytestmark = needs_corpus
 
-IN_CI = "gemini-3-1-pro"
+IN_CI = "gpt-5-6-sol"  # the quickest
 WORLDS = [
     name if name == IN_CI else pytest.param(name, marks=pytest.mark.sweep) for name in twins.TINTS
 ]

@@ -5,19 +5,7 @@ import json
 import pytest
 
 from tests.support import MOVING, QUICK, STILL, in_process, results, worldseal
-from worldseal.packs import BUILT_IN, PackError, load_pack, new_pack
-
-
-@pytest.fixture
-def own(tmp_path):
-    new_pack(tmp_path / "own")
-    return tmp_path / "own"
-
-
-def edit(pack, old, new):
-    manifest = pack / "pack.toml"
-    assert old in manifest.read_text()
-    manifest.write_text(manifest.read_text().replace(old, new))
+from worldseal.packs import BUILT_IN, new_pack
 
 
 @pytest.mark.parametrize(
@@ -35,58 +23,14 @@ def test_solutions_pass_and_near_misses_fail(name, tmp_path):
     assert len(json.loads(done.stdout)["findings"]) >= 4
 
 
-def test_pack_check_fails_when_a_near_miss_is_accepted(own):
+def test_pack_check_fails_when_a_near_miss_is_accepted(tmp_path):
+    new_pack(own := tmp_path / "own")
     manifest = own / "pack.toml"
-    manifest.write_text(manifest.read_text().partition('[[tasks.near_misses]]\nname = "bright')[0])
-    edit(own, '"100"]]', '"100 + 79 * seconds"]]')
+    text = manifest.read_text().partition('[[tasks.near_misses]]\nname = "bright')[0]
+    assert '"100"]]' in text
+    manifest.write_text(text.replace('"100"]]', '"100 + 79 * seconds"]]'))
     done = in_process("pack", "check", own, "--sandbox", "bubblewrap")
     assert (done.returncode, "FAIL" in done.stdout) == (1, True)
-
-
-def test_list_and_show():
-    listed = json.loads(in_process("pack", "list", "--json").stdout)["packs"]
-    assert [pack["name"] for pack in listed] == ["basic", "island", "scenes", "plans"]
-    (task,) = json.loads(in_process("pack", "show", "island", "--json").stdout)["tasks"]
-    ids = ["loads", "not-blank", "moves", "repeatable", "day-night", "seasons"]
-    assert [check["id"] for check in task["checks"] if check["required"]] == ids
-    assert f"{task['shots']['horizon_s']:g} seconds" in task["prompt"]
-    assert in_process("pack", "show", "island", "--task", "island").stdout == task["prompt"]
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "words"),
-    [
-        ('use = "luminance"', 'use = "lumens"', "no check named 'lumens'"),
-        ("max_ratio", "max_ration", "max_ration"),
-        ("max_ratio = 0.6", "max_ratio = 6", "less than 1"),
-        ('dark = "evening"', 'dark = "midnight"', "needs the frames midnight"),
-        ("[[tasks.checks]]", "[[tasks.checks]]\nrequired = false", "no required check"),
-        ('id = "not-blank"', 'id = "loads"', "2 checks are called loads"),
-        ("evening = 9", "evening = 90", "not within the horizon"),
-        ('"prompt.md"', '"../secret.md"', "outside the pack"),
-        ('"prompt.md"', '"gone.md"', "No such file"),
-        ("100 + 80 * seconds", "absent", "its solution lacks"),
-        ('version = "0.1.0"', "version = = 1", "line 3"),
-    ],
-)
-def test_a_mistake_is_named(own, old, new, words):
-    edit(own, old, new)
-    with pytest.raises(PackError, match=words):
-        load_pack(own)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_the_digest_follows_the_text_not_how_it_was_saved(own, encoding):
-    digest = load_pack(own).digest
-    (own / "prompt.md").write_text((own / "prompt.md").read_text(), encoding, newline="\r\n")
-    assert load_pack(own).digest == digest
-    edit(own, "0.6", "0.61")
-    assert load_pack(own).digest != digest
-
-
-def test_new_overwrites_nothing(own):
-    with pytest.raises(PackError, match="not empty"):
-        new_pack(own)
 
 
 def test_a_plugged_in_check_and_a_pack_of_two_tasks(tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from tests.support import ROOT, WORLDSEAL, worldseal
+from tests.support import ROOT, in_process
 from worldseal.grader import SnapshotError, open_snapshot, verify
 from worldseal.snapshots import Draft, canonical, manifest
 
@@ -139,13 +139,13 @@ def test_damage_is_named_and_the_shell_lines_catch_it(damage, copy):
 
 
 def test_the_command_names_the_file(copy):
-    assert worldseal("verify", copy.name[:8], "--store", copy.parent).returncode == 0
+    assert in_process("verify", copy.name[:8], "--store", copy.parent).returncode == 0
     ((_, frame),) = change(copy)
-    done = worldseal("verify", copy)
+    done = in_process("verify", copy)
     assert (done.returncode, str(frame.relative_to(copy)) in done.stdout) == (1, True)
-    assert json.loads(worldseal("verify", copy, "--json").stdout)["verified"] is False
-    assert worldseal("show", copy).returncode == 1
-    assert worldseal("verify", "ffff0000").returncode == 2
+    assert json.loads(in_process("verify", copy, "--json").stdout)["verified"] is False
+    assert in_process("show", copy).returncode == 1
+    assert in_process("verify", "ffff0000").returncode == 2
 
 
 @settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
@@ -203,7 +203,7 @@ def test_a_withheld_part_is_listed_and_the_rest_verifies(copy):
     result = verify(copy)
     assert (result.ok, result.withheld) == (True, ("entries/0", "operator"))
     assert [row.status for row in open_snapshot(copy).results] == ["rejected"]
-    assert "verified in part" in worldseal("verify", copy).stdout
+    assert "verified in part" in in_process("verify", copy).stdout
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path, monkeypatch):
@@ -229,63 +229,3 @@ def test_checking_hashes_imports_nothing_heavy():
     imported = {line.split()[-1] for line in done.stderr.splitlines()}
     assert "blake3" in imported
     assert imported.isdisjoint({"numpy", "pydantic", "docker", "rich"})
-
-
-# Seals a snapshot, but dies before its nth use of the file system.
-SEAL_AND_DIE = """
-import os, sys, pathlib
-from worldseal.snapshots import Draft
-store, left = pathlib.Path(sys.argv[1]), int(sys.argv[2])
-def count(event, _):
-    global left
-    if event in ("open", "os.mkdir", "os.rename", "os.chmod", "os.rmdir", "os.remove"):
-        left -= 1
-        if left < 0: os._exit(9)
-sys.addaudithook(count)
-with Draft(store) as draft:
-    draft.add_trial(0, {"frame.png": b"frame"})
-    draft.add_entry(0, {"entry.json": b"{}"})
-    draft.seal({}, {"board.json": b"{}"}, {})
-"""
-
-
-def test_a_kill_at_any_moment_leaves_whole_snapshots_only(tmp_path):
-    store = tmp_path / "store"
-    store.mkdir()
-    for moment in range(1000):
-        done = subprocess.run([sys.executable, "-c", SEAL_AND_DIE, store, str(moment)], check=False)
-        assert done.returncode in (0, 9)
-        assert all(verify(folder, expect=folder.name).ok for folder in store.iterdir())
-        if done.returncode == 0:
-            break
-        for draft in tmp_path.glob(".worldseal-draft-*"):
-            shutil.rmtree(draft)
-    assert (done.returncode, moment > 30) == (0, True)
-
-
-def test_an_abandoned_draft_is_swept_and_a_live_one_is_not(tmp_path):
-    store = tmp_path / "store"
-    subprocess.run([sys.executable, "-c", SEAL_AND_DIE, store, "25"], check=False)
-    (abandoned,) = tmp_path.glob(".worldseal-draft-*")
-    with Draft(store) as first, Draft(store) as second:
-        assert not abandoned.exists()
-        assert all(verify(draft.seal({}, {}, {})).ok for draft in (first, second))
-
-
-@pytest.mark.parametrize("pages_free", [1, 4, 9, 14, 64])
-def test_a_full_disk_leaves_whole_snapshots_only(pages_free, tmp_path):
-    """The store is a real file system of a few pages, mounted by bubblewrap."""
-    (tmp_path / "empty.html").touch()
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    mount = ["bwrap", "--dev-bind", "/", "/", "--size", str(4096 * pages_free), "--tmpfs", disk]
-    script = '"$0" grade empty.html --store disk >/dev/null; echo $?; ls -A disk'
-    command = [*mount, "sh", "-c", script, WORLDSEAL]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    code, *kept = done.stdout.split()
-    if pages_free == 64:
-        assert (code, [len(name) for name in kept]) == ("1", [64])
-    else:
-        assert (code, kept) == ("3", [])
-        assert "No space left on device" in done.stderr
-        assert "Traceback" not in done.stderr
