@@ -2,11 +2,15 @@
 
 import json
 import shutil
+import tomllib
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
 from tests.released import observe
+from tests.support.chat_server import ChatServer
+from tests.support.runs import solve
 from worldseal.grader import open_snapshot, verify
 
 GRADINGS = ("pages", "island", "scenespecs", "plans", "held-out", "run")
@@ -82,3 +86,13 @@ def test_a_killed_run_keeps_the_replies_in_its_journal(sealed, tmp_path):
     _, run = observe.run("run {out}/run.toml --store {out}/store --give-up --json", folder)
     statuses = sorted(trial["status"] for row in run["results"] for trial in row["trials"])
     assert statuses == ["accepted"] * 3 + ["cancelled"] * 2
+
+
+def test_a_killed_run_goes_on_and_asks_only_for_the_rest(sealed, tmp_path):
+    """The server's address is a part of what the journal keeps, so this one takes the same port."""
+    folder = shutil.copytree("unfinished", tmp_path / "run")
+    (lane,) = tomllib.loads((folder / "run.toml").read_text())["lanes"]
+    with ChatServer(solve, port=urlsplit(lane["base_url"]).port) as server:
+        code, run = observe.run("run {out}/run.toml --store {out}/store --json", folder)
+    assert (code, len(server.requests)) == (0, 2)
+    assert [row["status"] for row in run["results"]] == ["accepted"] * 5

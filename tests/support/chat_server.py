@@ -88,8 +88,8 @@ class ChatServer(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, script):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, script, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
         self.script = script
         self.requests = []
         self.closing = threading.Event()
