@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field
 from worldseal.grader.judges.panel import Panel
 from worldseal.grader.judges.records import (
     Contender,
+    JudgeInfo,
     Judgment,
     PersonRating,
-    Seat,
     Skipped,
-    Testimony,
+    WitnessReport,
 )
 from worldseal.grader.lanes import Reply
 from worldseal.grader.records.model import (
@@ -45,7 +45,7 @@ class OpinionsEntry(Model):
 
     name: str
     contenders: list[JudgedContender]
-    witnesses: list[Testimony]
+    witnesses: list[WitnessReport]
 
 
 class Opinions(Model):
@@ -63,10 +63,10 @@ class Opinions(Model):
     warnings: list[str]
 
 
-class Sitting(Model):
+class OpinionsContent(Model):
     """Who judged, what could not be judged, and the ratings of people."""
 
-    judges: list[Seat]
+    judges: list[JudgeInfo]
     skipped: list[Skipped]
     people: list[PersonRating]
 
@@ -93,7 +93,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "reply": RawReply,
     "reply-entry": SealedReply,
     "seeds": SeedSet,
-    "sitting": Sitting,
+    "sitting": OpinionsContent,
     "trial": Subject,
     "verdict": Verdict,
 }

@@ -6,7 +6,7 @@ Each simulated rating is the contender's merit, the judge's own taste for it, no
 import numpy as np
 
 from worldseal.grader.judges.biases import biases
-from worldseal.grader.judges.records import Contender, Seat
+from worldseal.grader.judges.records import Contender, JudgeInfo
 
 PANELS = 400
 RATINGS = 4
@@ -16,7 +16,7 @@ PLANTED = {None: 0.0, "leniency": 3.0, "self_preference": 3.0, "length": 1.0}
 
 
 def panel(chance: np.random.Generator, judges: int, count: int, planted: str | None) -> dict:
-    seats = [Seat(name=f"j{n}", model=f"m{n}", family=f"f{n}") for n in range(judges)]
+    seats = [JudgeInfo(name=f"j{n}", model=f"m{n}", family=f"f{n}") for n in range(judges)]
     doublings = chance.uniform(-2, 2, count)
     who = {"task": "", "trial": "", "status": "accepted", "submission": "", "entry": 0}
     contenders = [

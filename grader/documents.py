@@ -1,7 +1,7 @@
 """JSON submissions: the evidence that their bytes give with no browser."""
 
 from worldseal.packs import Pack, TaskInstance
-from worldseal.sandbox import reply
+from worldseal.sandbox import json_document
 from worldseal.sandbox.evidence import Evidence
 from worldseal.sandbox.flaws import Flaw, Invalid, conform, flaw
 from worldseal.sandbox.scenespec.validation import read_spec
@@ -18,7 +18,7 @@ def examine(pack: Pack, posed: TaskInstance, data: bytes) -> Evidence | None:
         if posed.scorer is None:
             read_spec(data)
             return None
-        plan = conform(posed.scorer.model, reply.parse(data))
+        plan = conform(posed.scorer.model, json_document.parse(data))
     except Invalid as error:
         return Evidence(limits=limits, flaws=_bounded(error.flaws))
     picture = posed.scorer.picture(plan)

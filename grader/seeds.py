@@ -10,7 +10,7 @@ from pydantic import Field
 from worldseal.grader.errors import UsageError
 from worldseal.grader.private import write_private
 from worldseal.grader.text import read_text
-from worldseal.sandbox import reply
+from worldseal.sandbox import json_document
 from worldseal.sandbox.flaws import Invalid, conform
 from worldseal.sandbox.strict import Strict
 from worldseal.snapshots import canonical, digest
@@ -63,7 +63,7 @@ def commit_seeds(file: Path, count: int, pack: str | None) -> SeedSet:
 def parse_seeds(data: bytes, source: str = "the seed set") -> SeedSet:
     """The set in these bytes, however they were saved. Raises UsageError."""
     try:
-        return conform(SeedSet, reply.parse(data))
+        return conform(SeedSet, json_document.parse(data))
     except Invalid as error:
         cause = error.flaws[0]
         raise UsageError(f"{source} is not what `worldseal pack commit` writes: {cause}") from error

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from worldseal.grader.errors import UsageError
 from worldseal.packs import Pack, Task
-from worldseal.sandbox import reply
+from worldseal.sandbox import json_document
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.files import not_text
 
@@ -34,7 +34,7 @@ class Form:
 
 
 PAGE = Form((".html", ".htm"), MAX_BYTES)
-DOCUMENT = Form((".json",), reply.MAX_BYTES)
+DOCUMENT = Form((".json",), json_document.MAX_BYTES)
 
 
 def form_of(kind: str) -> Form:

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from worldseal.sandbox.files import Unreadable
-from worldseal.sandbox.reply import MAX_DEPTH
+from worldseal.sandbox.json_document import MAX_DEPTH
 
 MAX_VALUES = 100_000
 MAX_DIGITS = 100

@@ -18,7 +18,7 @@ from worldseal.packs.generators import Miss
 from worldseal.packs.model import MAX_TASKS, CheckUse, Name, Points, Task
 from worldseal.packs.notation import parse_yaml
 from worldseal.packs.sources import PackError, Source
-from worldseal.sandbox import reply
+from worldseal.sandbox import json_document
 from worldseal.sandbox.flaws import Invalid, conform
 from worldseal.sandbox.strict import Strict, json_schema
 
@@ -215,7 +215,7 @@ def _checks(scorer: Scorer[Any], shared: Sequence[dict[str, Any]]) -> tuple[Chec
 
 def _json(source: Source, name: str) -> Any:
     try:
-        return reply.parse(source.read(name).encode())
+        return json_document.parse(source.read(name).encode())
     except Invalid as error:
         raise PackError(f"{source.where(name)}: {error}") from error
 

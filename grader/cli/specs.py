@@ -9,7 +9,7 @@ from worldseal.checks.plans.artifacts import SCORERS
 from worldseal.grader.cli.terminal import say, write, write_json
 from worldseal.grader.errors import UsageError
 from worldseal.grader.text import read_text
-from worldseal.sandbox import reply
+from worldseal.sandbox import json_document
 from worldseal.sandbox.flaws import Invalid
 from worldseal.sandbox.mirror import Mirror
 from worldseal.sandbox.scenespec import pages
@@ -42,7 +42,7 @@ def preview(spec: Path, output: Path | None) -> None:
     output = output or spec.with_suffix(".preview.html")
     if output.exists() and output.samefile(spec):
         raise UsageError(f"{output} is the spec itself; name another file")
-    data = read_text(spec, "spec", reply.MAX_BYTES).encode()
+    data = read_text(spec, "spec", json_document.MAX_BYTES).encode()
     try:
         page = pages.preview(read_spec(data), click.format_filename(spec.name), Mirror())
     except Invalid as error:

@@ -3,8 +3,8 @@
 See docs/judges.md.
 """
 
+from worldseal.grader.judges.judging import judge
 from worldseal.grader.judges.people import export_sheet, import_sheets
 from worldseal.grader.judges.rechecking import recheck
-from worldseal.grader.judges.sitting import judge
 
 __all__ = ["export_sheet", "import_sheets", "judge", "recheck"]

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from scipy.optimize import linear_sum_assignment
 
 
-def deal(families: Mapping[int, str], size: int, seed: str) -> list[list[int]]:
+def split_into_batches(families: Mapping[int, str], size: int, seed: str) -> list[list[int]]:
     """Batches of at most `size` contenders, given by number with their families.
 
     Any two batches differ by at most one in size, and by at most one in each family's members.
@@ -23,7 +23,7 @@ def deal(families: Mapping[int, str], size: int, seed: str) -> list[list[int]]:
     return [deck[start::count] for start in range(count)]
 
 
-class Seating:
+class BatchOrder:
     """Orders one judge's batches, so that each family takes each place about equally often."""
 
     def __init__(self, families: Mapping[int, str], seed: str) -> None:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from worldseal.grader.judges.agreement import correlation
-from worldseal.grader.judges.records import Contender, Seat
+from worldseal.grader.judges.records import Contender, JudgeInfo
 from worldseal.grader.judges.standings import mean_of
 
 Cells = Mapping[tuple[str, int], float]  # by judge's name and contender's number
@@ -34,7 +34,7 @@ _TINY = 1e-8
 
 
 def biases(
-    judges: Sequence[Seat], contenders: Sequence[Contender], cells: Cells
+    judges: Sequence[JudgeInfo], contenders: Sequence[Contender], cells: Cells
 ) -> dict[str, list[dict[str, Any]]]:
     """The tables `leniency`, `self_preference` and `length`."""
     lengths = _lengths(contenders)
@@ -96,7 +96,10 @@ def _within_tasks(contenders: Sequence[Contender], values: Mapping[int, float]) 
 
 
 def _terms(
-    judges: Sequence[Seat], contenders: Sequence[Contender], cells: Cells, lengths: Sequence[float]
+    judges: Sequence[JudgeInfo],
+    contenders: Sequence[Contender],
+    cells: Cells,
+    lengths: Sequence[float],
 ) -> dict[Term, dict[int, float]]:
     """Each term's value for the contenders where it has one."""
     terms = {}

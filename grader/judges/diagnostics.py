@@ -7,7 +7,7 @@ from typing import Any
 from worldseal.grader.judges.against_checks import against_checks
 from worldseal.grader.judges.agreement import Table, alpha, correlation, icc
 from worldseal.grader.judges.biases import biases
-from worldseal.grader.judges.records import Contender, Proceedings, Rating
+from worldseal.grader.judges.records import Contender, JudgingRecord, Rating
 from worldseal.grader.judges.standings import entry_means, mean_of
 
 Json = dict[str, Any]
@@ -17,51 +17,53 @@ _MIN_FOR_REDUNDANCY = 5
 _MAX_DISAGREEMENTS = 10
 
 
-def diagnose(held: Proceedings) -> Json:
+def diagnose(record: JudgingRecord) -> Json:
     """Every diagnostic table. docs/judges.md explains them."""
-    contenders = held.contenders
+    contenders = record.contenders
     totals = [one.by_judge() for one in contenders]
     cells = {(name, n): total for n, own in enumerate(totals) for name, total in own.items()}
-    tables = biases(held.judges, contenders, cells)
+    tables = biases(record.judges, contenders, cells)
     means = entry_means(contenders)
     top = [(name, mean) for name, mean in means.items() if mean is not None][:2]
     gap = top[0][1] - top[1][1] if len(top) == 2 else None
     for row in tables["leniency"]:
         unknown = gap is None or row["points"] is None
         row["exceeds_top_gap"] = None if unknown else round(abs(row["points"]), 6) > gap
-    families = dict.fromkeys(judge.family for judge in held.judges)
+    families = dict.fromkeys(judge.family for judge in record.judges)
     return {
         "top_gap": None
         if gap is None
         else {"first": top[0][0], "second": top[1][0], "points": gap},
         **tables,
-        "agreement": list(_agreement(held)),
+        "agreement": list(_agreement(record)),
         "redundancy": [
-            _redundancy(a.name, b.name, totals) for a, b in combinations(held.judges, 2)
+            _redundancy(a.name, b.name, totals) for a, b in combinations(record.judges, 2)
         ],
         "leave_one_judge_out": [
-            _without(judge.name, {judge.name}, contenders, means) for judge in held.judges
+            _without(judge.name, {judge.name}, contenders, means) for judge in record.judges
         ],
         "leave_one_family_out": [
-            _without(family, {j.name for j in held.judges if j.family == family}, contenders, means)
+            _without(
+                family, {j.name for j in record.judges if j.family == family}, contenders, means
+            )
             for family in families
         ],
         "disagreements": _disagreements(contenders),
-        "against_checks": against_checks(held),
+        "against_checks": against_checks(record),
     }
 
 
-def _agreement(held: Proceedings) -> Iterator[Json]:
+def _agreement(record: JudgingRecord) -> Iterator[Json]:
     """Per judge, so that one judge's leniency over another cannot pass for reliability."""
-    for dimension in (*held.dimensions, "total"):
-        for judge in (one.name for one in held.judges):
-            own = [[r for r in one.ratings if r.judge == judge] for one in held.contenders]
+    for dimension in (*record.dimensions, "total"):
+        for judge in (one.name for one in record.judges):
+            own = [[r for r in one.ratings if r.judge == judge] for one in record.contenders]
             repeats = _table(own, dimension, lambda r: (r.wording, r.repeat))
             yield _row("repeats", judge, dimension, repeats)
             paraphrases = _table(own, dimension, lambda r: (r.repeat, r.wording))
             yield _row("paraphrases", judge, dimension, paraphrases)
-        means = (one.by_judge(dimension) for one in held.contenders)
-        table = [[given.get(judge.name) for judge in held.judges] for given in means]
+        means = (one.by_judge(dimension) for one in record.contenders)
+        table = [[given.get(judge.name) for judge in record.judges] for given in means]
         yield _row("judges", None, dimension, table)
 
 

@@ -8,9 +8,9 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from worldseal.grader.errors import UsageError
 from worldseal.grader.judges.families import family_of
-from worldseal.grader.judges.records import Seat
+from worldseal.grader.judges.records import JudgeInfo
 from worldseal.grader.lanes import Route
-from worldseal.grader.lanes.route import Name, Stated
+from worldseal.grader.lanes.route import ConfigModel, Name
 from worldseal.grader.text import as_usage, read_text
 from worldseal.packs.model import explain
 from worldseal.packs.notation import parse_yaml
@@ -27,21 +27,21 @@ class Judge(Route):
 
     vision: bool = True
 
-    def seat(self) -> Seat:
+    def info(self) -> JudgeInfo:
         """What the board says of it."""
         model = self.upstream or self.model
         family = family_of(self.upstream_model, self.family)
-        return Seat(name=self.name, model=model, family=family, effort=self.effort)
+        return JudgeInfo(name=self.name, model=model, family=family, effort=self.effort)
 
 
-class Party(Stated):
+class Author(ConfigModel):
     """Who wrote an entry's submissions, where its name does not say."""
 
     model: Name | None = None
     family: Name | None = None
 
 
-class Witnesses(Stated):
+class Witnesses(ConfigModel):
     """The judges who read the source and see the frames, and the tool calls left to the agent."""
 
     model_config = _NUMBERS_ARE_NAMES
@@ -51,20 +51,20 @@ class Witnesses(Stated):
     agent_steps: int = Field(default=8, ge=0, le=50)
 
 
-class Setting(Stated):
+class DisplaySettings(ConfigModel):
     """How contenders are shown, to judges or to people."""
 
     model_config = _NUMBERS_ARE_NAMES
 
     rubric: str | None = None
-    contenders: dict[Name, Party] = Field(default_factory=dict)
+    contenders: dict[Name, Author] = Field(default_factory=dict)
     hide: tuple[Name, ...] = ()
     frames: int | None = Field(default=None, ge=1, le=16)
     frame_width: int | None = Field(default=None, ge=32, le=4096)
     max_source_chars: int = Field(default=100_000, ge=100, le=MAX_SOURCE_CHARS)
 
 
-class Panel(Setting):
+class Panel(DisplaySettings):
     """The whole file. docs/judges.md describes each key."""
 
     judges: tuple[Judge, ...] = Field(min_length=1, max_length=32)
@@ -107,9 +107,9 @@ class Panel(Setting):
         others = [
             judge for judge in sighted if judge.name != (chosen.source or self.judges[0].name)
         ]
-        eye = named[chosen.frames] if chosen.frames else next(iter(others or sighted), None)
-        reader = next((judge for judge in self.judges if judge is not eye), self.judges[0])
-        return named[chosen.source] if chosen.source else reader, eye
+        viewer = named[chosen.frames] if chosen.frames else next(iter(others or sighted), None)
+        reader = next((judge for judge in self.judges if judge is not viewer), self.judges[0])
+        return named[chosen.source] if chosen.source else reader, viewer
 
 
 def read_panel(file: Path) -> Panel:

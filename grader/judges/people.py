@@ -1,4 +1,4 @@
-"""Setting judges against people: a sheet goes out, and comes back as each judge's agreement."""
+"""Comparing judges with people: export a rating sheet, then import it and measure agreement."""
 
 import contextlib
 import json
@@ -10,8 +10,8 @@ from typing import Any
 from worldseal.grader.audit import verify
 from worldseal.grader.audit.opinions import KIND
 from worldseal.grader.errors import UsageError
-from worldseal.grader.judges.docket import dockets, stated_rubric
-from worldseal.grader.judges.panel import Setting, read_panel
+from worldseal.grader.judges.inputs import judging_inputs, stated_rubric
+from worldseal.grader.judges.panel import DisplaySettings, read_panel
 from worldseal.grader.judges.records import PersonRating
 from worldseal.grader.judges.sealing import seal, unseal
 from worldseal.grader.judges.sheet import code_of, read_sheet, write_sheet
@@ -33,19 +33,19 @@ def export_sheet(
     the page that goes with it.
     """
     opened = Snapshot(verify(snapshot, store=store))
-    setting, rubric = Setting(), None
+    settings, rubric = DisplaySettings(), None
     if opened.header.get("kind") == KIND:
-        sitting = unseal(opened)
-        setting, rubric, pack = sitting.panel, sitting.rubric_file, _pack_of(sitting.header)
+        content = unseal(opened)
+        settings, rubric, pack = content.panel, content.rubric_file, _pack_of(content.header)
         opened = _parent(opened, store)
     elif panel is not None:
-        setting = read_panel(Path(panel))
-        rubric = stated_rubric(setting, Path(panel).parent)
-    docket, *others = dockets(opened, setting, rubric, pack)
+        settings = read_panel(Path(panel))
+        rubric = stated_rubric(settings, Path(panel).parent)
+    judging_input, *others = judging_inputs(opened, settings, rubric, pack)
     if others:
-        names = ", ".join(one.pack["name"] for one in (docket, *others))
+        names = ", ".join(one.pack["name"] for one in (judging_input, *others))
         raise UsageError(f"a sheet is of one pack; choose one of {names} with --pack")
-    return write_sheet(docket, Path(target))
+    return write_sheet(judging_input, Path(target))
 
 
 def import_sheets(
@@ -65,20 +65,22 @@ def import_sheets(
     opened = Snapshot(verify(snapshot, store=home))
     if opened.header.get("kind") != KIND:
         opened = Snapshot(_latest_opinions(opened.id, pack, home))
-    sitting = unseal(opened)
-    held = sitting.held
-    coded = {code_of(sitting.header["parent"], one): one for one in held.contenders}
+    content = unseal(opened)
+    record = content.record
+    coded = {code_of(content.header["parent"], one): one for one in record.contenders}
     rows: dict[tuple[str, int, str], PersonRating] = {}
     for file in map(Path, sheets):
-        for row in read_sheet(file, coded, held.dimensions):
+        for row in read_sheet(file, coded, record.dimensions):
             if rows.setdefault((row.rater, row.entry, row.task), row) != row:
                 raise UsageError(
                     f"{file}: {row.rater} rates one code twice; "
                     "give each person a name of their own in the column rater"
                 )
-    people = {(row.rater, row.entry, row.task): row for row in held.people} | rows
-    held = held.model_copy(update={"people": tuple(people.values())})
-    return seal(replace(sitting, header=sitting.header | {"extends": opened.id}, held=held), home)
+    people = {(row.rater, row.entry, row.task): row for row in record.people} | rows
+    record = record.model_copy(update={"people": tuple(people.values())})
+    return seal(
+        replace(content, header=content.header | {"extends": opened.id}, record=record), home
+    )
 
 
 def _parent(opinions: Snapshot, store: str | Path | None) -> Snapshot:

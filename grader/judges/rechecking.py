@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from worldseal.grader.audit.opinions import BOARD
 from worldseal.grader.judges.board import board_of
-from worldseal.grader.judges.records import Proceedings
-from worldseal.grader.judges.replies import Malformed, read_scores
+from worldseal.grader.judges.records import JudgingRecord
+from worldseal.grader.judges.replies import MalformedReply, read_scores
 from worldseal.grader.judges.sealing import entries_of, unseal
 from worldseal.snapshots import Snapshot, SnapshotError, canonical
 
@@ -15,13 +15,13 @@ def recheck(snapshot: Snapshot) -> list[str]:
 
     Quotes are not tested again, since the sources are in the graded snapshot.
     """
-    held = unseal(snapshot).held
+    record = unseal(snapshot).record
     try:
-        if problems := list(_ratings(held)):
+        if problems := list(_ratings(record)):
             return problems
         sealed = snapshot.json(BOARD)
-        again = {BOARD: board_of(held) | {"sealed_at": sealed["sealed_at"]}}
-        again |= {f"entries/{n}/entry.json": entry for n, entry in entries_of(held).items()}
+        again = {BOARD: board_of(record) | {"sealed_at": sealed["sealed_at"]}}
+        again |= {f"entries/{n}/entry.json": entry for n, entry in entries_of(record).items()}
         return [
             f"{path} does not follow from the ratings"
             for path, value in again.items()
@@ -31,19 +31,19 @@ def recheck(snapshot: Snapshot) -> list[str]:
         raise SnapshotError(f"{snapshot.path} verifies but its opinions are malformed") from error
 
 
-def _ratings(held: Proceedings) -> Iterator[str]:
+def _ratings(record: JudgingRecord) -> Iterator[str]:
     said = {}
-    for file, judgment in held.judgments.items():
+    for file, judgment in record.judgments.items():
         if judgment.kind == "scores":
             labels = [str(one.label) for one in judgment.contenders]
             try:
-                answer = read_scores(judgment.turns[-1].reply or "", labels, held.dimensions)
-            except Malformed:
+                answer = read_scores(judgment.turns[-1].reply or "", labels, record.dimensions)
+            except MalformedReply:
                 answer = {}
             for label, shown in zip(labels, judgment.contenders, strict=True):
                 scores = answer.get(label, {}).get("scores")
                 said[file, label] = (judgment.judge, shown.trial, scores)
-    for contender in held.contenders:
+    for contender in record.contenders:
         for one in contender.ratings:
             if said.pop((one.judgment, one.label), ()) != (one.judge, contender.trial, one.scores):
                 yield f"a rating of {contender.submission} is not what {one.judgment} replied"

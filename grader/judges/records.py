@@ -10,7 +10,7 @@ from worldseal.packs.judging import JudgesRubric
 from worldseal.sandbox.base import Model
 
 MAX_POINTS = 5
-Kind = Literal["scores", "source-witness", "blind-pass", "frames-witness", "agent"]
+QuestionKind = Literal["scores", "source-witness", "blind-pass", "frames-witness", "agent"]
 Mode = Literal["frames", "source"]
 Reader = Literal["source", "agent"]
 Finding = Literal["both", "source", "settled", "frames", "neither", "missing"]
@@ -62,7 +62,7 @@ class Contender(Model):
         return {judge: fmean(points) for judge, points in given.items()}
 
 
-class Seat(Model):
+class JudgeInfo(Model):
     """A judge, as the board describes it."""
 
     name: str
@@ -92,7 +92,7 @@ class Sighting(Model):
     named: str | None
 
 
-class Item(Model):
+class WitnessedItem(Model):
     """What the witnesses say of one item. `seen` is None if the frames' witness could not say."""
 
     id: str
@@ -104,7 +104,7 @@ class Item(Model):
     quotes: tuple[Quote, ...]
 
 
-class Testimony(Model):
+class WitnessReport(Model):
     """The witnesses on one contender."""
 
     submission: str
@@ -114,7 +114,7 @@ class Testimony(Model):
     source_judge: str
     frames_judge: str | None
     frames: tuple[Sighting, ...]
-    items: tuple[Item, ...]
+    items: tuple[WitnessedItem, ...]
 
 
 class Skipped(Model):
@@ -163,7 +163,7 @@ class Turn(Model):
 class Judgment(Model):
     """The manifest of one question to one judge. `missing` says why there is no `answer`."""
 
-    kind: Kind
+    kind: QuestionKind
     judge: str
     route: dict[str, Any]
     effort: str | None
@@ -186,14 +186,14 @@ class PersonRating(Model):
     scores: dict[str, float]
 
 
-class Proceedings(Model):
+class JudgingRecord(Model):
     """All that was asked and answered. `judgments` are by the name of their file."""
 
     rubric: JudgesRubric
-    judges: tuple[Seat, ...]
+    judges: tuple[JudgeInfo, ...]
     contenders: tuple[Contender, ...]
     skipped: tuple[Skipped, ...] = ()
-    witnesses: tuple[Testimony, ...] = ()
+    witnesses: tuple[WitnessReport, ...] = ()
     judgments: dict[str, Judgment] = Field(default_factory=dict)
     people: tuple[PersonRating, ...] = ()
 

@@ -1,4 +1,4 @@
-"""Reading a judge's reply. What cannot be read is Malformed, and never a zero."""
+"""Reading a judge's reply. What cannot be read is MalformedReply, and never a zero."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _START = re.compile(r'\{\s*"')
 _NUMBER = re.compile(r"\s*\d(\.\d+)?\s*", re.A)
 
 
-class Malformed(Exception):
+class MalformedReply(Exception):
     """A reply does not answer the question as it was put. The judge is told why."""
 
 
@@ -38,7 +38,7 @@ def read_quotes(reply: str, items: Sequence[str]) -> dict[str, Any]:
         given = answer.get(item.lower(), False)
         quotes = [] if given is None else [given] if isinstance(given, str) else given
         if not (isinstance(quotes, list) and all(isinstance(one, str) for one in quotes)):
-            raise Malformed(f"{item} must be a list of quotes, empty if there is none")
+            raise MalformedReply(f"{item} must be a list of quotes, empty if there is none")
         read[item] = [_text(one, _MAX_QUOTE_CHARS) for one in quotes if one.strip()][:MAX_QUOTES]
     return read
 
@@ -50,7 +50,7 @@ def read_biome(reply: str, biomes: Collection[str]) -> dict[str, Any]:
     if word not in named:
         word = _text(_answer(reply, ["biome"])["biome"]).strip().lower()
     if word not in named:
-        raise Malformed(f"biome must be one of {', '.join(biomes)}")
+        raise MalformedReply(f"biome must be one of {', '.join(biomes)}")
     return {"biome": named[word]}
 
 
@@ -61,7 +61,7 @@ def read_sightings(reply: str, items: Sequence[str]) -> dict[str, Any]:
     for item in items:
         given = _fields(answer, item)
         if not isinstance(given.get("seen"), bool):
-            raise Malformed(f"seen of {item} must be true or false")
+            raise MalformedReply(f"seen of {item} must be true or false")
         read[item] = {"seen": given["seen"], "saw": _text(given.get("saw"))}
     return read
 
@@ -76,9 +76,9 @@ def _answer(reply: str, keys: Collection[str]) -> dict[str, Any]:
         if answer is not None and answer not in found:
             found.append(answer)
         if len(found) > 1:
-            raise Malformed("it holds more than one answer")
+            raise MalformedReply("it holds more than one answer")
     if not found:
-        raise Malformed(f"it holds no JSON object with the keys {', '.join(keys)}")
+        raise MalformedReply(f"it holds no JSON object with the keys {', '.join(keys)}")
     return found[0]
 
 
@@ -91,7 +91,9 @@ def _objects(reply: str) -> Iterator[dict[str, Any]]:
         except (ValueError, RecursionError):
             failures, at = failures + 1, start.end()
             if failures > _MAX_FALSE_STARTS:  # the judge's own answer may lie in what is unread
-                raise Malformed(f"it holds more than {_MAX_FALSE_STARTS} broken objects") from None
+                raise MalformedReply(
+                    f"it holds more than {_MAX_FALSE_STARTS} broken objects"
+                ) from None
         else:
             yield value
 
@@ -102,16 +104,16 @@ def _lower(value: Mapping[str, Any]) -> dict[str, Any]:
 
 def _fields(answer: Mapping[str, Any], key: str) -> dict[str, Any]:
     if not isinstance(value := answer.get(key.lower()), dict):
-        raise Malformed(f"it has no object for {key}")
+        raise MalformedReply(f"it has no object for {key}")
     return _lower(value)
 
 
 def _points(value: object, what: str) -> float:
     value = float(value) if isinstance(value, str) and _NUMBER.fullmatch(value) else value
     if isinstance(value, bool) or not isinstance(value, int | float):
-        raise Malformed(f"{what} is not given as a number")
+        raise MalformedReply(f"{what} is not given as a number")
     if not 0 <= value <= MAX_POINTS:
-        raise Malformed(f"{what} is not between 0 and {MAX_POINTS}")
+        raise MalformedReply(f"{what} is not between 0 and {MAX_POINTS}")
     return float(value)
 
 

@@ -9,9 +9,9 @@ from typing import Any
 from worldseal.grader.audit.opinions import BOARD, KIND, read_opinions
 from worldseal.grader.errors import UsageError
 from worldseal.grader.judges.board import board_of, means_of
-from worldseal.grader.judges.docket import Docket, RubricFile
+from worldseal.grader.judges.inputs import JudgingInput, RubricFile
 from worldseal.grader.judges.panel import Panel
-from worldseal.grader.judges.records import Contender, Proceedings
+from worldseal.grader.judges.records import Contender, JudgingRecord
 from worldseal.packs import PackError
 from worldseal.snapshots import Draft, Snapshot, SnapshotError, canonical, digest
 
@@ -19,64 +19,64 @@ _JUDGMENT = "judgment-"
 
 
 @dataclass(frozen=True)
-class Sitting:
+class OpinionsContent:
     """All that a snapshot of opinions holds."""
 
     header: dict[str, Any]
     panel: Panel
     rubric_file: RubricFile
-    held: Proceedings
+    record: JudgingRecord
 
 
-def header_for(docket: Docket) -> dict[str, Any]:
+def header_for(judging_input: JudgingInput) -> dict[str, Any]:
     """The public part. The verifier and the pack are those that graded."""
-    rubric = docket.rubric_file
+    rubric = judging_input.rubric_file
     return {
         "kind": KIND,
-        "parent": docket.snapshot.id,
-        "verifier": docket.snapshot.header.get("verifier"),
-        "packs": [docket.pack],
+        "parent": judging_input.snapshot.id,
+        "verifier": judging_input.snapshot.header.get("verifier"),
+        "packs": [judging_input.pack],
         "seed_commitment": None,
-        "held_out": bool(docket.snapshot.header.get("seed_commitment")),
+        "held_out": bool(judging_input.snapshot.header.get("seed_commitment")),
         "rubric": {"digest": digest(rubric.text.encode()), "origin": rubric.origin},
         "judged_with": version("worldseal"),
     }
 
 
-def entries_of(held: Proceedings) -> dict[int, dict[str, Any]]:
+def entries_of(record: JudgingRecord) -> dict[int, dict[str, Any]]:
     """Each party's `entry.json`, under the number that it has in the graded snapshot."""
     entries: dict[int, dict[str, Any]] = {}
-    for one in held.contenders:
+    for one in record.contenders:
         empty = {"name": one.submission, "contenders": [], "witnesses": []}
         own = entries.setdefault(one.entry, empty)["contenders"]
-        own.append(one.model_dump(mode="json") | means_of(held, one))
-    for testimony in held.witnesses:
-        entries[testimony.entry]["witnesses"].append(testimony.model_dump(mode="json"))
+        own.append(one.model_dump(mode="json") | means_of(record, one))
+    for report in record.witnesses:
+        entries[report.entry]["witnesses"].append(report.model_dump(mode="json"))
     return entries
 
 
-def seal(sitting: Sitting, store: Path) -> dict[str, Any]:
+def seal(content: OpinionsContent, store: Path) -> dict[str, Any]:
     """Seal it, and return the opinions as they were sealed.
 
     A judgment speaks of several parties, so it lies in the operator's part and in no entry.
     """
-    held = sitting.held
-    board = board_of(held) | {"sealed_at": datetime.now(UTC).isoformat(timespec="seconds")}
-    around = held.model_dump(mode="json", include={"judges", "skipped", "people"})
+    record = content.record
+    board = board_of(record) | {"sealed_at": datetime.now(UTC).isoformat(timespec="seconds")}
+    around = record.model_dump(mode="json", include={"judges", "skipped", "people"})
     operator = {
-        "panel.json": canonical(sitting.panel.model_dump(mode="json")),
-        "rubric.toml": sitting.rubric_file.text.encode(),
+        "panel.json": canonical(content.panel.model_dump(mode="json")),
+        "rubric.toml": content.rubric_file.text.encode(),
         "sitting.json": canonical(around),
-        **{file: canonical(one.model_dump(mode="json")) for file, one in held.judgments.items()},
+        **{file: canonical(one.model_dump(mode="json")) for file, one in record.judgments.items()},
     }
     with Draft(store) as draft:
-        for number, entry in entries_of(held).items():
+        for number, entry in entries_of(record).items():
             draft.add_entry(number, {"entry.json": canonical(entry)})
-        path = draft.seal(sitting.header, {Path(BOARD).name: canonical(board)}, operator)
+        path = draft.seal(content.header, {Path(BOARD).name: canonical(board)}, operator)
     return read_opinions(Snapshot(path))
 
 
-def unseal(snapshot: Snapshot) -> Sitting:
+def unseal(snapshot: Snapshot) -> OpinionsContent:
     """What `seal` was given. Raises UsageError if a part is withheld."""
     opinions = read_opinions(snapshot)
     if snapshot.withheld:
@@ -85,7 +85,7 @@ def unseal(snapshot: Snapshot) -> Sitting:
         text = snapshot.read("operator/rubric.toml").decode()
         rubric_file = RubricFile(text, snapshot.header["rubric"]["origin"])
         files = [name for name in snapshot.names("operator") if name.startswith(_JUDGMENT)]
-        held = Proceedings(
+        record = JudgingRecord(
             **snapshot.json("operator/sitting.json"),
             rubric=rubric_file.parse(),
             contenders=tuple(
@@ -98,4 +98,4 @@ def unseal(snapshot: Snapshot) -> Sitting:
         panel = Panel.model_validate(snapshot.json("operator/panel.json"))
     except (LookupError, TypeError, ValueError, PackError) as error:
         raise SnapshotError(f"{snapshot.path} verifies but its opinions are malformed") from error
-    return Sitting(snapshot.header, panel, rubric_file, held)
+    return OpinionsContent(snapshot.header, panel, rubric_file, record)

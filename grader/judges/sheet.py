@@ -8,8 +8,8 @@ from html import escape
 from pathlib import Path
 
 from worldseal.grader.errors import UsageError
-from worldseal.grader.judges.docket import Docket
-from worldseal.grader.judges.exhibits import Exhibit
+from worldseal.grader.judges.inputs import JudgingInput
+from worldseal.grader.judges.material import Material
 from worldseal.grader.judges.records import MAX_POINTS, Contender, PersonRating
 from worldseal.grader.text import MAX_LIST_BYTES, read_text
 from worldseal.snapshots import canonical, digest
@@ -41,7 +41,7 @@ def code_of(graded: str, contender: Contender) -> str:
     return "".join(_LETTERS[int(digit, 16)] for digit in hashed[:_CODE_LENGTH])
 
 
-def write_sheet(docket: Docket, target: Path) -> tuple[Path, Path]:
+def write_sheet(judging_input: JudgingInput, target: Path) -> tuple[Path, Path]:
     """Write a sheet, and the page that shows what to rate; return both.
 
     `target` is a new folder for both, or a `.csv` file, beside which the page gets a folder.
@@ -50,28 +50,32 @@ def write_sheet(docket: Docket, target: Path) -> tuple[Path, Path]:
     folder = target.with_name(f"{target.stem}-files") if is_file else target
     sheet = target if is_file else folder / "sheet.csv"
     refuse_sealed(sheet)
-    coded = {code_of(docket.snapshot.id, one.contender): one for one in docket.exhibits}
+    coded = {
+        code_of(judging_input.snapshot.id, one.contender): one for one in judging_input.materials
+    }
     coded = dict(sorted(coded.items(), key=lambda pair: (pair[1].contender.task, pair[0])))
     with writing(target):
         # Either may hold ratings that somebody has given.
         if sheet.exists() or (folder.exists() and (folder.is_file() or any(folder.iterdir()))):
             raise UsageError(f"{sheet if sheet.exists() else folder} exists; name a new place")
         folder.mkdir(parents=True, exist_ok=True)
-        page = [_HEAD, _instructions(docket, sheet.name)]
-        page += [_section(docket, code, exhibit, folder) for code, exhibit in coded.items()]
+        page = [_HEAD, _instructions(judging_input, sheet.name)]
+        page += [
+            _section(judging_input, code, material, folder) for code, material in coded.items()
+        ]
         (folder / "index.html").write_text("\n".join(page), encoding="utf-8")
         with sheet.open("x", newline="", encoding="utf-8") as file:
-            dimensions = [one.id for one in docket.rubric.dimensions]
+            dimensions = [one.id for one in judging_input.rubric.dimensions]
             table = csv.DictWriter(file, ["code", "task", *dimensions, "rater"])
             table.writeheader()
             table.writerows({"code": c, "task": one.contender.task} for c, one in coded.items())
     return sheet, folder / "index.html"
 
 
-def _instructions(docket: Docket, sheet: str) -> str:
+def _instructions(judging_input: JudgingInput, sheet: str) -> str:
     terms = "".join(
         f"<dt>{escape(one.title)} (column {one.id})</dt><dd>{escape(one.wordings[0])}</dd>"
-        for one in docket.rubric.dimensions
+        for one in judging_input.rubric.dimensions
     )
     return (
         f"<h1>Rating sheet</h1><p>In {escape(sheet)}, give each code below from 0 to {MAX_POINTS} "
@@ -80,22 +84,27 @@ def _instructions(docket: Docket, sheet: str) -> str:
     )
 
 
-def _section(docket: Docket, code: str, exhibit: Exhibit, folder: Path) -> str:
+def _section(judging_input: JudgingInput, code: str, material: Material, folder: Path) -> str:
     figures = []
-    for number, still in enumerate(exhibit.overview(docket.rubric.frames), 1):
-        (folder / f"{code}-{number}.png").write_bytes(exhibit.picture(still).png)
-        caption = escape(still.caption)
+    for number, frame in enumerate(material.overview(judging_input.rubric.frames), 1):
+        (folder / f"{code}-{number}.png").write_bytes(material.picture(frame).png)
+        caption = escape(frame.caption)
         figures.append(
             f'<figure><img src="{code}-{number}.png" alt="{caption}" loading="lazy">'
             f"<figcaption>{caption}</figcaption></figure>"
         )
-    texts = {"The task": exhibit.brief, "Source" + " (its start)" * exhibit.is_cut: exhibit.excerpt}
+    texts = {
+        "The task": material.brief,
+        "Source" + " (its start)" * material.is_cut: material.excerpt,
+    }
     details = "".join(
         f"<details><summary>{title}</summary><pre>{escape(text)}</pre></details>"
         for title, text in texts.items()
     )
     frames = f"<div>{''.join(figures)}</div>" if figures else "<p>No frames: rate its source.</p>"
-    return f"<section><h2>{code} ({escape(exhibit.contender.task)})</h2>{frames}{details}</section>"
+    return (
+        f"<section><h2>{code} ({escape(material.contender.task)})</h2>{frames}{details}</section>"
+    )
 
 
 def read_sheet(

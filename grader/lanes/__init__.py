@@ -2,7 +2,7 @@
 
 from worldseal.grader.lanes.journal import Journal, journal_path
 from worldseal.grader.lanes.keys import Keys, read_keys
-from worldseal.grader.lanes.lane import Lane, Switchboard
+from worldseal.grader.lanes.lane import Lane, ModelClients
 from worldseal.grader.lanes.messages import (
     LaneFault,
     Message,
@@ -20,11 +20,11 @@ __all__ = [
     "Lane",
     "LaneFault",
     "Message",
+    "ModelClients",
     "Price",
     "Reply",
     "Route",
     "Stopped",
-    "Switchboard",
     "Tool",
     "ToolCall",
     "TransportFault",

@@ -15,7 +15,7 @@ from worldseal.grader.lanes.journal import Journal
 from worldseal.grader.lanes.keys import Keys
 from worldseal.grader.lanes.limits import Limiter
 from worldseal.grader.lanes.messages import (
-    PASSING,
+    RETRYABLE,
     LaneFault,
     Message,
     Reply,
@@ -29,13 +29,13 @@ from worldseal.snapshots import digest
 if TYPE_CHECKING:
     from worldseal.grader.lanes.vendors import Vendor
 
-LOSSES_THAT_CLOSE = 3
+MAX_FAILURES_IN_A_ROW = 3
 MAX_WAIT_S = 900
 _MAX_BACKOFF_S = 60
 _T = TypeVar("_T")
 
 
-class Switchboard:
+class ModelClients:
     """The lanes of one job. Requests run on one event loop, and callers wait in their threads."""
 
     def __init__(
@@ -57,12 +57,12 @@ class Switchboard:
 
     def __exit__(self, *_: object) -> None:
         self.drain(0)
-        asyncio.run_coroutine_threadsafe(self._hang_up(), self._loop).result()
+        asyncio.run_coroutine_threadsafe(self._close_connections(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
 
-    async def _hang_up(self) -> None:
+    async def _close_connections(self) -> None:
         dropped = asyncio.all_tasks() - {asyncio.current_task()}
         await asyncio.gather(*dropped, return_exceptions=True)
         for vendor in self._vendors:
@@ -105,13 +105,13 @@ class Switchboard:
                 raise Stopped
             future = asyncio.run_coroutine_threadsafe(request, self._loop)
             self._in_flight.add(future)
-        future.add_done_callback(self._landed)
+        future.add_done_callback(self._forget)
         try:
             return future.result()
         except CancelledError:
             raise Stopped from None
 
-    def _landed(self, future: Future[Any]) -> None:
+    def _forget(self, future: Future[Any]) -> None:
         with self._lock:
             self._in_flight.discard(future)
 
@@ -119,21 +119,21 @@ class Switchboard:
 class Lane:
     """One route in use. With no `vendor`, only the journal answers."""
 
-    def __init__(self, route: Route, board: Switchboard, vendor: "Vendor | None" = None) -> None:
+    def __init__(self, route: Route, clients: ModelClients, vendor: "Vendor | None" = None) -> None:
         self.route = route
-        self._board = board
+        self._clients = clients
         self._vendor = vendor
-        self._limiter = Limiter(route, board.journal.spending(route.name), board.stop)
+        self._limiter = Limiter(route, clients.journal.spending(route.name), clients.stop)
         self._lock = threading.Lock()
         self._asking: dict[str, threading.Lock] = {}
-        self._losses = 0
+        self._failures = 0
         self._closed_by: TransportFault | None = None
 
     def recall(
         self, messages: Sequence[Message], *, tag: str = "", tools: Sequence[Tool] = ()
     ) -> Reply | None:
         """The reply that `ask` got for this before, if any."""
-        return self._board.journal.reply(self._key(messages, tag, tools))
+        return self._clients.journal.reply(self._key(messages, tag, tools))
 
     def ask(
         self, messages: Sequence[Message], *, tag: str = "", tools: Sequence[Tool] = ()
@@ -144,15 +144,15 @@ class Lane:
         """
         key = self._key(messages, tag, tools)
         with self._asking.setdefault(key, threading.Lock()):
-            if reply := self._board.journal.reply(key):
+            if reply := self._clients.journal.reply(key):
                 return reply
             try:
-                reply = self._insist(key, messages, tools)
+                reply = self._ask_with_retries(key, messages, tools)
             except LaneFault as lost:
-                self._count(lost.faults[-1])
+                self._count_failure(lost.faults[-1])
                 raise
         with self._lock:
-            self._losses = 0
+            self._failures = 0
         return reply
 
     def close(self, fault: TransportFault) -> None:
@@ -160,34 +160,36 @@ class Lane:
         with self._lock:
             if self._closed_by is None:
                 self._closed_by = fault
-                self._board.say(f"{self.route.name}: nothing more is asked, after {fault}")
+                self._clients.say(f"{self.route.name}: nothing more is asked, after {fault}")
 
-    def _count(self, fault: TransportFault) -> None:
+    def _count_failure(self, fault: TransportFault) -> None:
         with self._lock:
-            self._losses += fault.kind not in ("context-window", "refused-request")
-        if self._losses >= LOSSES_THAT_CLOSE or fault.kind == "spending-limit":
+            self._failures += fault.kind not in ("context-window", "refused-request")
+        if self._failures >= MAX_FAILURES_IN_A_ROW or fault.kind == "spending-limit":
             self.close(fault)
 
-    def _insist(self, key: str, messages: Sequence[Message], tools: Sequence[Tool]) -> Reply:
-        journal, retried = self._board.journal, 0
+    def _ask_with_retries(
+        self, key: str, messages: Sequence[Message], tools: Sequence[Tool]
+    ) -> Reply:
+        journal, retried = self._clients.journal, 0
         while True:
-            answer = self._try(key, messages, tools)
+            answer = self._send_once(key, messages, tools)
             if isinstance(answer, Reply):
                 return answer
             journal.add_fault(key, answer)
             too_long = (answer.retry_after_s or 0) > MAX_WAIT_S
-            if answer.kind not in PASSING or retried == self.route.retries or too_long:
+            if answer.kind not in RETRYABLE or retried == self.route.retries or too_long:
                 raise LaneFault(journal.faults(key))
             backoff_s = min(self.route.backoff_s * 2**retried, _MAX_BACKOFF_S)
             wait_s = max(answer.retry_after_s or 0, backoff_s * random.uniform(1, 1.25))
             retried += 1
-            self._board.say(
+            self._clients.say(
                 f"{self.route.name}: {answer}; "
                 f"retry {retried} of {self.route.retries} in {wait_s:.1f} s"
             )
-            self._board.stop.wait(wait_s)
+            self._clients.stop.wait(wait_s)
 
-    def _try(
+    def _send_once(
         self, key: str, messages: Sequence[Message], tools: Sequence[Tool]
     ) -> Reply | TransportFault:
         if self._vendor is None:
@@ -195,13 +197,13 @@ class Lane:
         self._refuse_if_closed(key)
         with self._limiter.slot():
             self._refuse_if_closed(key)
-            return self._board.send(self._exchange(self._vendor, key, messages, tools))
+            return self._clients.send(self._exchange(self._vendor, key, messages, tools))
 
     async def _exchange(
         self, vendor: "Vendor", key: str, messages: Sequence[Message], tools: Sequence[Tool]
     ) -> Reply | TransportFault:
         # The journal is written here, so that Ctrl-C in the caller's thread loses no reply.
-        journal, started = self._board.journal, time.monotonic()
+        journal, started = self._clients.journal, time.monotonic()
         answer = await vendor.request(messages, tools)
         if isinstance(answer, TransportFault):
             if answer.retry_after_s and answer.retry_after_s <= MAX_WAIT_S:
@@ -218,7 +220,7 @@ class Lane:
 
     def _refuse_if_closed(self, key: str) -> None:
         if cause := self._closed_by:
-            met = self._board.journal.faults(key)
+            met = self._clients.journal.faults(key)
             raise LaneFault(met if met[-1:] == [cause] else [*met, cause])
 
     def _key(self, messages: Sequence[Message], tag: str, tools: Sequence[Tool]) -> str:

@@ -9,35 +9,39 @@ from dataclasses import dataclass
 from worldseal.grader.lanes.messages import LaneFault, Stopped, TransportFault
 from worldseal.grader.lanes.route import Route
 
-_LOOK_S = 0.1
+_POLL_S = 0.1
 
 
 @dataclass
-class _Purse:
+class Budget:
     name: str
     limit: float | None
     spent: float = 0
-    dearest: float | None = None
-    blind: bool = False
+    largest: float | None = None
+    usage_unknown: bool = False
 
     def pay(self, amount: float | None) -> None:
         if amount is None:
-            self.blind = True
+            self.usage_unknown = True
         else:
             self.spent += amount
-            self.dearest = max(amount, self.dearest or 0)
+            self.largest = max(amount, self.largest or 0)
 
     def has_room(self, in_flight: int) -> bool:
-        """Whether some would be left if each request in flight cost as much as the dearest."""
+        """Whether some would be left if each request in flight cost as much as the largest."""
         if self.limit is None:
             return True
-        if self.blind or self.spent >= self.limit:
-            why = "cannot be kept: the server reports no usage" if self.blind else "is reached"
+        if self.usage_unknown or self.spent >= self.limit:
+            why = (
+                "cannot be kept: the server reports no usage"
+                if self.usage_unknown
+                else "is reached"
+            )
             detail = f"{self.name} = {self.limit:g} {why}"
             raise LaneFault([TransportFault(kind="spending-limit", detail=detail)])
-        if self.dearest is None:
+        if self.largest is None:
             return not in_flight
-        return self.spent + in_flight * self.dearest < self.limit
+        return self.spent + in_flight * self.largest < self.limit
 
 
 class Limiter:
@@ -51,9 +55,9 @@ class Limiter:
     ) -> None:
         self._route = route
         self._stop = stop
-        self._turn = threading.Condition()
-        self._cost = _Purse("max_cost_usd", route.max_cost_usd)
-        self._tokens = _Purse("max_total_tokens", route.max_total_tokens)
+        self._condition = threading.Condition()
+        self._cost = Budget("max_cost_usd", route.max_cost_usd)
+        self._tokens = Budget("max_total_tokens", route.max_total_tokens)
         self._in_flight = 0
         self._not_before = 0.0
         for cost_usd, tokens in spending:
@@ -61,35 +65,35 @@ class Limiter:
 
     def pay(self, cost_usd: float | None, tokens: int | None) -> None:
         """Count a reply."""
-        with self._turn:
+        with self._condition:
             self._cost.pay(cost_usd)
             self._tokens.pay(tokens)
 
     def pause(self, seconds: float) -> None:
         """Hold every request back for this long."""
-        with self._turn:
+        with self._condition:
             self._not_before = max(self._not_before, time.monotonic() + seconds)
 
     @contextmanager
     def slot(self) -> Iterator[None]:
         """Wait for leave to send one request. Raises Stopped, or LaneFault when all is spent."""
-        with self._turn:
+        with self._condition:
             while wait_s := self._wait_s():
-                self._turn.wait(min(wait_s, _LOOK_S))
+                self._condition.wait(min(wait_s, _POLL_S))
             self._in_flight += 1
             if self._route.requests_per_minute:
                 self.pause(60 / self._route.requests_per_minute)
         try:
             yield
         finally:
-            with self._turn:
+            with self._condition:
                 self._in_flight -= 1
-                self._turn.notify_all()
+                self._condition.notify_all()
 
     def _wait_s(self) -> float:
         if self._stop.is_set():
             raise Stopped
-        room = [purse.has_room(self._in_flight) for purse in (self._cost, self._tokens)]
+        room = [budget.has_room(self._in_flight) for budget in (self._cost, self._tokens)]
         if not all(room) or self._in_flight >= self._route.concurrency:
-            return _LOOK_S
+            return _POLL_S
         return max(0, self._not_before - time.monotonic())

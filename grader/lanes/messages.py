@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-Kind = Literal[
+FaultKind = Literal[
     "timeout",
     "connection",
     "rate-limit",
@@ -19,7 +19,7 @@ Kind = Literal[
     "context-window",
     "spending-limit",
 ]
-PASSING: tuple[Kind, ...] = ("timeout", "connection", "rate-limit", "server", "bad-response")
+RETRYABLE: tuple[FaultKind, ...] = ("timeout", "connection", "rate-limit", "server", "bad-response")
 
 
 class _Record(BaseModel):
@@ -29,7 +29,7 @@ class _Record(BaseModel):
 class TransportFault(_Record):
     """One request that brought no reply. `status` is HTTP's."""
 
-    kind: Kind
+    kind: FaultKind
     detail: str
     status: int | None = None
     retry_after_s: float | None = None

@@ -62,7 +62,7 @@ def _server_in_environment(provider: str) -> str | None:
     return os.environ.get(variable, "").strip().rstrip("/") or None
 
 
-class Stated(BaseModel):
+class ConfigModel(BaseModel):
     """Part of a file that a user wrote. An error never repeats a value: it might be a key."""
 
     model_config = ConfigDict(
@@ -70,7 +70,7 @@ class Stated(BaseModel):
     )
 
 
-class Price(Stated):
+class Price(ConfigModel):
     """US dollars for a million tokens."""
 
     input: float = Field(ge=0, le=1e9)
@@ -78,7 +78,7 @@ class Price(Stated):
     cached_input: float | None = Field(default=None, ge=0, le=1e9)
 
 
-class Route(Stated):
+class Route(ConfigModel):
     """`model` is `provider:model`. With `base_url`, `openai` is any chat-completions server."""
 
     name: Name

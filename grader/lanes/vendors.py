@@ -19,14 +19,21 @@ from pydantic_ai.usage import RequestUsage
 from worldseal.grader.errors import UsageError
 from worldseal.grader.lanes import prices
 from worldseal.grader.lanes.keys import Keys
-from worldseal.grader.lanes.messages import Kind, Message, Reply, Tool, ToolCall, TransportFault
+from worldseal.grader.lanes.messages import (
+    FaultKind,
+    Message,
+    Reply,
+    Tool,
+    ToolCall,
+    TransportFault,
+)
 from worldseal.grader.lanes.route import Route
 from worldseal.snapshots import canonical
 
 _RESPONSE = TypeAdapter(wire.ModelResponse)
 _MAX_DETAIL = 300
 # The first that fits. Anything else is a response that could not be read.
-_KINDS: tuple[tuple[type[Exception], Kind], ...] = (
+_KINDS: tuple[tuple[type[Exception], FaultKind], ...] = (
     (errors.ModelTimeoutError, "timeout"),
     (errors.ModelRequestTimeout, "timeout"),
     (errors.ModelConnectionError, "connection"),
@@ -164,7 +171,7 @@ class Vendor:
 
     def _fault(self, error: Exception) -> TransportFault:
         status = getattr(error, "status_code", None)
-        unnamed: Kind = "refused-request" if status and 400 <= status < 500 else "bad-response"
+        unnamed: FaultKind = "refused-request" if status and 400 <= status < 500 else "bad-response"
         kind = next((kind for fits, kind in _KINDS if isinstance(error, fits)), unnamed)
         body = getattr(error, "body", None)
         body = body.get("error", body) if isinstance(body, dict) else body

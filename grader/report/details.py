@@ -11,7 +11,7 @@ from worldseal.grader.report import charts
 from worldseal.grader.report.boards import Shown
 from worldseal.grader.report.charts import Bar, Chart
 from worldseal.grader.report.pictures import Pictures
-from worldseal.sandbox import reply
+from worldseal.sandbox import json_document
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.evidence import Evidence, Frame
 from worldseal.sandbox.flaws import Invalid
@@ -52,7 +52,7 @@ def details_of(shown: Shown, pictures: Pictures) -> Details:
     if data := files.document:
         details.document = decode(data)
         with contextlib.suppress(Invalid):
-            details.timeline = charts.timeline(reply.parse(data))
+            details.timeline = charts.timeline(json_document.parse(data))
     try:
         if prompt := files.prompt:
             details.prompt = prompt[-1].content

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from worldseal.grader.errors import UsageError
-from worldseal.grader.lanes.route import Name, Route, Stated
+from worldseal.grader.lanes.route import ConfigModel, Name, Route
 from worldseal.grader.pipeline import MAX_TRIALS
 from worldseal.grader.text import as_usage, read_text
 from worldseal.packs.model import explain
@@ -21,7 +21,7 @@ MAX_LANES = 100
 BUILT_IN_LABEL = "built-in reference solutions and near misses, not a model"
 
 
-class Retry(Stated):
+class Retry(ConfigModel):
     """What a model may do about a reply that does not load. With no `rounds` it has one shot."""
 
     rounds: int = Field(default=0, ge=0, le=20)
@@ -44,7 +44,7 @@ class ModelLane(Route):
     retry: Retry = Retry()
 
 
-class FolderLane(Stated):
+class FolderLane(ConfigModel):
     """Submissions made elsewhere. `model` is the user's word for what made them."""
 
     name: Name
@@ -52,7 +52,7 @@ class FolderLane(Stated):
     model: Name | None = None
 
 
-class BuiltInLane(Stated):
+class BuiltInLane(ConfigModel):
     """The packs' own reference solutions, their near misses, or with `true` some of each."""
 
     name: Name
@@ -62,7 +62,7 @@ class BuiltInLane(Stated):
 AnyLane = ModelLane | FolderLane | BuiltInLane
 
 
-class RunFile(Stated):
+class RunFile(ConfigModel):
     """The whole file. Paths in it are relative to its own folder."""
 
     packs: tuple[str, ...] = Field(min_length=1)
@@ -132,13 +132,13 @@ def _lane(stated: object, shared: dict[str, Any], where: str) -> AnyLane:
         raise UsageError(f"{where}: {_explain(error, kind)}") from error
 
 
-def _explain(error: ValidationError, table: type[Stated]) -> str:
+def _explain(error: ValidationError, table: type[ConfigModel]) -> str:
     text = explain(error).replace("Extra inputs are not permitted", "no such key")
     strays = [one["loc"] for one in error.errors() if one["type"] == "extra_forbidden"]
     if not strays:
         return text
     inner = table.model_fields[str(strays[0][0])].default if len(strays[0]) > 1 else None
-    known = (type(inner) if isinstance(inner, Stated) else table).model_fields
+    known = (type(inner) if isinstance(inner, ConfigModel) else table).model_fields
     return f"{text} (the keys are {', '.join(known)})"
 
 

@@ -15,8 +15,8 @@ from worldseal.grader.lanes import (
     Journal,
     Lane,
     LaneFault,
+    ModelClients,
     Stopped,
-    Switchboard,
     journal_path,
     read_keys,
 )
@@ -72,7 +72,7 @@ def run(
         drawing = (plan.run.sandbox, plan.run.rasteriser)
         with (
             cluster.open_bench(plan.packs, *drawing, progress, scheduler, tls) as bench,
-            Switchboard(journal, read_keys(file.parent), progress) as board,
+            ModelClients(journal, read_keys(file.parent), progress) as board,
         ):
             folder = _Sweep(plan, board, bench, jobs, give_up).seal_in(home)
         grading = read_grading(Snapshot(folder))
@@ -96,7 +96,7 @@ def _digest(plan: Plan) -> str:
 
 class _Sweep:
     def __init__(
-        self, plan: Plan, board: Switchboard, bench: Bench, jobs: int, giving_up: bool
+        self, plan: Plan, board: ModelClients, bench: Bench, jobs: int, giving_up: bool
     ) -> None:
         self._plan, self._board, self._bench = plan, board, bench
         self._jobs, self._giving_up = jobs, giving_up

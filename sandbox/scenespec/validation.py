@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from worldseal.sandbox import reply
+from worldseal.sandbox import json_document
 from worldseal.sandbox.flaws import Flaw, Invalid, conform, flaw, shown
 from worldseal.sandbox.scenespec.model import MAX_OBJECTS, SceneSpec
 
@@ -23,7 +23,7 @@ _FOR_LIGHTS = ("move", "follow", "orbit", "color", "light")
 
 def read_spec(data: bytes) -> SceneSpec:
     """The spec in a reply. Raises Invalid with every flaw at once."""
-    document = reply.parse(data)
+    document = json_document.parse(data)
     flaws = list(_Rules(document).flaws()) if isinstance(document, dict) else []
     try:
         spec = conform(SceneSpec, document)

@@ -13,7 +13,7 @@ from unittest import mock
 
 from worldseal.grader.judges import replies
 from worldseal.grader.runs import artifact
-from worldseal.sandbox import reply
+from worldseal.sandbox import json_document
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.flaws import Invalid
 from worldseal.sandbox.mirror import Mirror, modules, npm, urls
@@ -109,12 +109,12 @@ def rewriting_changes_only_bare_imports(source):
 
 def json_is_refused_or_can_be_sealed(data):
     try:
-        value = reply.parse(data)
+        value = json_document.parse(data)
     except Invalid as error:
         assert canonical([one.model_dump() for one in error.flaws]) != b"[]"
         return
-    assert reply.parse(canonical(value)) == value
-    assert reply.parse(f"```json\r\n{json.dumps(value)}\r\n```".encode("utf-16")) == value
+    assert json_document.parse(canonical(value)) == value
+    assert json_document.parse(f"```json\r\n{json.dumps(value)}\r\n```".encode("utf-16")) == value
     with contextlib.suppress(ValueError):
         if json.dumps(
             plain := json.loads(decode(data), parse_int=float), ensure_ascii=False
@@ -130,16 +130,16 @@ def a_page_is_cut_from_its_reply(said, more):
 
 
 def a_judgment_is_malformed_or_can_be_sealed(said):
-    with contextlib.suppress(replies.Malformed):
+    with contextlib.suppress(replies.MalformedReply):
         read = replies.read_scores(said, ["A"], ["x"])
         assert 0 <= read["A"]["scores"]["x"] <= 5 and canonical(read)
-    with contextlib.suppress(replies.Malformed):
+    with contextlib.suppress(replies.MalformedReply):
         read = replies.read_quotes(said, ["A"])
         assert len(read["A"]) <= replies.MAX_QUOTES and canonical(read)
-    with contextlib.suppress(replies.Malformed):
+    with contextlib.suppress(replies.MalformedReply):
         read = replies.read_sightings(said, ["A"])
         assert isinstance(read["A"]["seen"], bool) and canonical(read)
-    with contextlib.suppress(replies.Malformed):
+    with contextlib.suppress(replies.MalformedReply):
         assert replies.read_biome(said, ["Snow"]) == {"biome": "Snow"}
 
 

@@ -221,7 +221,7 @@ def test_a_well_formed_judgment(_, prose, points, words, seen):
 
 def test_false_starts_do_not_hide_a_second_answer():
     copied, own = '{"A": {"x": 5}}', '{"A": {"x": 1}}'
-    with pytest.raises(replies.Malformed, match="more than 500"):
+    with pytest.raises(replies.MalformedReply, match="more than 500"):
         replies.read_scores(copied + '{"' * 600 + own, ["A"], ["x"])
 
 

@@ -8,12 +8,12 @@ import pytest
 
 from tests.support import ROOT, canvas_page, in_process, results, worldseal
 from worldseal.grader import UsageError, submissions
-from worldseal.grader.judges.docket import stated_rubric
-from worldseal.grader.judges.panel import Setting, read_panel
+from worldseal.grader.judges.inputs import stated_rubric
+from worldseal.grader.judges.panel import DisplaySettings, read_panel
 from worldseal.grader.runs.config import read_run
 from worldseal.grader.runs.plan import make_plan
 from worldseal.packs import PackError, load_pack, new_pack, pack_from_files
-from worldseal.sandbox import reply
+from worldseal.sandbox import json_document
 from worldseal.sandbox.scenespec.validation import read_spec
 
 
@@ -36,7 +36,10 @@ RUN = 'packs = "plans:core"\n[[lanes]]\nname = "Zoë"\nbuilt_in = true\n'
 PANEL = "judges:\n  - name: Zoë\n    model: openai:m\nwitnesses:\n  source: Zoë\n"
 READERS = {
     "spec": ((ROOT / "examples/carousel.json").read_text(), lambda f: read_spec(f.read_bytes())),
-    "plan": ('{\n"target": "café",\n"é": 1\n}\n', lambda file: reply.parse(file.read_bytes())),
+    "plan": (
+        '{\n"target": "café",\n"é": 1\n}\n',
+        lambda file: json_document.parse(file.read_bytes()),
+    ),
     "run": (RUN, read_run),
     "panel": (PANEL, read_panel),
 }
@@ -74,7 +77,7 @@ def test_a_pack_has_one_digest_in_every_encoding(own):
 
 
 def test_a_byte_order_mark_outweighs_a_stray_byte():
-    assert reply.parse(b'\xef\xbb\xbf["\xc3\xa9", "\xe9"]') == ["é", "\ufffd"]
+    assert json_document.parse(b'\xef\xbb\xbf["\xc3\xa9", "\xe9"]') == ["é", "\ufffd"]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +133,7 @@ def test_a_run_and_a_panel_find_their_files_likewise(own):
         f"packs = '{nfd(own.name).upper()}'\n[[lanes]]\nname = 'a'\nfolder = '.\\entrées\\By Hand'"
     )
     assert [one.given for one in make_plan(read_run(file), home).trials[0]] == [folder / "A.HTM"]
-    assert stated_rubric(Setting(rubric=r"entrées\by hand\a.htm"), home).text == "<canvas>"
+    assert stated_rubric(DisplaySettings(rubric=r"entrées\by hand\a.htm"), home).text == "<canvas>"
 
 
 @pytest.mark.parametrize(

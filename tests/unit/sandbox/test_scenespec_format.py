@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator
 from tests.support import ROOT, in_process
 from worldseal.checks.plans.artifacts import SCORERS
 from worldseal.packs import load_pack
-from worldseal.sandbox import reply
+from worldseal.sandbox import json_document
 from worldseal.sandbox.flaws import Invalid, conform
 from worldseal.sandbox.scenespec.expansion import expand
 from worldseal.sandbox.scenespec.model import SceneSpec
@@ -164,7 +164,7 @@ def test_a_syntax_error_names_its_cause(text, cause):
 
 def test_what_looks_like_an_error_within_a_string_is_none():
     value = {"a": 'NaN ,] // ``` \\" ' + "[" * 99}
-    assert reply.parse(f"```\n{json.dumps(value)}\n```".encode()) == value
+    assert json_document.parse(f"```\n{json.dumps(value)}\n```".encode()) == value
 
 
 def documents():

@@ -19,9 +19,9 @@ from worldseal.grader.lanes import (
     Keys,
     LaneFault,
     Message,
+    ModelClients,
     Route,
     Stopped,
-    Switchboard,
     Tool,
 )
 
@@ -44,7 +44,7 @@ def open_lane(tmp_path, server):
         turns = itertools.chain(answers, itertools.repeat(answers[-1]))
         keys = Keys(tmp_path / ".env", environment=environment or {})
         server.script, server.requests = lambda _: next(turns), []
-        with Journal(tmp_path / "journal.sqlite") as journal, Switchboard(journal, keys) as board:
+        with Journal(tmp_path / "journal.sqlite") as journal, ModelClients(journal, keys) as board:
             usual = {"name": "a", "model": "openai:m", "base_url": server.url, "backoff_s": 0}
             server.board = board
             yield board.lane(Route(**usual | stated)), server

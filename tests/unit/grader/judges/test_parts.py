@@ -8,20 +8,20 @@ import pytest
 
 from tests.support.panels import flagged
 from worldseal.grader.judges.agreement import alpha, icc
-from worldseal.grader.judges.batches import Seating, deal
+from worldseal.grader.judges.batches import BatchOrder, split_into_batches
 from worldseal.grader.judges.blinding import Blinder
 from worldseal.grader.judges.board import board_of
 from worldseal.grader.judges.families import family_of, model_key
 from worldseal.grader.judges.listing import MAX_ANSWER_CHARS, Listing
 from worldseal.grader.judges.records import (
     Contender,
-    Item,
-    Proceedings,
+    JudgeInfo,
+    JudgingRecord,
     Rating,
-    Seat,
+    WitnessedItem,
+    WitnessReport,
 )
-from worldseal.grader.judges.records import Testimony as Witnessed
-from worldseal.grader.judges.replies import Malformed, read_scores
+from worldseal.grader.judges.replies import MalformedReply, read_scores
 from worldseal.grader.judges.selection import select_trial
 from worldseal.grader.results import Trial
 from worldseal.packs import BUILT_IN, load_pack
@@ -81,8 +81,8 @@ def sitting(total, judges="abc", count=8, lengths=None, **more):
         )
         for n in range(count)
     ]
-    seats = [Seat(name=judge, model=judge, family=judge.replace("y", "x")) for judge in judges]
-    return Proceedings(rubric=RUBRIC, judges=seats, contenders=contenders)
+    seats = [JudgeInfo(name=judge, model=judge, family=judge.replace("y", "x")) for judge in judges]
+    return JudgingRecord(rubric=RUBRIC, judges=seats, contenders=contenders)
 
 
 def test_repeats_and_paraphrases_are_told_apart():
@@ -159,11 +159,11 @@ def test_witnesses_who_agree_dispute_the_ladder():
         "coast.reefs": ("neither", None),
     }
     items = [
-        Item(id=i, biome="", asks="", finding=f, seen=s, saw="", quotes=())
+        WitnessedItem(id=i, biome="", asks="", finding=f, seen=s, saw="", quotes=())
         for i, (f, s) in said.items()
     ]
     who = {"submission": "a", "entry": 0, "task": "t", "trial": ""}
-    testimony = Witnessed(**who, source_judge="a", frames_judge="b", frames=(), items=items)
+    testimony = WitnessReport(**who, source_judge="a", frames_judge="b", frames=(), items=items)
     clashes = board_of(held.model_copy(update={"witnesses": [testimony]}))["diagnostics"][
         "against_checks"
     ]
@@ -228,18 +228,18 @@ def test_batches_are_seeded_and_balanced():
     for seed in map(str, range(40)):
         chance = random.Random(seed)
         families = {n: chance.choice("aaabbc") for n in range(chance.randint(1, 20))}
-        dealt = deal(families, size := chance.randint(1, 6), seed)
-        assert dealt == deal(families, size, seed)
+        dealt = split_into_batches(families, size := chance.randint(1, 6), seed)
+        assert dealt == split_into_batches(families, size, seed)
         assert sorted(n for batch in dealt for n in batch) == list(families)
         assert max(map(len, dealt)) <= min(size, min(map(len, dealt)) + 1)
         for family in "abc":
             counts = [sum(families[n] == family for n in batch) for batch in dealt]
             assert max(counts) - min(counts) <= 1
     families = dict(enumerate("abcd"))
-    seating = Seating(families, "1")
+    seating = BatchOrder(families, "1")
     places = Counter(pair for _ in range(8) for pair in enumerate(seating.order(range(4))))
     assert set(places.values()) == {2}
-    assert len({tuple(Seating(families, str(n)).order(range(4))) for n in range(9)}) > 3
+    assert len({tuple(BatchOrder(families, str(n)).order(range(4))) for n in range(9)}) > 3
 
 
 PAGE = """<!-- a goat in markup -->
@@ -342,5 +342,5 @@ def test_a_reply_may_be_dressed(reply):
     ids=lambda reply: reply[:24],
 )
 def test_a_reply_that_is_not_an_answer_is_malformed(reply):
-    with pytest.raises(Malformed):
+    with pytest.raises(MalformedReply):
         read_scores(reply, "A", "xy")

@@ -10,9 +10,9 @@ from worldseal.grader.audit import packs
 from worldseal.grader.audit.sealed import releases
 from worldseal.grader.errors import UsageError
 from worldseal.grader.judges.blinding import Blinder
-from worldseal.grader.judges.exhibits import Exhibit, Still
 from worldseal.grader.judges.families import bare, family_of, known_family
-from worldseal.grader.judges.panel import Party, Setting
+from worldseal.grader.judges.material import Material, SealedFrame
+from worldseal.grader.judges.panel import Author, DisplaySettings
 from worldseal.grader.judges.records import Contender, Skipped
 from worldseal.grader.judges.selection import select_trial
 from worldseal.grader.records import read_grading
@@ -43,26 +43,26 @@ class RubricFile:
 
 
 @dataclass(frozen=True)
-class Docket:
+class JudgingInput:
     """The contenders on one pack. `pack` is its identity in the snapshot's header."""
 
     snapshot: Snapshot
     pack: dict[str, str]
     rubric_file: RubricFile
     rubric: JudgesRubric
-    exhibits: tuple[Exhibit, ...]
+    materials: tuple[Material, ...]
     skipped: tuple[Skipped, ...]
 
 
-def dockets(
-    snapshot: Snapshot, setting: Setting, rubric: RubricFile | None, only: str | None
-) -> list[Docket]:
+def judging_inputs(
+    snapshot: Snapshot, settings: DisplaySettings, rubric: RubricFile | None, only: str | None
+) -> list[JudgingInput]:
     """One for each of the snapshot's packs that has something to judge, or for `only` that pack."""
     if (kind := snapshot.header.get("kind")) != "grading":
         parent = str(snapshot.header.get("parent"))[:12]
         raise UsageError(f"this snapshot holds {kind}; give the graded one, {parent}")
     rows = read_grading(snapshot).results
-    if unknown := setting.contenders.keys() - {row.submission for row in rows}:
+    if unknown := settings.contenders.keys() - {row.submission for row in rows}:
         raise UsageError(f"the panel names the contender {min(unknown)}, and the snapshot has none")
     if "operator" in snapshot.withheld and (own := releases(snapshot)[1].keys() - set(BUILT_IN)):
         raise UsageError(f"the pack {min(own)} is withheld; judge the whole snapshot")
@@ -72,41 +72,41 @@ def dockets(
         if only is not None and only not in named:
             raise UsageError(f"the snapshot has no pack {only}; it has {', '.join(named)}")
         found = [
-            _docket(snapshot, identity, graded_with[name], rows, setting, rubric)
+            _input_for(snapshot, identity, graded_with[name], rows, settings, rubric)
             for name, identity in named.items()
             if only in (None, name)
         ]
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise SnapshotError(f"{snapshot.path} verifies but does not hold a grading") from error
-    if not any(one.exhibits for one in found):
+    if not any(one.materials for one in found):
         raise UsageError(f"{snapshot.path} holds no submission to judge")
-    return [one for one in found if one.exhibits]
+    return [one for one in found if one.materials]
 
 
-def stated_rubric(setting: Setting, folder: Path) -> RubricFile | None:
+def stated_rubric(settings: DisplaySettings, folder: Path) -> RubricFile | None:
     """The rubric that a panel's file names in place of the pack's."""
-    if setting.rubric is None:
+    if settings.rubric is None:
         return None
     with as_usage():
-        text = read_text(locate(folder, setting.rubric), "rubric")
-    return RubricFile(text, f"the panel's {Path(setting.rubric).name}")
+        text = read_text(locate(folder, settings.rubric), "rubric")
+    return RubricFile(text, f"the panel's {Path(settings.rubric).name}")
 
 
-def _docket(
+def _input_for(
     snapshot: Snapshot,
     identity: dict[str, str],
     pack: Pack,
     rows: Sequence[Row],
-    setting: Setting,
+    settings: DisplaySettings,
     stated: RubricFile | None,
-) -> Docket:
+) -> JudgingInput:
     rubric_file = stated or _rubric_of(pack)
     rubric = rubric_file.parse()
-    parties = {row.submission: _party(row, setting) for row in rows}
-    names = {*setting.hide, *parties, *(bare(model) for model, _ in parties.values())}
-    families = {family for _, family in parties.values()}
+    authors = {row.submission: _author_of(row, settings) for row in rows}
+    names = {*settings.hide, *authors, *(bare(model) for model, _ in authors.values())}
+    families = {family for _, family in authors.values()}
     blinder = cache(lambda brief: Blinder(names, families, brief))
-    exhibits, skipped = [], []
+    materials, skipped = [], []
     for row, trial in _selected([row for row in rows if row.pack in (None, identity["name"])]):
         name = form_of(pack.manifest.kind).sealed_as
         if name not in snapshot.names(trial.folder):
@@ -114,7 +114,7 @@ def _docket(
             skipped.append(Skipped(submission=row.submission, task=row.task, why=why))
             continue
         path, brief = f"{trial.folder}/{name}", _brief(snapshot, pack, row, trial)
-        model, family = parties[row.submission]
+        model, family = authors[row.submission]
         contender = Contender(
             **row.model_dump(include={"submission", "entry", "task"}),
             trial=trial.id,
@@ -127,11 +127,11 @@ def _docket(
         )
         subject = snapshot.json(f"{trial.folder}/trial.json")
         renderer = {key: subject.get(key) for key in ("verifier", "environment")}
-        stills = tuple(_stills(snapshot, trial.folder))
-        exhibits.append(
-            Exhibit(contender, brief, path, stills, renderer, snapshot, setting, blinder(brief))
+        frames = tuple(_sealed_frames(snapshot, trial.folder))
+        materials.append(
+            Material(contender, brief, path, frames, renderer, snapshot, settings, blinder(brief))
         )
-    return Docket(snapshot, identity, rubric_file, rubric, tuple(exhibits), tuple(skipped))
+    return JudgingInput(snapshot, identity, rubric_file, rubric, tuple(materials), tuple(skipped))
 
 
 def _selected(rows: Sequence[Row]) -> Iterator[tuple[Row, Trial]]:
@@ -153,9 +153,9 @@ def _rubric_of(pack: Pack) -> RubricFile:
     return RubricFile(_rubric_of(lender).text, f"the installed pack {lender.manifest.name}")
 
 
-def _party(row: Row, setting: Setting) -> tuple[str, str]:
+def _author_of(row: Row, settings: DisplaySettings) -> tuple[str, str]:
     """Its model and family: as the panel states, else as its lane does, else by its name."""
-    stated = setting.contenders.get(row.submission, Party())
+    stated = settings.contenders.get(row.submission, Author())
     lane = row.lane.model_dump() if row.lane else {}
     folders = row.submission.split("/")
     named = next(filter(known_family, folders), folders[0])
@@ -175,12 +175,12 @@ def _measured(rubric: JudgesRubric, score: Score | None) -> dict[str, bool | Non
     return {mark.id: mark.holds for mark in score.marks if mark.id in wanted} if score else {}
 
 
-def _stills(snapshot: Snapshot, folder: str) -> Iterator[Still]:
+def _sealed_frames(snapshot: Snapshot, folder: str) -> Iterator[SealedFrame]:
     names = snapshot.names(folder)
     evidence = snapshot.json(f"{folder}/evidence.json") if "evidence.json" in names else {}
     for frame in map(Frame.model_validate, evidence.get("frames", ())):
         # A page with no canvas is photographed all the same.
         if frame.scene in names and frame.canvases:
-            yield Still(frame.name, frame.time_s, frame.tags, f"{folder}/{frame.scene}")
+            yield SealedFrame(frame.name, frame.time_s, frame.tags, f"{folder}/{frame.scene}")
     if _PLAN_PICTURE in names:
-        yield Still("build", None, (), f"{folder}/{_PLAN_PICTURE}")
+        yield SealedFrame("build", None, (), f"{folder}/{_PLAN_PICTURE}")

@@ -9,9 +9,9 @@ from typing import Any
 from worldseal.grader.judges import prompts
 from worldseal.grader.judges.listing import MAX_LINES, Listing
 from worldseal.grader.judges.panel import Judge, Panel
-from worldseal.grader.judges.records import Judgment, Kind, Shown, Turn
-from worldseal.grader.judges.replies import Malformed
-from worldseal.grader.lanes import LaneFault, Message, Reply, Switchboard, Tool, ToolCall
+from worldseal.grader.judges.records import Judgment, QuestionKind, Shown, Turn
+from worldseal.grader.judges.replies import MalformedReply
+from worldseal.grader.lanes import LaneFault, Message, ModelClients, Reply, Tool, ToolCall
 from worldseal.snapshots import canonical, digest
 
 _ECHO_CHARS = 4000
@@ -35,7 +35,7 @@ TOOLS = (
 class Question:
     """`tag` tells it from an equal one. With a `listing`, the judge has `steps` calls of tools."""
 
-    kind: Kind
+    kind: QuestionKind
     tag: str
     parts: Sequence[str | bytes]
     shown: Sequence[Shown]
@@ -45,13 +45,13 @@ class Question:
     steps: int = 0
 
 
-class Clerk:
+class JudgeClient:
     """Asks all the judges at once, each on threads of its own so that none waits for another."""
 
-    def __init__(self, panel: Panel, board: Switchboard) -> None:
+    def __init__(self, panel: Panel, clients: ModelClients) -> None:
         self.recalled: list[str] = []
         self._attempts = panel.attempts
-        self._lanes = {judge.name: board.lane(judge) for judge in panel.judges}
+        self._lanes = {judge.name: clients.lane(judge) for judge in panel.judges}
         self._pools = {judge.name: ThreadPoolExecutor(judge.concurrency) for judge in panel.judges}
 
     def close(self) -> None:
@@ -61,7 +61,7 @@ class Clerk:
         for pool in self._pools.values():
             pool.shutdown()
 
-    def put(self, judge: Judge, question: Callable[[], Question]) -> Future[Judgment]:
+    def submit(self, judge: Judge, question: Callable[[], Question]) -> Future[Judgment]:
         """The question is built when its turn comes, so that few frames are in memory."""
         return self._pools[judge.name].submit(lambda: self._ask(judge, question()))
 
@@ -87,7 +87,7 @@ class Clerk:
             else:
                 try:
                     answer = question.read(reply.text)
-                except Malformed as error:
+                except MalformedReply as error:
                     failures, flaw = failures + 1, _flaw(error, reply, steps)
                     said = reply.text[:_ECHO_CHARS].strip() or "(no text)"
                     messages += [Message("assistant", said), Message("user", prompts.again(flaw))]
@@ -128,7 +128,7 @@ def _hash(messages: Sequence[Message]) -> str:
     return digest(canonical(turns))
 
 
-def _flaw(error: Malformed, reply: Reply, steps: int) -> str:
+def _flaw(error: MalformedReply, reply: Reply, steps: int) -> str:
     if reply.tool_calls and steps <= 0:
         return "it calls a tool, and no call is left"
     return f"{error}; it was cut off at the token limit" if reply.finish == "length" else str(error)
