@@ -1,4 +1,4 @@
-"""The text files that a command is given. One that cannot be taken is a usage error."""
+"""Reads the text files that a command is given. An unreadable one is a usage error."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Judges describe and never decide: nothing that makes a verdict or a table may import this.
+"""Model judges. They only describe: no code that makes a verdict or a table may import this.
 
 See docs/judges.md.
 """

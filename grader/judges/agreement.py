@@ -1,6 +1,6 @@
 """Measures of agreement. A table has a row for each unit and a column for each rater.
 
-None is a missing rating, and as a result means that the data cannot say.
+None in a table is a missing rating. None as a result means that there is too little data.
 """
 
 from collections.abc import Sequence

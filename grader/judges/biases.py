@@ -2,8 +2,8 @@
 
 A judge's mean total for a contender is the contender's own level, plus the judge's leniency, plus
 what it adds for its own model or its family's others, plus its slope on the source's length.
-Fitted together, no bias passes for another. Only differences between judges can be known, so
-leniency and slope are stated against the middle judge: one biased judge does not taint the rest.
+One fit keeps the biases from being confused. Only differences between judges can be measured, so
+leniency and slope are relative to the median judge, which one biased judge cannot shift.
 """
 
 from collections import defaultdict
@@ -27,9 +27,9 @@ Vector = NDArray[np.float64]
 MIN_POINTS = 1.0
 FALSE_ALARMS = 0.05
 _MIN_FOR_SLOPE = 5
-_MIN_FOR_DEVOTION = 6
+_MIN_FOR_LENGTH_ONLY = 6
 # Correlations with length: of a judge who goes by little else, and of one who does not go by it.
-_DEVOTED, _INDIFFERENT = 0.9, 0.6
+_FOLLOWS_LENGTH, _IGNORES_LENGTH = 0.9, 0.6
 _TINY = 1e-8
 
 
@@ -44,12 +44,16 @@ def biases(
     middle = fit.middle("leniency")
     return {
         "leniency": [
-            {"judge": name, "mean": mean_of(own.values()), **fit.effect(("leniency", name), middle)}
-            for name, own in given.items()
+            {
+                "judge": name,
+                "mean": mean_of(totals.values()),
+                **fit.effect(("leniency", name), middle),
+            }
+            for name, totals in given.items()
         ],
         "self_preference": [
-            {"judge": name, "of": of, "contenders": len(kin), **fit.effect((of, name))}
-            for (of, name), kin in terms.items()
+            {"judge": name, "of": of, "contenders": len(values), **fit.effect((of, name))}
+            for (of, name), values in terms.items()
             if of in ("model", "family")
         ],
         "length": list(_length(fit, contenders, given, lengths)),
@@ -62,20 +66,22 @@ def _length(
     given: Mapping[str, Mapping[int, float]],
     lengths: Sequence[float],
 ) -> Iterator[dict[str, Any]]:
-    seen = {name: [lengths[number] for number in own] for name, own in given.items()}
+    seen = {name: [lengths[number] for number in totals] for name, totals in given.items()}
     rhos = {name: correlation(seen[name], _within_tasks(contenders, given[name])) for name in given}
-    # Of two middle judges, the one whose own scores follow length less is the yardstick.
+    # Of two middle judges, the one whose own scores follow length less is the baseline.
     level = sorted(fit.middle("length"), key=lambda term: abs(rhos[term[1]] or 0))[:1]
     for name, rho in rhos.items():
         effect = fit.effect(("length", name), level, reach=float(np.ptp(seen[name] or [0])))
-        others = [abs(one or 0) for other, one in rhos.items() if other != name and given[other]]
+        others = [
+            abs(value or 0) for other, value in rhos.items() if other != name and given[other]
+        ]
         totals = list(given[name].values())
         # A judge who goes by length alone ignores merit, which the fit takes for noise.
         if (
-            len(totals) >= _MIN_FOR_DEVOTION
+            len(totals) >= _MIN_FOR_LENGTH_ONLY
             and np.ptp(totals) >= 2 * MIN_POINTS
-            and abs(rho or 0) >= _DEVOTED
-            and np.median(others or [1]) < _INDIFFERENT
+            and abs(rho or 0) >= _FOLLOWS_LENGTH
+            and np.median(others or [1]) < _IGNORES_LENGTH
         ):
             effect["flagged"] = True
         yield {"judge": name, "correlation": rho, **effect}
@@ -83,7 +89,9 @@ def _length(
 
 def _lengths(contenders: Sequence[Contender]) -> list[float]:
     """In doublings from the mean of the contender's task."""
-    doublings = {n: float(np.log2(max(one.source_chars, 64))) for n, one in enumerate(contenders)}
+    doublings = {
+        n: float(np.log2(max(contender.source_chars, 64))) for n, contender in enumerate(contenders)
+    }
     return _within_tasks(contenders, doublings)
 
 
@@ -91,7 +99,7 @@ def _within_tasks(contenders: Sequence[Contender], values: Mapping[int, float]) 
     tasks = defaultdict(list)
     for number, value in values.items():
         tasks[contenders[number].task].append(value)
-    means = {task: sum(own) / len(own) for task, own in tasks.items()}
+    means = {task: sum(group) / len(group) for task, group in tasks.items()}
     return [round(value - means[contenders[n].task], 9) for n, value in values.items()]
 
 
@@ -105,13 +113,15 @@ def _terms(
     terms = {}
     for judge in judges:
         rated = [number for number in range(len(contenders)) if (judge.name, number) in cells]
-        own = {number for number in rated if judge.wrote(contenders[number])}
-        kin = {number for number in rated if contenders[number].family == judge.family} - own
+        same_model = {number for number in rated if judge.wrote(contenders[number])}
+        same_family = {
+            number for number in rated if contenders[number].family == judge.family
+        } - same_model
         terms["leniency", judge.name] = dict.fromkeys(rated, 1.0)
-        terms["model", judge.name] = dict.fromkeys(own, 1.0)
-        # With no outsider to compare them with, a liking for its kin is only leniency.
-        if len(own | kin) < len(rated):
-            terms["family", judge.name] = dict.fromkeys(kin, 1.0)
+        terms["model", judge.name] = dict.fromkeys(same_model, 1.0)
+        # If all contenders are of the judge's family, favouring it looks the same as leniency.
+        if len(same_model | same_family) < len(rated):
+            terms["family", judge.name] = dict.fromkeys(same_family, 1.0)
         if len(rated) >= _MIN_FOR_SLOPE and np.ptp([lengths[n] for n in rated]) > _TINY:
             terms["length", judge.name] = {number: lengths[number] for number in rated}
     return {term: values for term, values in terms.items() if values}
@@ -142,10 +152,10 @@ class _Fit:
         self._variances = np.full(len(cells), pooled)
         names = np.array([name for name, _ in cells])
         for name in set(names):
-            own = names == name
-            own_variance = (residuals[own] ** 2).sum() / max(free[own].sum(), _TINY)
+            mask = names == name
+            variance = (residuals[mask] ** 2).sum() / max(free[mask].sum(), _TINY)
             # A few ratings can agree by luck, so no judge is taken to be steadier than the panel.
-            self._variances[own] = max(pooled, own_variance)
+            self._variances[mask] = max(pooled, variance)
 
     def middle(self, kind: str) -> list[Term]:
         """The one or two terms of this kind with the median value."""
@@ -156,7 +166,7 @@ class _Fit:
     def effect(self, term: Term, against: Sequence[Term] = (), reach: float = 1) -> dict[str, Any]:
         """A term less the mean of others, with its 95% interval. `reach` makes it points."""
         unknown = {"points": None, "interval": None, "flagged": False}
-        alone = against and sum(one[0] == term[0] for one in self._terms) < 2
+        alone = against and sum(other[0] == term[0] for other in self._terms) < 2
         if term not in self._terms or alone:
             return unknown
         contrast = self._pick([term]) - self._pick(against)

@@ -1,4 +1,4 @@
-"""Hiding who wrote a source. Every line keeps its number, and code stays code."""
+"""Masks authors' names in a source, without changing its line numbers or breaking its code."""
 
 import re
 import unicodedata
@@ -44,7 +44,7 @@ class Blinder:
 
     def __call__(self, text: str) -> str:
         text = _VISIBLE.sub(
-            lambda said: self._hints.sub(MASK, said[0]), self._names.sub(MASK, text)
+            lambda match: self._hints.sub(MASK, match[0]), self._names.sub(MASK, text)
         )
         parts, at = [], 0
         for start, end in comments(text):
@@ -58,7 +58,7 @@ def _pattern(words: str) -> re.Pattern[str]:
 
 
 def _spellings(names: Iterable[str], brief: str, min_bytes: int) -> str:
-    said = f" {' '.join(_words(brief))} "
+    brief_words = f" {' '.join(_words(brief))} "
     spellings = {
         r"[ ._/:-]{0,3}".join(map(re.escape, words))
         for name in names
@@ -66,9 +66,9 @@ def _spellings(names: Iterable[str], brief: str, min_bytes: int) -> str:
         if (words := _words(unicodedata.normalize(form, name)))
         and not all(word.isdigit() for word in words)
         and len("".join(words).encode()) >= min_bytes
-        and f" {' '.join(words)} " not in said
+        and f" {' '.join(words)} " not in brief_words
     }
-    return "|".join(sorted(spellings, key=lambda one: (-len(one), one))) or "(?!)"
+    return "|".join(sorted(spellings, key=lambda spelling: (-len(spelling), spelling))) or "(?!)"
 
 
 def _words(text: str) -> list[str]:

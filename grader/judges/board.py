@@ -1,4 +1,7 @@
-"""The published part of a judging, worked out from its records."""
+"""Computes the published part of a judging from its records.
+
+A recheck compares the board byte for byte, so the wording of its warnings must not change.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,24 +17,25 @@ _MIN_FOR_LENGTH = 6
 
 
 def board_of(record: JudgingRecord) -> Json:
-    """`board/opinions.json`, less the time of sealing."""
+    """The content of `board/opinions.json`, without the time of sealing."""
     judgments = record.judgments.values()
-    missing = sum(one.missing is not None for one in judgments)
+    missing = sum(judgment.missing is not None for judgment in judgments)
     board: Json = {
-        "dimensions": [{"id": one.id, "title": one.title} for one in record.rubric.dimensions],
+        "dimensions": [{"id": dim.id, "title": dim.title} for dim in record.rubric.dimensions],
         "max": MAX_POINTS * len(record.dimensions),
         "judgments": {
             "asked": len(judgments),
             "given": len(judgments) - missing,
             "missing": missing,
-            "unreached": sum(one.missing == "transport" for one in judgments),
+            "unreached": sum(judgment.missing == "transport" for judgment in judgments),
             "source_only": sum(
-                one.kind == "scores" and one.evidence_mode == "source" for one in judgments
+                judgment.kind == "scores" and judgment.evidence_mode == "source"
+                for judgment in judgments
             ),
         },
         "judges": [_judge(record, info) for info in record.judges],
         "standings": list(_standings(record)),
-        "skipped": [one.model_dump() for one in record.skipped],
+        "skipped": [skipped.model_dump() for skipped in record.skipped],
         "diagnostics": diagnose(record),
         "people": _people(record),
     }
@@ -43,45 +47,48 @@ def means_of(record: JudgingRecord, contender: Contender) -> Json:
     given = contender.by_judge()
     means = {
         "mean": panel_mean(contender),
-        "dimensions": {one: panel_mean(contender, one) for one in record.dimensions},
+        "dimensions": {name: panel_mean(contender, name) for name in record.dimensions},
         "by_judge": {judge.name: given.get(judge.name) for judge in record.judges},
     }
     return dict(rounded(means))
 
 
 def rounded(value: Any) -> Any:
-    """JSON without the last digits, which differ between machines."""
+    """A JSON value with its floats rounded, since the last digits differ between machines."""
     if isinstance(value, dict):
-        return {key: rounded(one) for key, one in value.items()}
+        return {key: rounded(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [rounded(one) for one in value]
+        return [rounded(item) for item in value]
     return round(round(value, 9), _DECIMALS) + 0.0 if isinstance(value, float) else value
 
 
 def _judge(record: JudgingRecord, info: JudgeInfo) -> Json:
-    own = [one for one in record.judgments.values() if one.judge == info.name]
-    costs = [one.cost_usd for one in own if one.cost_usd is not None]
+    asked = [judgment for judgment in record.judgments.values() if judgment.judge == info.name]
+    costs = [judgment.cost_usd for judgment in asked if judgment.cost_usd is not None]
     return {
         **info.model_dump(),
-        "asked": len(own),
-        "missing": sum(one.missing is not None for one in own),
-        "cost_usd": float(sum(costs)) if len(costs) == len(own) else None,
+        "asked": len(asked),
+        "missing": sum(judgment.missing is not None for judgment in asked),
+        "cost_usd": float(sum(costs)) if len(costs) == len(asked) else None,
     }
 
 
 def _standings(record: JudgingRecord) -> Iterator[Json]:
     entries = by_entry(record.contenders)
     for name, mean in entry_means(record.contenders).items():
-        own = entries[name]
-        given = [rating.scores is not None for one in own for rating in one.ratings]
+        contenders = entries[name]
+        given = [
+            rating.scores is not None for contender in contenders for rating in contender.ratings
+        ]
         yield {
             "submission": name,
-            "family": own[0].family,
+            "family": contenders[0].family,
             "mean": mean,
             "dimensions": {
-                d: mean_of(panel_mean(one, d) for one in own) for d in record.dimensions
+                d: mean_of(panel_mean(contender, d) for contender in contenders)
+                for d in record.dimensions
             },
-            "tasks": sum(bool(one.by_judge()) for one in own),
+            "tasks": sum(bool(contender.by_judge()) for contender in contenders),
             "ratings": sum(given),
             "missing": len(given) - sum(given),
         }
@@ -101,11 +108,13 @@ def _people(record: JudgingRecord) -> Json | None:
     for judge in record.judges:
         for dimension in (*record.dimensions, "total"):
             pairs = []
-            for one in record.contenders:
-                theirs = mean_of(s.get(dimension) for s in sheets.get((one.entry, one.task), ()))
-                its = one.by_judge(dimension).get(judge.name)
-                if its is not None and theirs is not None:
-                    pairs.append((its, theirs))
+            for contender in record.contenders:
+                by_people = mean_of(
+                    s.get(dimension) for s in sheets.get((contender.entry, contender.task), ())
+                )
+                by_judge = contender.by_judge(dimension).get(judge.name)
+                if by_judge is not None and by_people is not None:
+                    pairs.append((by_judge, by_people))
             rows.append(
                 {
                     "judge": judge.name,
@@ -122,7 +131,9 @@ def _people(record: JudgingRecord) -> Json | None:
 
 def _warnings(record: JudgingRecord, board: Json) -> Iterator[str]:
     found, counts = board["diagnostics"], board["judgments"]
-    if {judge.family for judge in record.judges} <= {one.family for one in record.contenders}:
+    if {judge.family for judge in record.judges} <= {
+        contender.family for contender in record.contenders
+    }:
         yield "No judge comes from outside the contenders' families."
     if len(record.judges) == 1:
         yield "With one judge, no bias can be told from merit."
@@ -145,11 +156,15 @@ def _warnings(record: JudgingRecord, board: Json) -> Iterator[str]:
             f"{counts['missing']} of {counts['asked']} judgments are missing; "
             "the means are over those that were given."
         )
-    notes = [one.note for one in record.judgments.values() if one.kind == "scores" and one.note]
+    notes = [
+        judgment.note
+        for judgment in record.judgments.values()
+        if judgment.kind == "scores" and judgment.note
+    ]
     for note in sorted(set(notes)):
         yield f"{notes.count(note)} of the batches: {note}."
     if cut := {
-        one.trial for j in record.judgments.values() for one in j.contenders if one.source_cut
+        shown.trial for j in record.judgments.values() for shown in j.contenders if shown.source_cut
     }:
         yield f"{len(cut)} of the sources were too long, and judges saw only their start."
     if len({row["tasks"] for row in board["standings"] if row["tasks"]}) > 1:

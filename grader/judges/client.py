@@ -1,4 +1,4 @@
-"""Putting a question to a judge: retries of a malformed reply, tools, and the manifest."""
+"""Asks a judge a question, runs its tool calls, retries malformed replies, and records it all."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -33,7 +33,10 @@ TOOLS = (
 
 @dataclass(frozen=True)
 class Question:
-    """`tag` tells it from an equal one. With a `listing`, the judge has `steps` calls of tools."""
+    """One prompt, and how to `read` the reply. `tag` keeps equal prompts apart in the journal.
+
+    With a `listing`, the judge may search that source in up to `steps` tool calls.
+    """
 
     kind: QuestionKind
     tag: str
@@ -46,7 +49,7 @@ class Question:
 
 
 class JudgeClient:
-    """Asks all the judges at once, each on threads of its own so that none waits for another."""
+    """Asks the judges in parallel. Each has a thread pool, so a slow judge delays no other."""
 
     def __init__(self, panel: Panel, clients: ModelClients) -> None:
         self.recalled: list[str] = []
@@ -55,14 +58,14 @@ class JudgeClient:
         self._pools = {judge.name: ThreadPoolExecutor(judge.concurrency) for judge in panel.judges}
 
     def close(self) -> None:
-        """Drop the questions that wait, and let those in hand end."""
+        """Cancel the queued questions, and wait for those that are running."""
         for pool in self._pools.values():
             pool.shutdown(wait=False, cancel_futures=True)
         for pool in self._pools.values():
             pool.shutdown()
 
     def submit(self, judge: Judge, question: Callable[[], Question]) -> Future[Judgment]:
-        """The question is built when its turn comes, so that few frames are in memory."""
+        """Queue a question. It is built only when it is sent, so few frames are in memory."""
         return self._pools[judge.name].submit(lambda: self._ask(judge, question()))
 
     def _ask(self, judge: Judge, question: Question) -> Judgment:
@@ -89,8 +92,8 @@ class JudgeClient:
                     answer = question.read(reply.text)
                 except MalformedReply as error:
                     failures, flaw = failures + 1, _flaw(error, reply, steps)
-                    said = reply.text[:_ECHO_CHARS].strip() or "(no text)"
-                    messages += [Message("assistant", said), Message("user", prompts.again(flaw))]
+                    echo = reply.text[:_ECHO_CHARS].strip() or "(no text)"
+                    messages += [Message("assistant", echo), Message("user", prompts.again(flaw))]
             turns.append(_turn(prompt_hash, reply, flaw))
         costs = [turn.cost_usd for turn in turns if turn.reply is not None]
         return Judgment(
@@ -98,7 +101,7 @@ class JudgeClient:
             judge=judge.name,
             route=judge.identity(),
             effort=judge.effort,
-            evidence_mode="frames" if any(one.frames for one in question.shown) else "source",
+            evidence_mode="frames" if any(shown.frames for shown in question.shown) else "source",
             note=question.note,
             contenders=tuple(question.shown),
             prompt_hash=turns[0].prompt_hash,
@@ -110,7 +113,7 @@ class JudgeClient:
 
 
 def _joined(parts: Sequence[str | bytes]) -> str | list[str | bytes]:
-    """Neighbouring texts as one, and with no picture a plain string, which every server takes."""
+    """Merges adjacent texts. With no picture it gives a plain string, which every server takes."""
     joined: list[str | bytes] = []
     for part in parts:
         if joined and isinstance(part, str) and isinstance(joined[-1], str):
@@ -122,8 +125,11 @@ def _joined(parts: Sequence[str | bytes]) -> str | list[str | bytes]:
 
 def _hash(messages: Sequence[Message]) -> str:
     turns = [
-        [one.role, *(part if isinstance(part, str) else [digest(part)] for part in one.parts)]
-        for one in messages
+        [
+            message.role,
+            *(part if isinstance(part, str) else [digest(part)] for part in message.parts),
+        ]
+        for message in messages
     ]
     return digest(canonical(turns))
 
@@ -138,7 +144,7 @@ def _turn(prompt_hash: str, reply: Reply, flaw: str | None) -> Turn:
     return Turn(
         prompt_hash=prompt_hash,
         reply=reply.text,
-        tool_calls=tuple(f"{one.name} {json.dumps(one.arguments)}" for one in reply.tool_calls),
+        tool_calls=tuple(f"{call.name} {json.dumps(call.arguments)}" for call in reply.tool_calls),
         flaw=flaw,
         retries=len(reply.faults),
         **reply.model_dump(
@@ -148,12 +154,12 @@ def _turn(prompt_hash: str, reply: Reply, flaw: str | None) -> Turn:
 
 
 def _results(listing: Listing, calls: Sequence[ToolCall], steps: int) -> list[Message]:
-    """Every call needs an answer, even one past the limit."""
+    """A result for each tool call. Servers require one even for a call past the limit."""
     results = []
     for number, call in enumerate(calls, 1):
-        said = [_run(listing, call.name, call.arguments or {})] if number <= steps else []
-        said += [prompts.NO_MORE_STEPS] if number >= steps else []
-        results.append(Message("tool", "\n".join(said), call=call))
+        lines = [_run(listing, call.name, call.arguments or {})] if number <= steps else []
+        lines += [prompts.NO_MORE_STEPS] if number >= steps else []
+        results.append(Message("tool", "\n".join(lines), call=call))
     return results
 
 

@@ -1,7 +1,7 @@
-"""Finding the comments of a page: in its markup, styles, scripts and shaders.
+"""Finds the comments in a page's markup, styles, scripts and shaders, in linear time.
 
-This is a scanner of our own because a submission may be built to stall one: it takes linear time,
-where the usual highlighters search to the end of the file for each comment that is never closed.
+Pygments does not fit: it misses the comments of shaders in template strings, and takes quadratic
+time on comments that are never closed.
 """
 
 import re
@@ -36,7 +36,9 @@ def comments(page: str) -> Iterator[Span]:
         if tag == "script":
             yield from _in_script(page, at, end)
         else:
-            yield from (one.span() for one in _STYLE.finditer(page, at, end) if one["comment"])
+            yield from (
+                match.span() for match in _STYLE.finditer(page, at, end) if match["comment"]
+            )
         at = end
 
 
@@ -59,7 +61,7 @@ def _in_script(page: str, at: int, end: int) -> Iterator[Span]:
             braces.append(False)
         elif token == "`" or (token == "}" and braces and braces.pop()):
             stop = _end_of(_TEMPLATE_TEXT, page, at, end)
-            yield from (one.span() for one in _IN_TEMPLATE.finditer(page, at, stop))
+            yield from (match.span() for match in _IN_TEMPLATE.finditer(page, at, stop))
             if page.startswith("${", stop):
                 braces.append(True)
                 at, token = stop + 2, "{"

@@ -1,4 +1,4 @@
-"""How far a panel's opinions can be trusted."""
+"""Statistics that show how far a panel's opinions can be trusted."""
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from itertools import combinations
@@ -20,8 +20,10 @@ _MAX_DISAGREEMENTS = 10
 def diagnose(record: JudgingRecord) -> Json:
     """Every diagnostic table. docs/judges.md explains them."""
     contenders = record.contenders
-    totals = [one.by_judge() for one in contenders]
-    cells = {(name, n): total for n, own in enumerate(totals) for name, total in own.items()}
+    totals = [contender.by_judge() for contender in contenders]
+    cells = {
+        (name, n): total for n, by_judge in enumerate(totals) for name, total in by_judge.items()
+    }
     tables = biases(record.judges, contenders, cells)
     means = entry_means(contenders)
     top = [(name, mean) for name, mean in means.items() if mean is not None][:2]
@@ -54,15 +56,18 @@ def diagnose(record: JudgingRecord) -> Json:
 
 
 def _agreement(record: JudgingRecord) -> Iterator[Json]:
-    """Per judge, so that one judge's leniency over another cannot pass for reliability."""
+    """Repeats and paraphrases are compared per judge, or leniency would inflate the agreement."""
     for dimension in (*record.dimensions, "total"):
-        for judge in (one.name for one in record.judges):
-            own = [[r for r in one.ratings if r.judge == judge] for one in record.contenders]
-            repeats = _table(own, dimension, lambda r: (r.wording, r.repeat))
+        for judge in (info.name for info in record.judges):
+            ratings = [
+                [r for r in contender.ratings if r.judge == judge]
+                for contender in record.contenders
+            ]
+            repeats = _table(ratings, dimension, lambda r: (r.wording, r.repeat))
             yield _row("repeats", judge, dimension, repeats)
-            paraphrases = _table(own, dimension, lambda r: (r.repeat, r.wording))
+            paraphrases = _table(ratings, dimension, lambda r: (r.repeat, r.wording))
             yield _row("paraphrases", judge, dimension, paraphrases)
-        means = (one.by_judge(dimension) for one in record.contenders)
+        means = (contender.by_judge(dimension) for contender in record.contenders)
         table = [[given.get(judge.name) for judge in record.judges] for given in means]
         yield _row("judges", None, dimension, table)
 
@@ -72,10 +77,10 @@ def _table(
     dimension: str,
     place: Callable[[Rating], tuple[Hashable, int]],
 ) -> Table:
-    """`place` gives what a rating shares with the others of its row, and its column."""
+    """Arranges ratings in a table. `place` gives a rating's row key and its column."""
     rows: dict[Hashable, dict[int, float | None]] = {}
-    for number, own in enumerate(ratings):
-        for rating in own:
+    for number, of_contender in enumerate(ratings):
+        for rating in of_contender:
             shared, column = place(rating)
             rows.setdefault((number, shared), {})[column] = rating.points(dimension)
     columns = sorted({column for row in rows.values() for column in row})
@@ -94,13 +99,13 @@ def _row(between: str, judge: str | None, dimension: str, table: Table) -> Json:
 
 
 def _redundancy(first: str, second: str, totals: Sequence[dict[str, float]]) -> Json:
-    shared = [own for own in totals if first in own and second in own]
-    rho = correlation([own[first] for own in shared], [own[second] for own in shared])
+    shared = [row for row in totals if first in row and second in row]
+    rho = correlation([row[first] for row in shared], [row[second] for row in shared])
     return {
         "judges": [first, second],
         "contenders": len(shared),
         "correlation": rho,
-        "mean_difference": mean_of(abs(own[first] - own[second]) for own in shared),
+        "mean_difference": mean_of(abs(row[first] - row[second]) for row in shared),
         "redundant": len(shared) >= _MIN_FOR_REDUNDANCY and (rho or 0) >= REDUNDANT_FROM,
     }
 
@@ -113,14 +118,16 @@ def _without(
 ) -> Json:
     means = entry_means(contenders, judges)
     pairs = [
-        (a, b) for one in means if (a := whole[one]) is not None and (b := means[one]) is not None
+        (a, b)
+        for entry in means
+        if (a := whole[entry]) is not None and (b := means[entry]) is not None
     ]
     before, after = ([pair[side] for pair in pairs] for side in (0, 1))
-    places = [[sum(other > one for other in side) for one in side] for side in (before, after)]
+    places = [[sum(other > mean for other in side) for mean in side] for side in (before, after)]
     moved = [(old, new) for old, new in zip(*places, strict=True) if old != new]
     return {
         "without": name,
-        "means": [{"submission": one, "mean": mean} for one, mean in means.items()],
+        "means": [{"submission": entry, "mean": mean} for entry, mean in means.items()],
         "top_changes": any(0 in move for move in moved) if pairs else None,
         "order_changes": bool(moved) if pairs else None,
     }
@@ -129,11 +136,12 @@ def _without(
 def _disagreements(contenders: Sequence[Contender]) -> list[Json]:
     rows: list[Json] = [
         {
-            **one.model_dump(include={"submission", "task", "trial"}),
+            **contender.model_dump(include={"submission", "task", "trial"}),
             "spread": spread,
             "by_judge": totals,
         }
-        for one in contenders
-        if (totals := one.by_judge()) and (spread := max(totals.values()) - min(totals.values()))
+        for contender in contenders
+        if (totals := contender.by_judge())
+        and (spread := max(totals.values()) - min(totals.values()))
     ]
     return sorted(rows, key=lambda row: -row["spread"])[:_MAX_DISAGREEMENTS]

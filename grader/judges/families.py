@@ -1,4 +1,4 @@
-"""Which model a name stands for, and whose family it is of."""
+"""Maps a model's name to a canonical key and to its family."""
 
 import re
 
@@ -20,17 +20,17 @@ _DECORATION = re.compile(r"^claude-|-(?:latest|preview|\d{4}-?\d\d-?\d\d)(?=-|$)
 
 
 def bare(model: str) -> str:
-    """A model's own name: `openrouter:qwen/qwen3:8b` gives `qwen3:8b`."""
+    """The name without provider and vendor: `openrouter:qwen/qwen3:8b` gives `qwen3:8b`."""
     return re.sub(r"^[a-z-]+:(?=\D)", "", model).rpartition("/")[2]
 
 
 def model_key(model: str) -> str:
-    """What is equal for two spellings of one model, whatever the route or the release date."""
+    """A key that is equal for all spellings of a model, whatever the route or release date."""
     return _DECORATION.sub("", re.sub(r"[\W_]+", "-", bare(model).lower()).strip("-")) or model
 
 
 def known_family(name: str) -> str | None:
-    """The maker whose models go by a word of this name."""
+    """The well-known maker that a word in this name points to, if any."""
     for family, words in _FAMILIES.items():
         if re.search(rf"(?<![a-z0-9])(?:{words})(?![a-z])", name.lower()):
             return family

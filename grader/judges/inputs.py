@@ -1,4 +1,4 @@
-"""What there is to judge in a graded snapshot, and by which rubric."""
+"""Collects what is to be judged in a graded snapshot, and the rubric to judge it by."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ class RubricFile:
 
 @dataclass(frozen=True)
 class JudgingInput:
-    """The contenders on one pack. `pack` is its identity in the snapshot's header."""
+    """The contenders on one pack, and their rubric. `pack` is its identity in the header."""
 
     snapshot: Snapshot
     pack: dict[str, str]
@@ -57,15 +57,15 @@ class JudgingInput:
 def judging_inputs(
     snapshot: Snapshot, settings: DisplaySettings, rubric: RubricFile | None, only: str | None
 ) -> list[JudgingInput]:
-    """One for each of the snapshot's packs that has something to judge, or for `only` that pack."""
+    """An input for each pack that has something to judge, or for the pack named by `only`."""
     if (kind := snapshot.header.get("kind")) != "grading":
         parent = str(snapshot.header.get("parent"))[:12]
         raise UsageError(f"this snapshot holds {kind}; give the graded one, {parent}")
     rows = read_grading(snapshot).results
     if unknown := settings.contenders.keys() - {row.submission for row in rows}:
-        raise UsageError(f"the panel names the contender {min(unknown)}, and the snapshot has none")
-    if "operator" in snapshot.withheld and (own := releases(snapshot)[1].keys() - set(BUILT_IN)):
-        raise UsageError(f"the pack {min(own)} is withheld; judge the whole snapshot")
+        raise UsageError(f"the panel names the contender {min(unknown)}, which the snapshot lacks")
+    if "operator" in snapshot.withheld and (custom := releases(snapshot)[1].keys() - set(BUILT_IN)):
+        raise UsageError(f"the pack {min(custom)} is withheld; judge the whole snapshot")
     graded_with = packs.as_graded(snapshot, {})
     try:
         named = {pack["name"]: pack for pack in snapshot.header["packs"]}
@@ -78,13 +78,13 @@ def judging_inputs(
         ]
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise SnapshotError(f"{snapshot.path} verifies but does not hold a grading") from error
-    if not any(one.materials for one in found):
+    if not any(candidate.materials for candidate in found):
         raise UsageError(f"{snapshot.path} holds no submission to judge")
-    return [one for one in found if one.materials]
+    return [candidate for candidate in found if candidate.materials]
 
 
 def stated_rubric(settings: DisplaySettings, folder: Path) -> RubricFile | None:
-    """The rubric that a panel's file names in place of the pack's."""
+    """The rubric that the panel file names in place of the pack's, if any."""
     if settings.rubric is None:
         return None
     with as_usage():
@@ -139,22 +139,22 @@ def _selected(rows: Sequence[Row]) -> Iterator[tuple[Row, Trial]]:
     groups: dict[tuple[int, str], list[Row]] = {}
     for row in rows:
         groups.setdefault((row.entry, row.task), []).append(row)
-    for own in groups.values():
-        trial = select_trial([trial for row in own for trial in row.trials])
-        yield next(row for row in own if any(one is trial for one in row.trials)), trial
+    for group in groups.values():
+        trial = select_trial([trial for row in group for trial in row.trials])
+        yield next(row for row in group if any(other is trial for other in row.trials)), trial
 
 
 def _rubric_of(pack: Pack) -> RubricFile:
-    """The pack's own; else that of the built-in pack of its name, or else of its kind."""
+    """The pack's rubric, else that of the built-in pack with the same name or kind."""
     name, kind = pack.manifest.name, pack.manifest.kind
     if pack.manifest.judges:
         return RubricFile(pack.files[pack.manifest.judges], f"the pack {name}")
-    lender = load_pack(name if name in BUILT_IN else _GENERAL_PACKS[kind])
-    return RubricFile(_rubric_of(lender).text, f"the installed pack {lender.manifest.name}")
+    built_in = load_pack(name if name in BUILT_IN else _GENERAL_PACKS[kind])
+    return RubricFile(_rubric_of(built_in).text, f"the installed pack {built_in.manifest.name}")
 
 
 def _author_of(row: Row, settings: DisplaySettings) -> tuple[str, str]:
-    """Its model and family: as the panel states, else as its lane does, else by its name."""
+    """A party's model and family: from the panel file, else its lane, else its name."""
     stated = settings.contenders.get(row.submission, Author())
     lane = row.lane.model_dump() if row.lane else {}
     folders = row.submission.split("/")
@@ -167,7 +167,9 @@ def _brief(snapshot: Snapshot, pack: Pack, row: Row, trial: Trial) -> str:
     task = pack.task(row.task)
     if "prompt.json" not in snapshot.names(trial.folder):
         return pack.pose(task.id, row.task_seed).prompt
-    return "\n\n".join(one["content"] for one in snapshot.json(f"{trial.folder}/prompt.json"))
+    return "\n\n".join(
+        message["content"] for message in snapshot.json(f"{trial.folder}/prompt.json")
+    )
 
 
 def _measured(rubric: JudgesRubric, score: Score | None) -> dict[str, bool | None]:

@@ -1,4 +1,4 @@
-"""A panel's content: a graded snapshot in, a snapshot of opinions out."""
+"""Has a panel judge a graded snapshot, and seals its opinions as a new snapshot."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
@@ -44,22 +44,22 @@ def judge(
     """
     file, home = Path(panel), default_store() if store is None else Path(store)
     refuse_sealed(home)
-    stated = read_panel(file)
+    config = read_panel(file)
     graded = Snapshot(verify(snapshot, store=home))
-    work = judging_inputs(graded, stated, stated_rubric(stated, file.parent), pack)
+    work = judging_inputs(graded, config, stated_rubric(config, file.parent), pack)
     job = journal_path(home, "judge", f"{graded.id} {file.resolve()}")
     sealed = []
     with (
         Journal(job, fresh=fresh) as journal,
         ModelClients(journal, read_keys(file.parent), progress) as clients,
-        closing(JudgeClient(stated, clients)) as client,
+        closing(JudgeClient(config, clients)) as client,
         ThreadPoolExecutor(_REVIEWS_AT_ONCE) as reviews,
     ):
         try:
             for judging_input in work:
-                record = _ask_panel(judging_input, stated, client, reviews, progress)
+                record = _ask_panel(judging_input, config, client, reviews, progress)
                 content = OpinionsContent(
-                    header_for(judging_input), stated, judging_input.rubric_file, record
+                    header_for(judging_input), config, judging_input.rubric_file, record
                 )
                 sealed.append(seal(content, home))
                 _report_faults(record, progress)
@@ -67,7 +67,7 @@ def judge(
             clients.drain()
             raise
     if client.recalled:
-        progress(f"{len(client.recalled)} replies came from the journal; --fresh asks anew")
+        progress(f"{len(client.recalled)} replies came from the journal; --fresh asks again")
     return sealed
 
 
@@ -81,10 +81,9 @@ def _ask_panel(
     rubric, batches = judging_input.rubric, list(scoring.batches(judging_input, panel))
     witnessed = judging_input.materials if rubric.items and panel.witnesses else ()
     reviews = [WitnessReview(material, rubric, panel, client) for material in witnessed]
-    plan = f"{len(batches)} batches to score" + f", {len(reviews)} to witness" * bool(reviews)
-    progress(
-        f"{len(judging_input.materials)} contenders; rubric of {judging_input.rubric_file.origin}; {plan}"
-    )
+    work = f"{len(batches)} batches to score" + f", {len(reviews)} to witness" * bool(reviews)
+    origin = judging_input.rubric_file.origin
+    progress(f"{len(judging_input.materials)} contenders; rubric of {origin}; {work}")
     scores = [client.submit(batch.judge, partial(batch.question, rubric)) for batch in batches]
     reports = [pool.submit(review.run) for review in reviews]
     everything: list[Future[Any]] = [*scores, *reports]
@@ -94,17 +93,17 @@ def _ask_panel(
             progress(f"{done} of {len(everything)} done")
 
     given = [*(future.result() for future in scores), *(j for h in reviews for j in h.judgments)]
-    judgments = {f"judgment-{number:05}.json": one for number, one in enumerate(given, 1)}
+    judgments = {f"judgment-{number:05}.json": judgment for number, judgment in enumerate(given, 1)}
     ratings: dict[object, list[Rating]] = {material: [] for material in judging_input.materials}
     for batch, (file, judgment) in zip(batches, judgments.items(), strict=False):
         for material, rating in batch.ratings(judgment, file):
             ratings[material].append(rating)
     return JudgingRecord(
         rubric=rubric,
-        judges=tuple(one.info() for one in panel.judges),
+        judges=tuple(member.info() for member in panel.judges),
         contenders=tuple(
-            one.contender.model_copy(update={"ratings": tuple(ratings[one])})
-            for one in judging_input.materials
+            material.contender.model_copy(update={"ratings": tuple(ratings[material])})
+            for material in judging_input.materials
         ),
         skipped=judging_input.skipped,
         witnesses=tuple(future.result() for future in reports),
@@ -114,9 +113,11 @@ def _ask_panel(
 
 def _report_faults(record: JudgingRecord, progress: Callable[[str], None]) -> None:
     for info in record.judges:
-        own: list[Judgment] = [one for one in record.judgments.values() if one.judge == info.name]
-        for cause, told in (("malformed", "no usable reply"), ("transport", "no reply")):
-            if lost := [one for one in own if one.missing == cause]:
+        asked: list[Judgment] = [
+            judgment for judgment in record.judgments.values() if judgment.judge == info.name
+        ]
+        for cause, summary in (("malformed", "no usable reply"), ("transport", "no reply")):
+            if lost := [judgment for judgment in asked if judgment.missing == cause]:
                 why = str(lost[0].turns[-1].flaw)
                 hint = next((hint for kind, hint in _HINTS.items() if why.startswith(kind)), "")
-                progress(f"{info.name}: {told} to {len(lost)} of {len(own)} ({why}){hint}")
+                progress(f"{info.name}: {summary} to {len(lost)} of {len(asked)} ({why}){hint}")

@@ -1,4 +1,4 @@
-"""A source as witnesses meet it: numbered, searchable, read-only, and the test of their quotes."""
+"""A read-only source with line numbers, which witnesses search and quotes are checked against."""
 
 import re
 from bisect import bisect_right
@@ -20,14 +20,14 @@ _NOT_SPACE = re.compile(r"\S")
 
 
 class Listing:
-    """A text in memory. Its tools reach nothing else."""
+    """A source held in memory. The judge's tools can reach nothing else."""
 
     def __init__(self, text: str) -> None:
         self._text = text
         self.lines = text.split("\n")
 
     def numbered(self, first: int = 1, last: int | None = None) -> str:
-        """These lines, each after its number."""
+        """These lines, each prefixed with its number."""
         chosen = enumerate(self.lines[first - 1 : last], first)
         return "\n".join(f"{number}| {line}" for number, line in chosen)
 
@@ -69,7 +69,7 @@ class Listing:
 
     @cached_property
     def _packed(self) -> tuple[str, str, list[int]]:
-        """The text less its white space; the same with comments struck out; where lines end."""
+        """The text without white space, the same with comments blanked, and where its lines end."""
         parts, at = [], 0
         for start, end in comments(self._text):
             parts += [self._text[at:start], _NOT_SPACE.sub("\0", self._text[start:end])]

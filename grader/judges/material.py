@@ -1,4 +1,4 @@
-"""What a judge is shown of one contender: its blinded source and its trial's own frames."""
+"""What a judge is shown of one contender: its blinded source and its trial's frames."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _USUAL_FRAMES = 4
 
 @dataclass(frozen=True)
 class SealedFrame:
-    """A sealed picture of the scene alone, so without the text that lay over it."""
+    """A picture in the snapshot. It shows the scene without the text that lay over it."""
 
     name: str
     time_s: float | None
@@ -29,13 +29,13 @@ class SealedFrame:
 
     @property
     def caption(self) -> str:
-        """What it is, for whoever may know."""
+        """The frame's name and time. It is not shown in the blind pass."""
         return self.name if self.time_s is None else f"{self.name}, at {self.time_s:g} s"
 
 
 @dataclass(frozen=True)
 class SentFrame:
-    """A frame as it is sent."""
+    """A frame as it is sent to a judge, and the record of it."""
 
     png: bytes
     record: ShownFrame
@@ -43,7 +43,7 @@ class SentFrame:
 
 @dataclass(frozen=True, eq=False)
 class Material:
-    """`brief` is what the contender was asked. Files are read from the snapshot when needed."""
+    """One contender's source and frames, read lazily. `brief` is the task that it was given."""
 
     contender: Contender
     brief: str
@@ -56,13 +56,13 @@ class Material:
 
     @cached_property
     def source(self) -> str:
-        """The blinded text, as far as tools and quotes reach."""
+        """The blinded source, up to MAX_SOURCE_CHARS."""
         text = decode(self.snapshot.read(self.source_path))[:MAX_SOURCE_CHARS]
         return self.blind(text.replace("\r\n", "\n").replace("\r", "\n"))
 
     @cached_property
     def listing(self) -> Listing:
-        """The source, for witnesses."""
+        """The source with line numbers, for witnesses."""
         return Listing(self.source)
 
     @property
@@ -72,7 +72,7 @@ class Material:
 
     @property
     def is_cut(self) -> bool:
-        """Whether the excerpt is less than the whole."""
+        """Whether the excerpt is shorter than the source."""
         return (
             len(self.excerpt) < len(self.source) or self.contender.source_chars > MAX_SOURCE_CHARS
         )
@@ -80,9 +80,14 @@ class Material:
     def overview(self, preferred: Sequence[str]) -> list[SealedFrame]:
         """The frames with the preferred names or tags, then others spread evenly over time."""
         wanted = self.settings.frames or len(preferred) or _USUAL_FRAMES
-        named = (one for name in preferred for one in self.frames if name in (one.name, *one.tags))
+        named = (
+            frame
+            for name in preferred
+            for frame in self.frames
+            if name in (frame.name, *frame.tags)
+        )
         chosen = list(dict.fromkeys(named))[:wanted]
-        rest = [one for one in self.frames if one not in chosen]
+        rest = [frame for frame in self.frames if frame not in chosen]
         count = min(len(rest), wanted - len(chosen))
         return chosen + [rest[(2 * n + 1) * len(rest) // (2 * count)] for n in range(count)]
 
@@ -103,11 +108,11 @@ class Material:
     def shown(
         self, pictures: Sequence[SentFrame] = (), label: str | None = None, *, excerpt: bool = False
     ) -> Shown:
-        """Its line in the manifest of a prompt that holds these pictures, and maybe the excerpt."""
+        """The manifest's record of a prompt that holds these pictures, and maybe the excerpt."""
         return Shown(
             label=label,
             trial=self.contender.trial,
-            frames=tuple(one.record for one in pictures),
+            frames=tuple(picture.record for picture in pictures),
             source_cut=excerpt and self.is_cut,
             renderer=self.renderer,
         )

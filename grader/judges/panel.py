@@ -1,4 +1,4 @@
-"""A panel as its YAML file states it."""
+"""The panel file: its model, and reading it."""
 
 from collections import Counter
 from pathlib import Path
@@ -28,21 +28,21 @@ class Judge(Route):
     vision: bool = True
 
     def info(self) -> JudgeInfo:
-        """What the board says of it."""
+        """How the board describes this judge."""
         model = self.upstream or self.model
         family = family_of(self.upstream_model, self.family)
         return JudgeInfo(name=self.name, model=model, family=family, effort=self.effort)
 
 
 class Author(ConfigModel):
-    """Who wrote an entry's submissions, where its name does not say."""
+    """The model that wrote an entry's submissions, for when the entry's name does not say."""
 
     model: Name | None = None
     family: Name | None = None
 
 
 class Witnesses(ConfigModel):
-    """The judges who read the source and see the frames, and the tool calls left to the agent."""
+    """Which judge reads the source, which sees the frames, and the agent's limit of tool calls."""
 
     model_config = _NUMBERS_ARE_NAMES
 
@@ -100,7 +100,7 @@ class Panel(DisplaySettings):
         return self
 
     def witness_pair(self) -> tuple[Judge, Judge | None]:
-        """Who reads the source and who sees the frames: two judges, wherever there are two."""
+        """The judge who reads the source and the one who sees the frames; different if possible."""
         chosen = self.witnesses or Witnesses()
         named = {judge.name: judge for judge in self.judges}
         sighted = [judge for judge in self.judges if judge.vision]

@@ -43,7 +43,7 @@ def export_sheet(
         rubric = stated_rubric(settings, Path(panel).parent)
     judging_input, *others = judging_inputs(opened, settings, rubric, pack)
     if others:
-        names = ", ".join(one.pack["name"] for one in (judging_input, *others))
+        names = ", ".join(found.pack["name"] for found in (judging_input, *others))
         raise UsageError(f"a sheet is of one pack; choose one of {names} with --pack")
     return write_sheet(judging_input, Path(target))
 
@@ -67,7 +67,9 @@ def import_sheets(
         opened = Snapshot(_latest_opinions(opened.id, pack, home))
     content = unseal(opened)
     record = content.record
-    coded = {code_of(content.header["parent"], one): one for one in record.contenders}
+    coded = {
+        code_of(content.header["parent"], contender): contender for contender in record.contenders
+    }
     rows: dict[tuple[str, int, str], PersonRating] = {}
     for file in map(Path, sheets):
         for row in read_sheet(file, coded, record.dimensions):

@@ -1,4 +1,4 @@
-"""All that judges are told. A submission's text goes into a prompt only through `fenced`."""
+"""Every prompt that judges get. A submission's text enters a prompt only through `fenced`."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,7 +27,7 @@ _QUOTING = (
 
 
 def fenced(text: str) -> str:
-    """Text as data. The fence carries the text's hash, so the text cannot close it."""
+    """Marks text as data. The fence carries the text's hash, so the text cannot close it."""
     code = digest(text.encode())[:24]
     return f"BEGIN DATA {code}\n{text}\nEND DATA {code}"
 
@@ -38,7 +38,7 @@ def source(text: str, is_cut: bool) -> str:
 
 
 def again(flaw: str) -> str:
-    """After a reply that could not be used."""
+    """Asks for a new reply, after one that could not be used."""
     return f"That reply could not be used: {flaw}. Reply again, with the JSON object alone."
 
 
@@ -54,8 +54,8 @@ def before_contenders(brief: str, with_frames: bool) -> str:
 
 def for_scores(rubric: JudgesRubric, wording: int, labels: Sequence[str]) -> str:
     """The question that closes a batch."""
-    lines = "\n".join(f"- {one.id}: {one.wordings[wording]}" for one in rubric.dimensions)
-    fields = ", ".join(f'"{one.id}": <0-{MAX_POINTS}>' for one in rubric.dimensions)
+    lines = "\n".join(f"- {dim.id}: {dim.wordings[wording]}" for dim in rubric.dimensions)
+    fields = ", ".join(f'"{dim.id}": <0-{MAX_POINTS}>' for dim in rubric.dimensions)
     form = _form(labels, f'{{{fields}, "comment": "<one sentence>"}}')
     return (
         f"Score each contender on its own merits, with a whole number from 0 to {MAX_POINTS} in "
@@ -70,7 +70,7 @@ def for_quotes(items: Sequence[EyeItem]) -> str:
 
 
 def for_biome(biomes: Mapping[str, str]) -> str:
-    """The blind pass: one frame, and no word of what it should show."""
+    """The question of the blind pass, which gives no hint of what the frame should show."""
     lines = "\n".join(f"- {name}: {looks}" for name, looks in biomes.items())
     return (
         f"Which biome is at the centre of this picture of a voxel island?\n{lines}\n"
@@ -88,7 +88,7 @@ def for_sightings(biome: str, items: Sequence[EyeItem]) -> str:
 
 
 def for_settling(item: EyeItem, saw: str, lines: int, steps: int) -> str:
-    """The agent's errand."""
+    """Asks the agent to search the source for an item that was seen but not quoted."""
     return (
         f"A witness saw this in frames of a voxel island:\n{_list([item])}\n"
         f"In the witness's words:\n{fenced(saw)}\n\n"

@@ -1,4 +1,4 @@
-"""Whether sealed opinions follow from the sealed replies. No judge is asked."""
+"""Checks that sealed opinions follow from the sealed replies, without asking a judge."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from worldseal.snapshots import Snapshot, SnapshotError, canonical
 
 
 def recheck(snapshot: Snapshot) -> list[str]:
-    """What does not follow: a rating from its raw reply, or a mean or diagnostic from the ratings.
+    """Lists each rating that differs from its raw reply, or each file that differs when recomputed.
 
     Quotes are not tested again, since the sources are in the graded snapshot.
     """
@@ -20,11 +20,11 @@ def recheck(snapshot: Snapshot) -> list[str]:
         if problems := list(_ratings(record)):
             return problems
         sealed = snapshot.json(BOARD)
-        again = {BOARD: board_of(record) | {"sealed_at": sealed["sealed_at"]}}
-        again |= {f"entries/{n}/entry.json": entry for n, entry in entries_of(record).items()}
+        expected = {BOARD: board_of(record) | {"sealed_at": sealed["sealed_at"]}}
+        expected |= {f"entries/{n}/entry.json": entry for n, entry in entries_of(record).items()}
         return [
             f"{path} does not follow from the ratings"
-            for path, value in again.items()
+            for path, value in expected.items()
             if canonical(value) != snapshot.read(path)
         ]
     except (LookupError, TypeError, ValueError) as error:
@@ -32,19 +32,23 @@ def recheck(snapshot: Snapshot) -> list[str]:
 
 
 def _ratings(record: JudgingRecord) -> Iterator[str]:
-    said = {}
+    replied = {}
     for file, judgment in record.judgments.items():
         if judgment.kind == "scores":
-            labels = [str(one.label) for one in judgment.contenders]
+            labels = [str(shown.label) for shown in judgment.contenders]
             try:
                 answer = read_scores(judgment.turns[-1].reply or "", labels, record.dimensions)
             except MalformedReply:
                 answer = {}
             for label, shown in zip(labels, judgment.contenders, strict=True):
                 scores = answer.get(label, {}).get("scores")
-                said[file, label] = (judgment.judge, shown.trial, scores)
+                replied[file, label] = (judgment.judge, shown.trial, scores)
     for contender in record.contenders:
-        for one in contender.ratings:
-            if said.pop((one.judgment, one.label), ()) != (one.judge, contender.trial, one.scores):
-                yield f"a rating of {contender.submission} is not what {one.judgment} replied"
-    yield from (f"what {file} replied of {label} is in no entry" for file, label in said)
+        for rating in contender.ratings:
+            if replied.pop((rating.judgment, rating.label), ()) != (
+                rating.judge,
+                contender.trial,
+                rating.scores,
+            ):
+                yield f"a rating of {contender.submission} is not what {rating.judgment} replied"
+    yield from (f"what {file} replied of {label} is in no entry" for file, label in replied)

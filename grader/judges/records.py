@@ -200,4 +200,4 @@ class JudgingRecord(Model):
     @property
     def dimensions(self) -> list[str]:
         """The ids of the rubric's dimensions."""
-        return [one.id for one in self.rubric.dimensions]
+        return [dimension.id for dimension in self.rubric.dimensions]

@@ -1,4 +1,4 @@
-"""Reading a judge's reply. What cannot be read is MalformedReply, and never a zero."""
+"""Parses a judge's reply. An unreadable one raises MalformedReply; it never scores zero."""
 
 import json
 import re
@@ -16,7 +16,7 @@ _NUMBER = re.compile(r"\s*\d(\.\d+)?\s*", re.A)
 
 
 class MalformedReply(Exception):
-    """A reply does not answer the question as it was put. The judge is told why."""
+    """A reply is not in the form that was asked for. The message is sent back to the judge."""
 
 
 def read_scores(reply: str, labels: Sequence[str], dimensions: Sequence[str]) -> dict[str, Any]:
@@ -25,7 +25,9 @@ def read_scores(reply: str, labels: Sequence[str], dimensions: Sequence[str]) ->
     read = {}
     for label in labels:
         given = _fields(answer, label)
-        scores = {one: _points(given.get(one.lower()), f"{one} of {label}") for one in dimensions}
+        scores = {
+            name: _points(given.get(name.lower()), f"{name} of {label}") for name in dimensions
+        }
         read[label] = {"scores": scores, "comment": _text(given.get("comment"))}
     return read
 
@@ -37,14 +39,16 @@ def read_quotes(reply: str, items: Sequence[str]) -> dict[str, Any]:
     for item in items:
         given = answer.get(item.lower(), False)
         quotes = [] if given is None else [given] if isinstance(given, str) else given
-        if not (isinstance(quotes, list) and all(isinstance(one, str) for one in quotes)):
+        if not (isinstance(quotes, list) and all(isinstance(quote, str) for quote in quotes)):
             raise MalformedReply(f"{item} must be a list of quotes, empty if there is none")
-        read[item] = [_text(one, _MAX_QUOTE_CHARS) for one in quotes if one.strip()][:MAX_QUOTES]
+        read[item] = [_text(quote, _MAX_QUOTE_CHARS) for quote in quotes if quote.strip()][
+            :MAX_QUOTES
+        ]
     return read
 
 
 def read_biome(reply: str, biomes: Collection[str]) -> dict[str, Any]:
-    """The `biome` that is named. Its bare name will do."""
+    """The `biome` that the reply names, in JSON or as a single word."""
     named = {biome.lower(): biome for biome in biomes}
     word = reply.strip(' \n."`*').lower()
     if word not in named:
@@ -67,12 +71,14 @@ def read_sightings(reply: str, items: Sequence[str]) -> dict[str, Any]:
 
 
 def _answer(reply: str, keys: Collection[str]) -> dict[str, Any]:
-    """The one object with any of these keys. Of two, one may have been copied from a submission."""
+    """The only object with any of these keys. Two are refused: a submission may plant one."""
     wanted = {key.lower() for key in keys}
     found: list[dict[str, Any]] = []
     for outer in _objects(reply):
         inner = (_lower(value) for value in outer.values() if isinstance(value, dict))
-        answer = next((one for one in (_lower(outer), *inner) if wanted & one.keys()), None)
+        answer = next(
+            (fields for fields in (_lower(outer), *inner) if wanted & fields.keys()), None
+        )
         if answer is not None and answer not in found:
             found.append(answer)
         if len(found) > 1:
@@ -99,7 +105,7 @@ def _objects(reply: str) -> Iterator[dict[str, Any]]:
 
 
 def _lower(value: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.lower().strip().removeprefix("contender "): one for key, one in value.items()}
+    return {key.lower().strip().removeprefix("contender "): item for key, item in value.items()}
 
 
 def _fields(answer: Mapping[str, Any], key: str) -> dict[str, Any]:

@@ -33,10 +33,10 @@ class Batch:
 
     @property
     def why_source_alone(self) -> str | None:
-        """Nobody is shown with frames beside somebody without."""
-        if not any(one.frames for one in self.materials):
+        """Why this batch is shown without frames, if it is. Either all have frames or none has."""
+        if not any(material.frames for material in self.materials):
             return "judged on source alone, because no contender has frames"
-        if not all(one.frames for one in self.materials):
+        if not all(material.frames for material in self.materials):
             return "judged on source alone, because a contender lacks its frames"
         return None if self.judge.vision else "judged on source alone, by a judge without vision"
 
@@ -54,12 +54,12 @@ class Batch:
             shown.append(material.shown(pictures, label, excerpt=True))
         parts.append(prompts.for_scores(rubric, self.wording - 1, labels))
         read = partial(read_scores, labels=labels, dimensions=[d.id for d in rubric.dimensions])
-        entries = [one.contender.entry for one in self.materials]
+        entries = [material.contender.entry for material in self.materials]
         tag = f"repeat {self.repeat}, wording {self.wording}, entries {entries}"
         return Question("scores", tag, parts, shown, read, note)
 
     def ratings(self, judgment: Judgment, file: str) -> Iterator[tuple[Material, Rating]]:
-        """Each contender's rating, which is missing if the judgment is."""
+        """Each contender's rating. It has no scores if the judge gave no usable reply."""
         for label, material in self.labelled.items():
             rating = Rating(
                 judge=self.judge.name,
@@ -74,18 +74,20 @@ class Batch:
 
 
 def batches(judging_input: JudgingInput, panel: Panel) -> Iterator[Batch]:
-    """Each repeat is dealt anew, and alike for all judges, who then have the same evidence.
+    """Every batch to score. Each repeat is split anew, and all judges get the same split.
 
     The wordings of one repeat share their batches and order, so they differ in nothing else.
     """
-    tables: dict[tuple[str, str], dict[int, str]] = {}
-    for number, one in enumerate(judging_input.materials):
-        tables.setdefault((one.contender.task, one.brief), {})[number] = one.contender.family
-    families = {number: family for table in tables.values() for number, family in table.items()}
+    groups: dict[tuple[str, str], dict[int, str]] = {}
+    for number, material in enumerate(judging_input.materials):
+        groups.setdefault((material.contender.task, material.brief), {})[number] = (
+            material.contender.family
+        )
+    families = {number: family for group in groups.values() for number, family in group.items()}
     orders = [BatchOrder(families, f"{panel.seed} {judge.name}") for judge in panel.judges]
     wordings = range(1, min(panel.wordings, judging_input.rubric.wordings) + 1)
-    for repeat, ((task, _), table) in product(range(1, panel.repeats + 1), tables.items()):
-        dealt = split_into_batches(table, panel.batch_size, f"{panel.seed} {repeat} {task}")
-        for members, (judge, order) in product(dealt, zip(panel.judges, orders, strict=True)):
+    for repeat, ((task, _), group) in product(range(1, panel.repeats + 1), groups.items()):
+        split = split_into_batches(group, panel.batch_size, f"{panel.seed} {repeat} {task}")
+        for members, (judge, order) in product(split, zip(panel.judges, orders, strict=True)):
             materials = [judging_input.materials[number] for number in order.order(members)]
             yield from (Batch(judge, repeat, wording, materials) for wording in wordings)

@@ -29,7 +29,7 @@ class OpinionsContent:
 
 
 def header_for(judging_input: JudgingInput) -> dict[str, Any]:
-    """The public part. The verifier and the pack are those that graded."""
+    """The snapshot's header. Its verifier and pack are those of the graded snapshot."""
     rubric = judging_input.rubric_file
     return {
         "kind": KIND,
@@ -46,28 +46,31 @@ def header_for(judging_input: JudgingInput) -> dict[str, Any]:
 def entries_of(record: JudgingRecord) -> dict[int, dict[str, Any]]:
     """Each party's `entry.json`, under the number that it has in the graded snapshot."""
     entries: dict[int, dict[str, Any]] = {}
-    for one in record.contenders:
-        empty = {"name": one.submission, "contenders": [], "witnesses": []}
-        own = entries.setdefault(one.entry, empty)["contenders"]
-        own.append(one.model_dump(mode="json") | means_of(record, one))
+    for contender in record.contenders:
+        empty = {"name": contender.submission, "contenders": [], "witnesses": []}
+        listed = entries.setdefault(contender.entry, empty)["contenders"]
+        listed.append(contender.model_dump(mode="json") | means_of(record, contender))
     for report in record.witnesses:
         entries[report.entry]["witnesses"].append(report.model_dump(mode="json"))
     return entries
 
 
 def seal(content: OpinionsContent, store: Path) -> dict[str, Any]:
-    """Seal it, and return the opinions as they were sealed.
+    """Write a snapshot of opinions, and return them as they were sealed.
 
-    A judgment speaks of several parties, so it lies in the operator's part and in no entry.
+    A judgment covers several parties, so it goes in the operator's part and not in an entry.
     """
     record = content.record
     board = board_of(record) | {"sealed_at": datetime.now(UTC).isoformat(timespec="seconds")}
-    around = record.model_dump(mode="json", include={"judges", "skipped", "people"})
+    rest = record.model_dump(mode="json", include={"judges", "skipped", "people"})
     operator = {
         "panel.json": canonical(content.panel.model_dump(mode="json")),
         "rubric.toml": content.rubric_file.text.encode(),
-        "sitting.json": canonical(around),
-        **{file: canonical(one.model_dump(mode="json")) for file, one in record.judgments.items()},
+        "sitting.json": canonical(rest),
+        **{
+            file: canonical(judgment.model_dump(mode="json"))
+            for file, judgment in record.judgments.items()
+        },
     }
     with Draft(store) as draft:
         for number, entry in entries_of(record).items():
@@ -77,7 +80,7 @@ def seal(content: OpinionsContent, store: Path) -> dict[str, Any]:
 
 
 def unseal(snapshot: Snapshot) -> OpinionsContent:
-    """What `seal` was given. Raises UsageError if a part is withheld."""
+    """Read back all that `seal` wrote. Raises UsageError if a part is withheld."""
     opinions = read_opinions(snapshot)
     if snapshot.withheld:
         raise UsageError(f"this needs the whole snapshot, and {snapshot.withheld[0]} is withheld")
@@ -89,8 +92,8 @@ def unseal(snapshot: Snapshot) -> OpinionsContent:
             **snapshot.json("operator/sitting.json"),
             rubric=rubric_file.parse(),
             contenders=tuple(
-                Contender(**{key: one[key] for key in Contender.model_fields})
-                for one in opinions["contenders"]
+                Contender(**{key: sealed[key] for key in Contender.model_fields})
+                for sealed in opinions["contenders"]
             ),
             witnesses=opinions["witnesses"],
             judgments={name: snapshot.json(f"operator/{name}") for name in files},

@@ -1,4 +1,4 @@
-"""The one rule for which trial is judged, by models and by people alike."""
+"""Chooses which trial is judged, for models and people alike."""
 
 from collections.abc import Sequence
 

@@ -36,7 +36,7 @@ pre { white-space: pre-wrap; overflow-wrap: anywhere; font-size: .8rem; }
 
 
 def code_of(graded: str, contender: Contender) -> str:
-    """What stands for a contender of the snapshot with this id. The sheet does not hold the id."""
+    """The anonymous code of a contender in the snapshot with this id."""
     hashed = digest(canonical([graded, contender.entry, contender.task]))
     return "".join(_LETTERS[int(digit, 16)] for digit in hashed[:_CODE_LENGTH])
 
@@ -51,7 +51,8 @@ def write_sheet(judging_input: JudgingInput, target: Path) -> tuple[Path, Path]:
     sheet = target if is_file else folder / "sheet.csv"
     refuse_sealed(sheet)
     coded = {
-        code_of(judging_input.snapshot.id, one.contender): one for one in judging_input.materials
+        code_of(judging_input.snapshot.id, material.contender): material
+        for material in judging_input.materials
     }
     coded = dict(sorted(coded.items(), key=lambda pair: (pair[1].contender.task, pair[0])))
     with writing(target):
@@ -65,17 +66,19 @@ def write_sheet(judging_input: JudgingInput, target: Path) -> tuple[Path, Path]:
         ]
         (folder / "index.html").write_text("\n".join(page), encoding="utf-8")
         with sheet.open("x", newline="", encoding="utf-8") as file:
-            dimensions = [one.id for one in judging_input.rubric.dimensions]
+            dimensions = [dimension.id for dimension in judging_input.rubric.dimensions]
             table = csv.DictWriter(file, ["code", "task", *dimensions, "rater"])
             table.writeheader()
-            table.writerows({"code": c, "task": one.contender.task} for c, one in coded.items())
+            table.writerows(
+                {"code": c, "task": material.contender.task} for c, material in coded.items()
+            )
     return sheet, folder / "index.html"
 
 
 def _instructions(judging_input: JudgingInput, sheet: str) -> str:
     terms = "".join(
-        f"<dt>{escape(one.title)} (column {one.id})</dt><dd>{escape(one.wordings[0])}</dd>"
-        for one in judging_input.rubric.dimensions
+        f"<dt>{escape(dim.title)} (column {dim.id})</dt><dd>{escape(dim.wordings[0])}</dd>"
+        for dim in judging_input.rubric.dimensions
     )
     return (
         f"<h1>Rating sheet</h1><p>In {escape(sheet)}, give each code below from 0 to {MAX_POINTS} "
@@ -110,7 +113,7 @@ def _section(judging_input: JudgingInput, code: str, material: Material, folder:
 def read_sheet(
     file: Path, coded: Mapping[str, Contender], dimensions: Sequence[str]
 ) -> list[PersonRating]:
-    """The rows that hold a score. A sheet that names no rater is by the name of its file."""
+    """The rows that hold a score. If the sheet names no rater, the file's name is used."""
     rows = list(_rows(file, dimensions))
     named = {row["rater"] for _, row in rows if row.get("rater")}
     # One name anywhere in the column is the whole sheet's.
@@ -118,10 +121,10 @@ def read_sheet(
     ratings = []
     for line, row in rows:
         where = f"{file}, line {line}"
-        cells = {one: row.get(one.lower(), "") for one in dimensions}
+        cells = {name: row.get(name.lower(), "") for name in dimensions}
         scores = {
-            one: _points(cell, f"{where}: {one}")
-            for one, cell in cells.items()
+            name: _points(cell, f"{where}: {name}")
+            for name, cell in cells.items()
             if cell.lower() not in _BLANKS
         }
         if not scores:
@@ -140,7 +143,7 @@ def read_sheet(
 def _rows(file: Path, dimensions: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row below the heading with its line, by whichever separator gives that heading."""
     text = read_text(file, "sheet", MAX_LIST_BYTES)
-    wanted = ["code", *(one.lower() for one in dimensions)]
+    wanted = ["code", *(name.lower() for name in dimensions)]
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:

@@ -1,4 +1,4 @@
-"""The panel's means. Every judge weighs the same on a contender, and every task on an entry."""
+"""The panel's means. Judges have equal weight in a contender's, and tasks in an entry's."""
 
 from collections.abc import Collection, Iterable, Sequence
 from statistics import fmean
@@ -15,7 +15,7 @@ def mean_of(values: Iterable[float | None]) -> float | None:
 def panel_mean(
     contender: Contender, dimension: str = "total", without: Collection[str] = ()
 ) -> float | None:
-    """The mean over the judges who rated it, less those named."""
+    """The mean over the judges who rated the contender, except those in `without`."""
     given = contender.by_judge(dimension)
     return mean_of(points for judge, points in given.items() if judge not in without)
 
@@ -23,18 +23,18 @@ def panel_mean(
 def by_entry(contenders: Sequence[Contender]) -> dict[str, list[Contender]]:
     """Each party's contenders."""
     entries: dict[str, list[Contender]] = {}
-    for one in contenders:
-        entries.setdefault(one.submission, []).append(one)
+    for contender in contenders:
+        entries.setdefault(contender.submission, []).append(contender)
     return entries
 
 
 def entry_means(
     contenders: Sequence[Contender], without: Collection[str] = ()
 ) -> dict[str, float | None]:
-    """Each party's mean total, highest first, and last those with none."""
+    """Each party's mean total, highest first. Parties without one come last."""
     means = {
-        name: mean_of(panel_mean(one, without=without) for one in own)
-        for name, own in by_entry(contenders).items()
+        name: mean_of(panel_mean(contender, without=without) for contender in group)
+        for name, group in by_entry(contenders).items()
     }
     rounded = {name: None if mean is None else round(mean, 9) for name, mean in means.items()}
     return dict(sorted(rounded.items(), key=lambda pair: (pair[1] is None, -(pair[1] or 0))))

@@ -1,4 +1,7 @@
-"""Items that only an eye can name: one witness reads, one looks, and an agent settles."""
+"""Reviews rubric items that no check can measure, such as whether an island has deer.
+
+One judge quotes the source, another looks at the frames, and an agent settles their disputes.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
@@ -25,7 +28,7 @@ _BURST = "burst-"
 
 
 class WitnessReview:
-    """The witnesses on one contender. `judgments` gathers the manifests, in a fixed order."""
+    """The review of one contender. `judgments` collects its manifests in a fixed order."""
 
     def __init__(
         self, material: Material, rubric: JudgesRubric, panel: Panel, client: JudgeClient
@@ -37,16 +40,16 @@ class WitnessReview:
         self._tag = f"entry {material.contender.entry}, task {material.contender.task}"
 
     def run(self) -> WitnessReport:
-        """Neither witness learns what the other said."""
+        """Ask both witnesses, neither of whom learns what the other said, and then the agent."""
         items = self._rubric.items
-        reading = self._client.submit(self._reader, self._reading)
-        sightings, seen = self._look(self._viewer) if self._viewer else ([], {})
+        reading = self._client.submit(self._reader, self._source_question)
+        sightings, seen = self._review_frames(self._viewer) if self._viewer else ([], {})
         read = self._answer(reading)
         quotes = {item.id: self._quotes(read, item, "source") for item in items}
         disputed = {
-            item: partial(self._settling, item, seen[item.id]["saw"])
+            item: partial(self._agent_question, item, seen[item.id]["saw"])
             for item in items
-            if self._steps and seen.get(item.id, {}).get("seen") and not _earns(quotes[item.id])
+            if self._steps and seen.get(item.id, {}).get("seen") and not _quoted_by(quotes[item.id])
         }
         for item, answer in self._ask(self._reader, disputed).items():
             quotes[item.id] += self._quotes(answer, item, "agent")
@@ -55,21 +58,25 @@ class WitnessReview:
             source_judge=self._reader.name,
             frames_judge=self._viewer.name if self._viewer else None,
             frames=tuple(sightings),
-            items=tuple(_item(one, bool(read), quotes[one.id], seen.get(one.id)) for one in items),
+            items=tuple(
+                _item(item, bool(read), quotes[item.id], seen.get(item.id)) for item in items
+            ),
         )
 
-    def _look(self, viewer: Judge) -> tuple[list[Sighting], dict[str, Any]]:
-        """A frame is evidence for the biome that the blind pass names, whatever the survey says."""
+    def _review_frames(self, viewer: Judge) -> tuple[list[Sighting], dict[str, Any]]:
+        """A frame counts for the biome that the blind pass names, whatever the survey found."""
         bursts = {f"{_BURST}{biome}" for biome in self._rubric.biomes}
         frames = [frame for frame in self._material.frames if frame.name in bursts]
-        answers = self._ask(viewer, {frame: partial(self._naming, frame) for frame in frames})
+        answers = self._ask(
+            viewer, {frame: partial(self._biome_question, frame) for frame in frames}
+        )
         named = {frame: answer.get("biome") for frame, answer in answers.items()}
         questions = {}
         for biome in self._rubric.biomes:
-            own = [frame for frame in frames if named[frame] == biome]
+            of_biome = [frame for frame in frames if named[frame] == biome]
             items = [item for item in self._rubric.items if item.biome == biome]
-            if own and items:
-                questions[biome] = partial(self._looking, biome, own, items)
+            if of_biome and items:
+                questions[biome] = partial(self._frames_question, biome, of_biome, items)
         seen = {k: v for answer in self._ask(viewer, questions).values() for k, v in answer.items()}
         return [
             Sighting(frame=frame.name, surveyed=frame.name.removeprefix(_BURST), named=biome)
@@ -89,21 +96,21 @@ class WitnessReview:
     def _quotes(self, answer: Mapping[str, Any], item: EyeItem, by: Reader) -> list[Quote]:
         return [self._material.listing.check(quote, by) for quote in answer.get(item.id, ())]
 
-    def _reading(self) -> Question:
+    def _source_question(self) -> Question:
         material, items = self._material, self._rubric.items
         text = prompts.source(Listing(material.excerpt).numbered(), material.is_cut)
         parts = ["This page draws a voxel island.", text, prompts.for_quotes(items)]
         read = partial(replies.read_quotes, items=[item.id for item in items])
         return Question("source-witness", self._tag, parts, [material.shown(excerpt=True)], read)
 
-    def _naming(self, frame: SealedFrame) -> Question:
+    def _biome_question(self, frame: SealedFrame) -> Question:
         picture, biomes = self._material.picture(frame), self._rubric.biomes
         parts = (picture.png, prompts.for_biome(biomes))
         read = partial(replies.read_biome, biomes=[*biomes, prompts.UNCLEAR])
         tag = f"{self._tag}, {frame.name}"
         return Question("blind-pass", tag, parts, [self._material.shown([picture])], read)
 
-    def _looking(
+    def _frames_question(
         self, biome: str, frames: Sequence[SealedFrame], items: Sequence[EyeItem]
     ) -> Question:
         pictures = [self._material.picture(frame) for frame in frames]
@@ -111,7 +118,7 @@ class WitnessReview:
         read = partial(replies.read_sightings, items=[item.id for item in items])
         return Question("frames-witness", self._tag, parts, [self._material.shown(pictures)], read)
 
-    def _settling(self, item: EyeItem, saw: str) -> Question:
+    def _agent_question(self, item: EyeItem, saw: str) -> Question:
         listing, steps = self._material.listing, self._steps
         parts = [prompts.for_settling(item, saw, len(listing.lines), steps)]
         read = partial(replies.read_quotes, items=[item.id])
@@ -119,14 +126,14 @@ class WitnessReview:
         return Question("agent", self._tag, parts, shown, read, listing=listing, steps=steps)
 
 
-def _earns(quotes: Sequence[Quote]) -> Reader | None:
+def _quoted_by(quotes: Sequence[Quote]) -> Reader | None:
     return next((quote.by for quote in quotes if quote.result == "code"), None)
 
 
 def _item(
     item: EyeItem, was_read: bool, quotes: Sequence[Quote], sighting: Mapping[str, Any] | None
 ) -> WitnessedItem:
-    seen, quoted_by = sighting["seen"] if sighting else None, _earns(quotes)
+    seen, quoted_by = sighting["seen"] if sighting else None, _quoted_by(quotes)
     finding: Finding
     if quoted_by:
         finding = "settled" if quoted_by == "agent" else "both" if seen else "source"

@@ -13,7 +13,7 @@ _MIN_KEY_CHARS = 4
 
 
 class Keys:
-    """Hands out keys, and takes every one that it handed out back out of any text."""
+    """Looks up API keys, and can remove every key that it has returned from a text."""
 
     def __init__(self, *files: Path, environment: Mapping[str, str] = os.environ) -> None:
         self._files = files
@@ -34,7 +34,7 @@ class Keys:
     def scrub(self, text: str, *, graded: bool = False) -> str:
         """The text without keys, and without half surrogate pairs, which cannot be stored.
 
-        Text that is `graded` keeps a stand-in such as "placeholder": a page may well say that.
+        In `graded` text a short dummy key, such as "placeholder", stays: a page may use that word.
         """
         for secret in sorted(self._secrets, key=len, reverse=True):
             plain = secret.isalpha() or secret.isdigit()

@@ -36,7 +36,7 @@ _T = TypeVar("_T")
 
 
 class ModelClients:
-    """The lanes of one job. Requests run on one event loop, and callers wait in their threads."""
+    """The model clients of one job. Requests run on one event loop while callers' threads wait."""
 
     def __init__(
         self, journal: Journal, keys: Keys, say: Callable[[str], None] = lambda _: None
@@ -69,7 +69,7 @@ class ModelClients:
             await vendor.close()
 
     def lane(self, route: Route) -> "Lane":
-        """Open a lane; nothing is sent yet. Raises UsageError if it cannot work as stated."""
+        """Open a lane without sending anything. Raises UsageError if its settings cannot work."""
         try:
             from worldseal.grader.lanes.vendors import Vendor
 
@@ -83,7 +83,7 @@ class ModelClients:
         return Lane(route, self, vendor)
 
     def drain(self, grace_s: float = 20) -> None:
-        """Send nothing more. Replies on their way get this long, or until Ctrl-C, to arrive."""
+        """Stop sending. Requests in flight get `grace_s` seconds, or until Ctrl-C, to finish."""
         with self._lock:
             self.stop.set()
             in_flight = set(self._in_flight)
@@ -117,7 +117,7 @@ class ModelClients:
 
 
 class Lane:
-    """One route in use. With no `vendor`, only the journal answers."""
+    """Asks one model. Without a `vendor`, it gives only the replies that are in the journal."""
 
     def __init__(self, route: Route, clients: ModelClients, vendor: "Vendor | None" = None) -> None:
         self.route = route
@@ -132,15 +132,15 @@ class Lane:
     def recall(
         self, messages: Sequence[Message], *, tag: str = "", tools: Sequence[Tool] = ()
     ) -> Reply | None:
-        """The reply that `ask` got for this before, if any."""
+        """The journal's reply to this request, if it has one."""
         return self._clients.journal.reply(self._key(messages, tag, tools))
 
     def ask(
         self, messages: Sequence[Message], *, tag: str = "", tools: Sequence[Tool] = ()
     ) -> Reply:
-        """The model's reply, paid for once. The same request under another `tag` is a new one.
+        """The model's reply, from the journal if it is there. Another `tag` makes a new request.
 
-        Raises LaneFault if none can be had, and Stopped once the switchboard is stopped.
+        Raises LaneFault if no reply can be had, and Stopped once the clients are stopped.
         """
         key = self._key(messages, tag, tools)
         with self._asking.setdefault(key, threading.Lock()):
@@ -160,7 +160,7 @@ class Lane:
         with self._lock:
             if self._closed_by is None:
                 self._closed_by = fault
-                self._clients.say(f"{self.route.name}: nothing more is asked, after {fault}")
+                self._clients.say(f"{self.route.name}: no more requests are sent, after {fault}")
 
     def _count_failure(self, fault: TransportFault) -> None:
         with self._lock:

@@ -1,4 +1,4 @@
-"""A lane's limits: requests at once, requests a minute, and what may be spent."""
+"""A lane's limits on concurrent requests, requests a minute, cost and tokens."""
 
 import threading
 import time
@@ -28,7 +28,7 @@ class Budget:
             self.largest = max(amount, self.largest or 0)
 
     def has_room(self, in_flight: int) -> bool:
-        """Whether some would be left if each request in flight cost as much as the largest."""
+        """Whether some would be left if each request in flight cost as much as the largest yet."""
         if self.limit is None:
             return True
         if self.usage_unknown or self.spent >= self.limit:
@@ -45,7 +45,7 @@ class Budget:
 
 
 class Limiter:
-    """Lets a request go when every limit allows it. `spending` is what earlier replies took."""
+    """Holds a request until every limit allows it. `spending` is what earlier replies used."""
 
     def __init__(
         self,
@@ -64,7 +64,7 @@ class Limiter:
             self.pay(cost_usd, tokens)
 
     def pay(self, cost_usd: float | None, tokens: int | None) -> None:
-        """Count a reply."""
+        """Add a reply's cost and tokens to the totals."""
         with self._condition:
             self._cost.pay(cost_usd)
             self._tokens.pay(tokens)
@@ -76,7 +76,7 @@ class Limiter:
 
     @contextmanager
     def slot(self) -> Iterator[None]:
-        """Wait for leave to send one request. Raises Stopped, or LaneFault when all is spent."""
+        """Wait until a request may be sent. Raises Stopped, or LaneFault once a budget is spent."""
         with self._condition:
             while wait_s := self._wait_s():
                 self._condition.wait(min(wait_s, _POLL_S))

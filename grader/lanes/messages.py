@@ -1,4 +1,4 @@
-"""What goes down a lane, what comes back, and what can go wrong on the way."""
+"""The messages sent to a model, its replies, and the faults that a request can meet."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class TransportFault(_Record):
 
 
 class LaneFault(Exception):
-    """No reply could be had, and the model is not to blame. The last fault ended the matter."""
+    """A request got no reply, through no fault of the model. The last of `faults` was final."""
 
     def __init__(self, faults: Sequence[TransportFault]) -> None:
         super().__init__(str(faults[-1]))
@@ -49,7 +49,7 @@ class LaneFault(Exception):
 
 
 class Stopped(Exception):
-    """The switchboard was stopped before this reply came."""
+    """The model clients were stopped before this reply came."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A route to a model, as a run or a panel of judges states it."""
+"""How to reach a model, as a run file or a panel file describes it."""
 
 import ipaddress
 import os
@@ -51,7 +51,7 @@ Name = Annotated[str, AfterValidator(_name)]
 
 
 def upstream_of(model: str) -> str:
-    """A model's name, less what routers add to it or spell in their own way."""
+    """A model's name without the prefixes, suffixes and spellings that routers give it."""
     name = model.rstrip("/").rpartition("/")[2].lower()
     name = re.sub(r":(free|nitro|floor|latest)$|-latest$", "", name)
     return re.sub(r"(?<=claude)(.*\d)\.(\d)", r"\1-\2", name)
@@ -101,7 +101,7 @@ class Route(ConfigModel):
     @model_validator(mode="before")
     @classmethod
     def _take_server_from_environment(cls, stated: Any) -> Any:
-        """A vendor's client would follow its variable unseen, so it is put on record."""
+        """Record the server that the environment names, which the client would use silently."""
         if isinstance(stated, dict) and "base_url" not in stated:
             server = _server_in_environment(str(stated.get("model")).partition(":")[0])
             return {**stated, "base_url": server}
@@ -150,12 +150,12 @@ class Route(ConfigModel):
 
     @property
     def provider(self) -> str:
-        """What stands before the colon."""
+        """The provider in `provider:model`."""
         return self.model.partition(":")[0]
 
     @property
     def model_name(self) -> str:
-        """What stands after the colon."""
+        """The model in `provider:model`."""
         return self.model.partition(":")[2]
 
     @property
@@ -173,7 +173,7 @@ class Route(ConfigModel):
 
     @property
     def may_have_usual_key(self) -> bool:
-        """Whether the vendor's key may go to this server: its own, the environment's, or ours."""
+        """Whether the vendor's key may be sent: to the vendor, its server variable, or loopback."""
         if self.base_url in (None, _server_in_environment(self.provider)):
             return True
         host = str(urlsplit(self.base_url).hostname)
@@ -183,5 +183,5 @@ class Route(ConfigModel):
             return host == "localhost"
 
     def identity(self) -> dict[str, Any]:
-        """All that shapes a reply. Limits and prices do not."""
+        """The settings that can change a reply, which excludes limits and prices."""
         return self.model_dump(include={"model", "base_url", "effort", "settings"})

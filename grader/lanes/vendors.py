@@ -113,7 +113,7 @@ class Vendor:
     async def request(
         self, messages: Sequence[Message], tools: Sequence[Tool]
     ) -> Reply | TransportFault:
-        """Send it once."""
+        """Send one request, without retrying."""
         route = self._route
         settings: dict[str, Any] = {
             **route.settings,
@@ -175,8 +175,8 @@ class Vendor:
         kind = next((kind for fits, kind in _KINDS if isinstance(error, fits)), unnamed)
         body = getattr(error, "body", None)
         body = body.get("error", body) if isinstance(body, dict) else body
-        said = body.get("message") if isinstance(body, dict) else None
-        detail = " ".join(self._keys.scrub(str(said or error)).split())[:_MAX_DETAIL]
+        message = body.get("message") if isinstance(body, dict) else None
+        detail = " ".join(self._keys.scrub(str(message or error)).split())[:_MAX_DETAIL]
         return TransportFault(
             kind=kind,
             detail=f"{detail} ({self._key_hint})" if kind == "key" else detail,
@@ -200,8 +200,8 @@ def _history(messages: Sequence[Message]) -> list[wire.ModelMessage]:
     for message in messages:
         text = "".join(part for part in message.parts if isinstance(part, str))
         if message.role == "assistant":
-            said = wire.ModelResponse(parts=[wire.TextPart(text)])
-            history.append(_RESPONSE.validate_json(message.raw) if message.raw else said)
+            plain = wire.ModelResponse(parts=[wire.TextPart(text)])
+            history.append(_RESPONSE.validate_json(message.raw) if message.raw else plain)
             continue
         part: wire.ModelRequestPart
         if message.call:
@@ -211,7 +211,7 @@ def _history(messages: Sequence[Message]) -> list[wire.ModelMessage]:
         elif isinstance(message.content, str):
             part = wire.UserPromptPart(text)
         else:
-            part = wire.UserPromptPart([_content(one) for one in message.parts])
+            part = wire.UserPromptPart([_content(piece) for piece in message.parts])
         if history and isinstance(history[-1], wire.ModelRequest):
             history[-1].parts = [*history[-1].parts, part]
         else:

@@ -1,4 +1,4 @@
-"""A run as `run.toml` states it."""
+"""The run file, `run.toml`: its model, and reading it."""
 
 import os
 from collections import Counter
@@ -45,7 +45,7 @@ class ModelLane(Route):
 
 
 class FolderLane(ConfigModel):
-    """Submissions made elsewhere. `model` is the user's word for what made them."""
+    """A folder of existing submissions. `model` is what made them, according to the user."""
 
     name: Name
     folder: str = Field(pattern=r"^[^\x00]+$")
@@ -92,7 +92,7 @@ class RunFile(ConfigModel):
 
 
 def read_run(file: Path, **overrides: object) -> RunFile:
-    """The run in a file, however it was saved, with the overrides that are not None."""
+    """Read a run file, and apply the overrides that are not None. Raises UsageError."""
     if not os.path.lexists(file):
         raise UsageError(f"there is no file {file}; `worldseal run --init` writes one")
     with as_usage():
@@ -134,16 +134,16 @@ def _lane(stated: object, shared: dict[str, Any], where: str) -> AnyLane:
 
 def _explain(error: ValidationError, table: type[ConfigModel]) -> str:
     text = explain(error).replace("Extra inputs are not permitted", "no such key")
-    strays = [one["loc"] for one in error.errors() if one["type"] == "extra_forbidden"]
-    if not strays:
+    unknown = [item["loc"] for item in error.errors() if item["type"] == "extra_forbidden"]
+    if not unknown:
         return text
-    inner = table.model_fields[str(strays[0][0])].default if len(strays[0]) > 1 else None
+    inner = table.model_fields[str(unknown[0][0])].default if len(unknown[0]) > 1 else None
     known = (type(inner) if isinstance(inner, ConfigModel) else table).model_fields
     return f"{text} (the keys are {', '.join(known)})"
 
 
 def write_example(file: Path) -> None:
-    """Write a commented run file that works as it is. Never over an existing one."""
+    """Write a commented run file that works as it is. An existing file is never replaced."""
     try:
         with file.open("xb") as stream:
             stream.write((files(__package__) / "run.toml").read_bytes())
