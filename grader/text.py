@@ -20,6 +20,6 @@ def as_usage() -> Iterator[None]:
 
 
 def read_text(file: Path, what: str, max_bytes: int = files.MAX_BYTES) -> str:
-    """The text of a file, however it was saved. Raises UsageError."""
+    """The text of a file. Raises UsageError."""
     with as_usage():
         return files.read_text(file, what, max_bytes)

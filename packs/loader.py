@@ -18,8 +18,7 @@ from worldseal.packs.model import Manifest, Task, explain
 from worldseal.packs.notation import check_size, parse_toml
 from worldseal.packs.pack import Pack
 from worldseal.packs.sources import Folder, PackError, Sealed, Source
-from worldseal.sandbox.encoding import decode
-from worldseal.sandbox.files import Unreadable, locate
+from worldseal.sandbox.files import Unreadable, spelling_hint
 
 BUILT_IN = ("basic", "island", "scenes", "plans")
 MANIFEST = "pack.toml"
@@ -45,15 +44,15 @@ def load_pack(name: str | Path) -> Pack:
     if whole and not os.path.lexists(name):
         return load_pack(whole).only(split)
     path = _HERE / name if name in BUILT_IN else Path(name)
-    path = path.parent if path.name.lower() == MANIFEST else path
-    if os.path.lexists(locate(path, MANIFEST)):
+    path = path.parent if path.name == MANIFEST else path
+    if os.path.lexists(path / MANIFEST):
         return _refuse_unmet_needs(_load(Folder(path, {})))
     is_suite = path.suffix.lower() in suites.SUFFIXES and os.path.lexists(path) and path.is_file()
-    if is_suite or os.path.lexists(locate(path, "tasks")):
+    if is_suite or os.path.lexists(path / "tasks"):
         return _load(_foreign_suite(path.resolve()))
     raise PackError(
         f"{name} is not a built-in pack ({', '.join(BUILT_IN)}), a folder with {MANIFEST}, "
-        "or a suite of scene plans"
+        f"or a suite of scene plans{spelling_hint(path)}"
     )
 
 
@@ -82,11 +81,10 @@ def _name(text: str) -> str:
 
 def _foreign_suite(path: Path) -> Source:
     """A suite has no manifest, so one is made for it, and sealed like any other."""
-    root = next((one for one in (path, *path.parents) if locate(one, "scenes").is_dir()), None)
+    root = next((one for one in (path, *path.parents) if (one / "scenes").is_dir()), None)
     if root is None:
         raise PackError(f"no folder above {path} has the folder scenes, where its scenes must be")
     suite = (path / "tasks" if path.is_dir() else path).relative_to(root).as_posix()
-    suite = decode(os.fsencode(suite))
     is_suite = path.is_file() and path.suffix.lower() != ".json"
     name = suites.read_suite(Folder(root, {}), suite).suite_id if is_suite else path.stem
     stated = {"name": _name(name), "version": "0", "kind": "plan", "suite": suite}

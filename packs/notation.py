@@ -1,15 +1,14 @@
-"""TOML and YAML within limits. In either, a short text can take a parser minutes and gigabytes.
+"""Parses TOML and YAML within limits, since a short text can take a parser minutes and gigabytes.
 
-An error never repeats a line of the text: it might hold a key.
+An error never repeats a line of the text: it might hold an API key.
 """
 
 import re
 import tomllib
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
+from yaml.constructor import BaseConstructor
 
 from worldseal.sandbox.files import Unreadable
 from worldseal.sandbox.json_document import MAX_DEPTH
@@ -20,6 +19,8 @@ MAX_DIGITS = 100
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
 _TOO_MANY = "holds more than the limit of {} keys and values"
 _TOO_LONG = f"holds a number longer than the limit of {MAX_DIGITS} digits"
+# tomllib has no limits, and needs quadratic time and memory for a key with many dots. So keys and
+# values are measured beforehand, in the text without its strings and comments.
 _TOML_TEXT = re.compile(
     r'"""(?:[^"\\]++|\\.|"(?!""))*+"{0,5}|"(?:[^"\\\n]++|\\.)*+"?'
     r"|'''(?:[^']++|'(?!''))*+'{0,5}|'[^'\n]*+'?|#[^\n]*+",
@@ -28,7 +29,7 @@ _TOML_TEXT = re.compile(
 _DEEP_KEY = re.compile(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{MAX_DEPTH}}}")
 _LONG_NUMBER = re.compile(rf"[-+]?[0-9][0-9_:]{{{MAX_DIGITS}}}")
 # What a word processor, a chat window or a Windows path leaves in a line.
-_SLIPS = {
+_TYPING_HINTS = {
     "[\u00a0\u202f\u3000]": "a no-break or wide space; type a plain one",
     "[\u2018\u2019\u201c\u201d]": "curly quotes; type straight ones",
     "[\u200b\ufeff]": "an invisible character; type it again",
@@ -48,8 +49,8 @@ def parse_toml(text: str, where: str) -> dict[str, Any]:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"\(at line (\d+), column \d+\)$", str(error))
-        slip = _slip(text, int(line[1]) if line else text.count("\n") + 1)
-        raise Unreadable(f"{where} is not TOML: {error}{slip}") from None
+        hint = _hint(text, int(line[1]) if line else text.count("\n") + 1)
+        raise Unreadable(f"{where} is not TOML: {error}{hint}") from None
     except (RecursionError, ValueError) as error:
         cause = _TOO_DEEP if isinstance(error, RecursionError) else _TOO_LONG
         raise Unreadable(f"{where} {cause}") from None
@@ -60,12 +61,15 @@ def parse_toml(text: str, where: str) -> dict[str, Any]:
 def parse_yaml(text: str, where: str, *, plain: bool = False) -> Any:
     """The value in a text. If `plain`, scalars stay strings and no alias is taken."""
     try:
-        _survey(yaml.parse(text), where, aliases=not plain)
-        document = yaml.load(text, yaml.BaseLoader if plain else yaml.SafeLoader)
+        loader = _LimitedLoader(text, where, aliases=not plain)
+        node = loader.get_single_node()
+        document = node and (BaseConstructor() if plain else loader).construct_document(node)
+    except RecursionError:
+        raise Unreadable(f"{where} {_TOO_DEEP}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = str(error.problem).replace(r"character '\t'", "a tab")
-        cause = f"line {line}: {problem}{_slip(text, line, line - 1)}"  # YAML often notices late
+        cause = f"line {line}: {problem}{_hint(text, line, line - 1)}"  # YAML often notices late
         raise Unreadable(f"{where} is not YAML: {cause}") from None
     except yaml.YAMLError as error:
         raise Unreadable(f"{where} is not YAML: {str(error).splitlines()[0]}") from None
@@ -76,7 +80,7 @@ def parse_yaml(text: str, where: str, *, plain: bool = False) -> Any:
 
 
 def check_size(document: object, where: str, max_values: int = MAX_VALUES) -> None:
-    """Raises Unreadable past a limit. What is in two places counts twice."""
+    """Raises Unreadable past a limit. A value that is in two places counts twice."""
     level, count = [document], 0
     for _ in range(MAX_DEPTH + 1):
         below: list[object] = []
@@ -95,62 +99,44 @@ def check_size(document: object, where: str, max_values: int = MAX_VALUES) -> No
     raise Unreadable(f"{where} {_TOO_DEEP}")
 
 
-@dataclass
-class _Open:
-    """A list or mapping that has not ended yet. `start` is the count of values before it."""
+class _LimitedLoader(yaml.SafeLoader):
+    """Refuses too many values before aliases are expanded, and a key that is given twice."""
 
-    event: yaml.CollectionStartEvent
-    start: int
-    members: int = 0
-    keys: set[str] = field(default_factory=set)
+    def __init__(self, text: str, where: str, *, aliases: bool) -> None:
+        super().__init__(text)
+        self._where, self._aliases, self._count = where, aliases, 0
+        self._sizes: dict[str | None, int] = {}  # how many values each anchor stands for
 
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event, before = self.peek_event(), self._count  # type: ignore[no-untyped-call]
+        is_alias, scalar = isinstance(event, yaml.AliasEvent), getattr(event, "value", "")
+        if is_alias and not self._aliases:
+            raise Unreadable(f"{self._where} uses a YAML alias; write the value out")
+        if _LONG_NUMBER.match(scalar):
+            raise Unreadable(f"{self._where} {_TOO_LONG}")
+        node = super().compose_node(parent, index)
+        # An alias inside its own anchor has no size yet, and would expand without end.
+        self._count += self._sizes.get(event.anchor, MAX_VALUES + 1) if is_alias else 1
+        self._sizes.setdefault(event.anchor, self._count - before + len(scalar) // 100)
+        if self._count > MAX_VALUES:
+            expanded = ", with its aliases written out" * is_alias
+            raise Unreadable(f"{self._where} {_TOO_MANY.format(MAX_VALUES)}{expanded}")
+        return node
 
-def _survey(events: Iterable[yaml.Event], where: str, *, aliases: bool) -> None:
-    """Stops at a limit before anything is built, counting an alias as all that it stands for."""
-    sizes: dict[str | None, int] = {}
-    stack: list[_Open] = []
-    count = 0
-    for event in events:
-        if stack and isinstance(event, yaml.NodeEvent):
-            _admit(stack[-1], event)
-        if isinstance(event, yaml.CollectionStartEvent):
-            stack.append(_Open(event, count))
-            sizes[event.anchor] = MAX_VALUES  # inside itself, it has no end
-            count += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            ended = stack.pop()
-            sizes[ended.event.anchor] = count - ended.start
-        elif isinstance(event, yaml.ScalarEvent):
-            if _LONG_NUMBER.match(event.value):
-                raise Unreadable(f"{where} {_TOO_LONG}")
-            sizes[event.anchor] = 1 + len(event.value) // 100
-            count += 1
-        elif isinstance(event, yaml.AliasEvent):
-            if not aliases:
-                raise Unreadable(f"{where} uses a YAML alias; write the value out")
-            count += sizes.get(event.anchor, 0)
-        if len(stack) > MAX_DEPTH:
-            raise Unreadable(f"{where} {_TOO_DEEP}")
-        if count > MAX_VALUES:
-            written_out = ", with its aliases written out" * isinstance(event, yaml.AliasEvent)
-            raise Unreadable(f"{where} {_TOO_MANY.format(MAX_VALUES)}{written_out}")
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
+                problem = f"{key.value} is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
+        return node
 
 
-def _admit(holder: _Open, event: yaml.NodeEvent) -> None:
-    """A key given twice is a mistake, such as a judge without its dash, and not an override."""
-    holder.members += 1
-    is_key = isinstance(holder.event, yaml.MappingStartEvent) and holder.members % 2
-    if is_key and isinstance(event, yaml.ScalarEvent):
-        if event.value in holder.keys:
-            mark: Any = event.start_mark
-            raise yaml.MarkedYAMLError(problem=f"{event.value} is given twice", problem_mark=mark)
-        holder.keys.add(event.value)
-
-
-def _slip(text: str, *numbers: int) -> str:
+def _hint(text: str, *numbers: int) -> str:
     lines = text.split("\n")
     for number in numbers:
-        for sign, slip in _SLIPS.items():
-            if re.search(sign, "".join(lines[number - 1 : number])):
-                return f"; line {number} has {slip}"
+        for pattern, hint in _TYPING_HINTS.items():
+            if re.search(pattern, "".join(lines[number - 1 : number])):
+                return f"; line {number} has {hint}"
     return ""

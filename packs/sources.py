@@ -6,8 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 
-from worldseal.sandbox.encoding import decode
-from worldseal.sandbox.files import locate, read_text
+from worldseal.sandbox.files import read_text
 
 MAX_FILE_BYTES = 4 << 20
 MAX_PACK_BYTES = 64 << 20
@@ -58,7 +57,7 @@ class Sealed(Source):
 
 
 class Folder(Source):
-    """A pack's folder. `files` are taken to be in it, whether they are or not."""
+    """A pack's folder. `files` are served as if they were in it."""
 
     def __init__(self, folder: Path, files: Mapping[str, str]) -> None:
         super().__init__(files)
@@ -71,8 +70,7 @@ class Folder(Source):
         top = self._inside(folder)
         found = (path.relative_to(top).as_posix() for path in top.rglob("*"))
         names = [name for name in found if name.lower().endswith(suffix) and "/." not in f"/{name}"]
-        # A name that is no UTF-8 could not be sealed.
-        return sorted(_prefix(folder) + decode(os.fsencode(name)) for name in names)
+        return sorted(_prefix(folder) + name for name in names)
 
     def _fetch(self, name: str) -> str:
         path = self._inside(name)
@@ -81,11 +79,12 @@ class Folder(Source):
         return read_text(path, "pack's file", MAX_FILE_BYTES)
 
     def _inside(self, name: str) -> Path:
-        path = locate(self._folder, name)
+        path = self._folder / name
         try:
+            name.encode()  # or it could not be sealed
             real = Path(os.path.realpath(path))
         except ValueError as error:
-            raise PackError(f"{name!r} cannot be the name of a file") from error
+            raise PackError(f"the file name {name!r} is not valid UTF-8 text; rename it") from error
         # A pack's files are sealed, so one must not be able to name a private file elsewhere.
         if not real.is_relative_to(self._folder.resolve()):
             raise PackError(f"{name} lies outside the pack's folder {self._folder}")

@@ -1,4 +1,4 @@
-"""Reading a reply that must be one JSON document, and naming the cause where it is not."""
+"""Parses a file that must be exactly one JSON document, and names the cause where it is not."""
 
 import json
 import math
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from worldseal.sandbox.encoding import decode
+from worldseal.sandbox.files import not_text
 from worldseal.sandbox.flaws import Flaw, Invalid, flaw, shown
 
 MAX_BYTES = 1 << 20
@@ -27,9 +28,11 @@ class _Pairs(list[tuple[str, Any]]):
 
 
 def parse(data: bytes) -> Any:
-    """The JSON value, however the file was saved, with or without a code fence. Raises Invalid."""
+    """The JSON value, with or without a code fence. Raises Invalid."""
     text = _unfenced(decode(data).replace("\r\n", "\n").replace("\r", "\n"))
     start = len(text) - len(text.lstrip())
+    if "\0" in text[:2] and (why := not_text(text)):  # such as UTF-16 with no mark
+        raise Invalid([flaw("syntax", (), "text", why)])
     if not text.startswith(("{", "["), start):
         cause = "prose before the JSON" if "{" in text else "no JSON object"
         raise Invalid([_syntax(text, start, "one JSON object and nothing else", cause)])
@@ -45,7 +48,7 @@ def parse(data: bytes) -> Any:
     if rest := text[end:].lstrip():
         cause = "a second JSON value" if rest[0] in "{[" else "prose after the JSON"
         flaws.append(_syntax(text, len(text) - len(rest), "nothing after the JSON", cause))
-    value = _settle(written, (), flaws)
+    value = _to_plain(written, (), flaws)
     if flaws:
         raise Invalid(flaws)
     return value
@@ -62,7 +65,7 @@ def _unfenced(text: str) -> str:
 
 
 def _scan(text: str) -> Iterator[Flaw]:
-    """What the parser would accept, misname or choke on."""
+    """The flaws that `json` would accept, report unclearly, or overflow its stack on."""
     depth = found = 0
     for token in _TOKEN.finditer(text):
         word, at = token[0], token.start()
@@ -95,22 +98,22 @@ def _integer(digits: str) -> int | float:
     return int(digits) if abs(number) <= _MAX_EXACT else number
 
 
-def _settle(node: Any, place: tuple[str | int, ...], flaws: list[Flaw]) -> Any:
-    """Plain dicts and lists, with a flaw for all that readers of JSON would disagree about."""
+def _to_plain(node: Any, place: tuple[str | int, ...], flaws: list[Flaw]) -> Any:
+    """Plain dicts and lists, adding a flaw wherever JSON parsers would disagree on the value."""
     if isinstance(node, _Pairs):
-        pairs = [(_settle(key, place, flaws), value) for key, value in node]
+        pairs = [(_to_plain(key, place, flaws), value) for key, value in node]
         for key, count in Counter(key for key, _ in pairs).items():
             if count > 1:
                 found = f"a duplicate key: {shown(key)} {count} times"
                 flaws.append(flaw("syntax", (*place, key), "each key once", found))
-        return {key: _settle(value, (*place, key), flaws) for key, value in pairs}
+        return {key: _to_plain(value, (*place, key), flaws) for key, value in pairs}
     if isinstance(node, list):
-        return [_settle(value, (*place, index), flaws) for index, value in enumerate(node)]
+        return [_to_plain(value, (*place, index), flaws) for index, value in enumerate(node)]
     if isinstance(node, float) and math.isinf(node):
         flaws.append(flaw("syntax", place, "a finite number", "one too large to hold"))
     if isinstance(node, str) and _SURROGATE.search(node):
         flaws.append(flaw("syntax", place, "Unicode text", "half of a surrogate pair"))
         return _SURROGATE.sub("\ufffd", node)
     if isinstance(node, str) and len(node) <= _MAX_NAME_CHARS:
-        return unicodedata.normalize("NFC", node)  # macOS spells accents apart
+        return unicodedata.normalize("NFC", node)  # macOS stores accents as separate characters
     return node

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from worldseal.grader.errors import UsageError
+from worldseal.sandbox.files import read_bytes
 from worldseal.snapshots import Snapshot, digest, layout
 from worldseal.snapshots.destination import writing
 
@@ -68,8 +69,7 @@ def revealed_seeds(snapshot: Snapshot) -> bytes | None:
     if SEEDS in snapshot:
         data = snapshot.read(SEEDS)
     elif (file := seeds_file(snapshot.path)).is_file():
-        with file.open("rb") as stream:
-            data = stream.read(_MAX_SEEDS_BYTES)
+        data = read_bytes(file, _MAX_SEEDS_BYTES)
     return data if data and digest(data) == snapshot.header.get("seed_commitment") else None
 
 

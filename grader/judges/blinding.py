@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from worldseal.grader.judges.comments import comments
+from worldseal.grader.judges.comments import replace_comments
 
 MASK = "REDACTED"
 
@@ -46,11 +46,7 @@ class Blinder:
         text = _VISIBLE.sub(
             lambda match: self._hints.sub(MASK, match[0]), self._names.sub(MASK, text)
         )
-        parts, at = [], 0
-        for start, end in comments(text):
-            parts += [text[at:start], self._hints.sub(MASK, text[start:end])]
-            at = end
-        return "".join([*parts, text[at:]])
+        return replace_comments(text, lambda comment: self._hints.sub(MASK, comment))
 
 
 def _pattern(words: str) -> re.Pattern[str]:

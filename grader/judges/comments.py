@@ -1,11 +1,11 @@
 """Finds the comments in a page's markup, styles, scripts and shaders, in linear time.
 
-Pygments does not fit: it misses the comments of shaders in template strings, and takes quadratic
-time on comments that are never closed.
+Pygments and tree-sitter do not fit: they miss the comments of shaders in template strings, and take
+quadratic time on comments that are never closed, which a submission could use to stall judging.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 Span = tuple[int, int]
 
@@ -23,8 +23,16 @@ _BEFORE_A_VALUE = re.compile(r"[-+*/%=<>!&|^~?:;,(\[{}]|return|typeof|case|else|
 _CONDITIONS = ("if", "while", "for")
 
 
-def comments(page: str) -> Iterator[Span]:
-    """The start and end of each comment, in order."""
+def replace_comments(page: str, replace: Callable[[str], str]) -> str:
+    """The page with each comment passed through `replace`."""
+    parts, at = [], 0
+    for start, end in _in_page(page):
+        parts += [page[at:start], replace(page[start:end])]
+        at = end
+    return "".join([*parts, page[at:]])
+
+
+def _in_page(page: str) -> Iterator[Span]:
     at = 0
     while found := _MARKUP.search(page, at):
         at = found.end()
@@ -36,9 +44,8 @@ def comments(page: str) -> Iterator[Span]:
         if tag == "script":
             yield from _in_script(page, at, end)
         else:
-            yield from (
-                match.span() for match in _STYLE.finditer(page, at, end) if match["comment"]
-            )
+            tokens = _STYLE.finditer(page, at, end)
+            yield from (token.span() for token in tokens if token["comment"])
         at = end
 
 

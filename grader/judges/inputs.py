@@ -18,12 +18,11 @@ from worldseal.grader.judges.selection import select_trial
 from worldseal.grader.records import read_grading
 from worldseal.grader.results import Row, Trial
 from worldseal.grader.submissions import form_of
-from worldseal.grader.text import as_usage, read_text
+from worldseal.grader.text import read_text
 from worldseal.packs import BUILT_IN, Pack, load_pack
 from worldseal.packs.judging import JudgesRubric, parse_rubric
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.evidence import Frame
-from worldseal.sandbox.files import locate
 from worldseal.snapshots import Snapshot, SnapshotError
 
 _GENERAL_PACKS = {"page": "basic", "scenespec": "scenes", "plan": "plans"}
@@ -87,8 +86,7 @@ def stated_rubric(settings: DisplaySettings, folder: Path) -> RubricFile | None:
     """The rubric that the panel file names in place of the pack's, if any."""
     if settings.rubric is None:
         return None
-    with as_usage():
-        text = read_text(locate(folder, settings.rubric), "rubric")
+    text = read_text(folder / settings.rubric, "rubric")
     return RubricFile(text, f"the panel's {Path(settings.rubric).name}")
 
 

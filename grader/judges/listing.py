@@ -5,7 +5,7 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate, islice
 
-from worldseal.grader.judges.comments import comments
+from worldseal.grader.judges.comments import replace_comments
 from worldseal.grader.judges.records import Quote, Reader
 
 MAX_HITS = 20
@@ -70,10 +70,6 @@ class Listing:
     @cached_property
     def _packed(self) -> tuple[str, str, list[int]]:
         """The text without white space, the same with comments blanked, and where its lines end."""
-        parts, at = [], 0
-        for start, end in comments(self._text):
-            parts += [self._text[at:start], _NOT_SPACE.sub("\0", self._text[start:end])]
-            at = end
-        code = "".join([*parts, self._text[at:]])
+        code = replace_comments(self._text, lambda comment: _NOT_SPACE.sub("\0", comment))
         lines = ["".join(line.split()) for line in self.lines]
         return "".join(lines), "".join(code.split()), list(accumulate(map(len, lines)))

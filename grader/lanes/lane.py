@@ -3,12 +3,13 @@
 import asyncio
 import contextlib
 import json
-import random
 import threading
 import time
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import CancelledError, Future, wait
 from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import tenacity
 
 from worldseal.grader.errors import UsageError
 from worldseal.grader.lanes.journal import Journal
@@ -33,6 +34,10 @@ MAX_FAILURES_IN_A_ROW = 3
 MAX_WAIT_S = 900
 _MAX_BACKOFF_S = 60
 _T = TypeVar("_T")
+
+
+class _Retryable(LaneFault):
+    """A fault that may pass if the request is sent again."""
 
 
 class ModelClients:
@@ -171,27 +176,23 @@ class Lane:
     def _ask_with_retries(
         self, key: str, messages: Sequence[Message], tools: Sequence[Tool]
     ) -> Reply:
-        journal, retried = self._clients.journal, 0
-        while True:
-            answer = self._send_once(key, messages, tools)
-            if isinstance(answer, Reply):
-                return answer
-            journal.add_fault(key, answer)
-            too_long = (answer.retry_after_s or 0) > MAX_WAIT_S
-            if answer.kind not in RETRYABLE or retried == self.route.retries or too_long:
-                raise LaneFault(journal.faults(key))
-            backoff_s = min(self.route.backoff_s * 2**retried, _MAX_BACKOFF_S)
-            wait_s = max(answer.retry_after_s or 0, backoff_s * random.uniform(1, 1.25))
-            retried += 1
-            self._clients.say(
-                f"{self.route.name}: {answer}; "
-                f"retry {retried} of {self.route.retries} in {wait_s:.1f} s"
-            )
-            self._clients.stop.wait(wait_s)
+        backoff_s = self.route.backoff_s
+        return tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_Retryable),
+            stop=tenacity.stop_after_attempt(self.route.retries + 1),
+            wait=tenacity.wait_exponential_jitter(backoff_s, _MAX_BACKOFF_S, jitter=backoff_s / 4),
+            before_sleep=self._announce_retry,
+            sleep=self._clients.stop.wait,  # type: ignore[arg-type]
+            reraise=True,
+        )(self._send_once, key, messages, tools)
 
-    def _send_once(
-        self, key: str, messages: Sequence[Message], tools: Sequence[Tool]
-    ) -> Reply | TransportFault:
+    def _announce_retry(self, state: Any) -> None:
+        fault = state.outcome.exception().faults[-1]
+        wait_s = max(state.upcoming_sleep, fault.retry_after_s or 0)  # the limiter waits the rest
+        retry = f"retry {state.attempt_number} of {self.route.retries} in {wait_s:.1f} s"
+        self._clients.say(f"{self.route.name}: {fault}; {retry}")
+
+    def _send_once(self, key: str, messages: Sequence[Message], tools: Sequence[Tool]) -> Reply:
         if self._vendor is None:
             raise Stopped
         self._refuse_if_closed(key)
@@ -201,14 +202,16 @@ class Lane:
 
     async def _exchange(
         self, vendor: "Vendor", key: str, messages: Sequence[Message], tools: Sequence[Tool]
-    ) -> Reply | TransportFault:
+    ) -> Reply:
         # The journal is written here, so that Ctrl-C in the caller's thread loses no reply.
         journal, started = self._clients.journal, time.monotonic()
         answer = await vendor.request(messages, tools)
         if isinstance(answer, TransportFault):
-            if answer.retry_after_s and answer.retry_after_s <= MAX_WAIT_S:
-                self._limiter.pause(answer.retry_after_s)
-            return answer
+            journal.add_fault(key, answer)
+            if (wait_s := answer.retry_after_s or 0) > MAX_WAIT_S:
+                raise LaneFault(journal.faults(key))
+            self._limiter.pause(wait_s)
+            raise (_Retryable if answer.kind in RETRYABLE else LaneFault)(journal.faults(key))
         latency_s = round(time.monotonic() - started, 3)
         faults = tuple(journal.faults(key))
         reply = answer.model_copy(update={"latency_s": latency_s, "faults": faults})

@@ -11,9 +11,8 @@ from worldseal.grader import submissions
 from worldseal.grader.errors import UsageError
 from worldseal.grader.runs.config import AnyLane, BuiltInLane, FolderLane, ModelLane, RunFile
 from worldseal.grader.seeds import SeedSet, parse_task_seed, read_seeds
-from worldseal.grader.text import as_usage
 from worldseal.packs import BUILT_IN, Pack, TaskInstance, load_pack
-from worldseal.sandbox.files import locate
+from worldseal.sandbox.files import spelling_hint
 
 MAX_RUN_TRIALS = 1_000_000
 _NEAR_MISS_EVERY = 5
@@ -99,10 +98,9 @@ def _pack(home: Path, name: str) -> Pack:
 
 
 def _path(home: Path, given: str) -> Path:
-    if given.startswith(("~/", "~\\")) or given == "~":
+    if given.startswith("~/") or given == "~":
         home, given = Path.home(), given[2:]
-    with as_usage():
-        return locate(home, given)
+    return home / given
 
 
 def _check(plan: Plan) -> None:
@@ -149,7 +147,7 @@ def _own(lane: BuiltInLane, posed: TaskInstance, number: int, turn: int) -> byte
 def _in_folder(plan: Plan, lane: FolderLane, folder: Path) -> Iterator[Planned]:
     """Each file is one trial: to grade one file three times would claim three observations."""
     if not folder.is_dir():
-        raise UsageError(f"the lane {lane.name}: {folder} is not a folder")
+        raise UsageError(f"the lane {lane.name}: {folder} is not a folder{spelling_hint(folder)}")
     files: dict[tuple[str, str], list[submissions.Submission]] = defaultdict(list)
     forms = dict.fromkeys(submissions.form_of(pack.manifest.kind) for pack in plan.packs)
     for form in forms:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from blake3 import blake3
 
 from worldseal.sandbox.browser.devtools import Json
-from worldseal.sandbox.encoding import charset
+from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.errors import PageStopped
 from worldseal.sandbox.evidence import Request
 from worldseal.sandbox.mirror import Answer, Mirror
@@ -19,12 +19,22 @@ PAGE_URL = f"{ORIGIN}/{PAGE_NAME}"
 
 _MAX_TEXT = 500
 _BLOB_URL = re.compile(r"blob:[^\s\"')]*[0-9a-f]{12}")
+_OTHER_CHARSET = re.compile(rb"<meta\s[^<>]*charset\s*+=[\s\"']*+(?!utf)", re.I)
 
 
 def sealable(text: str) -> str:
     """Text from a page as it may be sealed: bounded, valid Unicode, and the same in every run."""
     text = _BLOB_URL.sub("blob:", text[: 4 * _MAX_TEXT]).replace(f"{ORIGIN}/", "")
     return text[:_MAX_TEXT].encode(errors="replace").decode()
+
+
+def _content_type(page: bytes) -> str:
+    """UTF-8, unless the page is not valid as that and its meta tag names another encoding.
+
+    In the browser a byte-order mark outranks this header, and the header outranks the tag.
+    """
+    follow_tag = "\ufffd" in decode(page) and _OTHER_CHARSET.search(page)
+    return "text/html" if follow_tag else "text/html; charset=utf-8"
 
 
 class Site:
@@ -45,9 +55,7 @@ class Site:
         request = paused["request"]
         url: str = request["url"]
         if url.partition("?")[0] == PAGE_URL:
-            encoding = charset(self.source)
-            kind = f"text/html; charset={encoding}" if encoding else "text/html"
-            answer = Answer("served", None, self.source, kind)
+            answer = Answer("served", None, self.source, _content_type(self.source))
         else:
             local = url.startswith(f"{ORIGIN}/")
             answer = Answer("not-found") if local else self._mirror.answer(url)

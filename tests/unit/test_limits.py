@@ -89,7 +89,7 @@ def test_an_alias_counts_as_all_that_it_stands_for(text):
 
 def test_judges_may_share_settings_through_an_alias(tmp_path):
     (file := tmp_path / "p").write_text("- &one {name: a, model: 'x:y'}\n- {<<: *one, name: b}")
-    assert [(one.name, one.model) for one in read_panel(file).judges] == [
+    assert [(judge.name, judge.model) for judge in read_panel(file).judges] == [
         ("a", "x:y"),
         ("b", "x:y"),
     ]

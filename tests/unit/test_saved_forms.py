@@ -14,6 +14,7 @@ from worldseal.grader.runs.config import read_run
 from worldseal.grader.runs.plan import make_plan
 from worldseal.packs import PackError, load_pack, new_pack, pack_from_files
 from worldseal.sandbox import json_document
+from worldseal.sandbox.flaws import Invalid
 from worldseal.sandbox.scenespec.validation import read_spec
 
 
@@ -23,11 +24,8 @@ def nfd(text):
 
 FORMS = {
     "bom": lambda text: text.encode("utf-8-sig"),
-    "two-boms": lambda text: f"\ufeff{text}".encode("utf-8-sig"),
     "notepad-unicode": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: f"\ufeff{text}".encode("utf-16-be"),
-    "utf-16-no-bom": lambda text: text.encode("utf-16-le"),
-    "windows-1252": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "no-last-line-end": lambda text: text.rstrip().encode(),
     "nfd": lambda text: nfd(text).encode(),
@@ -46,7 +44,7 @@ READERS = {
 
 
 @pytest.fixture
-def own(tmp_path):
+def pack_folder(tmp_path):
     new_pack(folder := tmp_path / "mon paquet é")
     return folder
 
@@ -67,73 +65,69 @@ def test_every_form_reads_as_the_clean_file(kind, tmp_path):
         assert read(file) == clean, form
 
 
-def test_a_pack_has_one_digest_in_every_encoding(own):
-    edit(own / "pack.toml", "A ball", "Une bille dorée")
-    clean = load_pack(own)
+def test_a_pack_has_one_digest_in_every_encoding(pack_folder):
+    edit(pack_folder / "pack.toml", "A ball", "Une bille dorée")
+    clean = load_pack(pack_folder)
     for form in FORMS.keys() - {"nfd", "no-last-line-end"}:
         for name, text in clean.files.items():
-            (own / name).write_bytes(FORMS[form](text))
-        assert load_pack(own).digest == clean.digest, form
+            (pack_folder / name).write_bytes(FORMS[form](text))
+        assert load_pack(pack_folder).digest == clean.digest, form
 
 
-def test_a_byte_order_mark_outweighs_a_stray_byte():
-    assert json_document.parse(b'\xef\xbb\xbf["\xc3\xa9", "\xe9"]') == ["é", "\ufffd"]
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+def test_a_stray_byte_spoils_only_itself(mark):
+    assert json_document.parse(mark + b'["\xc3\xa9", "\xe9"]') == ["é", "\ufffd"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("kind", READERS)
+def test_utf_16_with_no_mark_is_refused_by_name(kind, encoding, tmp_path):
+    text, read = READERS[kind]
+    (file := tmp_path / "file").write_text(text, encoding)
+    with pytest.raises((UsageError, Invalid), match="UTF-16 with no byte-order mark"):
+        read(file)
 
 
 @pytest.mark.parametrize(
-    "on_disk",
-    ["textes/énoncé.md", "Textes/ÉNONCÉ.MD", nfd("textes/énoncé.md"), "textes/\udce9nonc\udce9.md"],
+    ("written", "cause"), [("PROMPT.md", "letter case"), (r".\prompt.md", "not a backslash")]
 )
-def test_a_pack_finds_its_files_as_windows_and_macos_do(own, on_disk):
-    edit(own / "pack.toml", '"prompt.md"', r"'textes\énoncé.md'")
-    (own / on_disk).parent.mkdir()
-    prompt = (own / "prompt.md").rename(own / on_disk).read_text()
-    manifest = (own / "pack.toml").rename(own / "Pack.TOML")
-    for pack in (load_pack(own), load_pack(manifest), pack_from_files(load_pack(own).files)):
-        assert pack.pose("sunset").prompt == prompt
+def test_a_path_that_only_windows_or_macos_finds_is_explained(pack_folder, written, cause):
+    edit(pack_folder / "pack.toml", '"prompt.md"', f"'{written}'")
+    with pytest.raises(PackError, match=cause):
+        load_pack(pack_folder)
+    with pytest.raises(UsageError, match=cause):
+        stated_rubric(DisplaySettings(rubric=written), pack_folder)
+    (file := pack_folder / "run.toml").write_text(
+        RUN.replace("built_in = true", f"folder = '{written}'")
+    )
+    with pytest.raises(UsageError, match=cause):
+        make_plan(read_run(file), pack_folder)
 
 
-def test_the_exact_name_wins_and_two_near_ones_are_refused(own):
-    (own / "PROMPT.md").write_text("another")
-    assert load_pack(own).pose("sunset").prompt != "another"
-    (own / "prompt.md").rename(own / "Prompt.md")
-    with pytest.raises(PackError, match=r"could be PROMPT\.md or Prompt\.md"):
-        load_pack(own)
-
-
-@pytest.mark.parametrize("name", [r"..\SECRET.md", "LINK.md"])
-def test_a_near_name_does_not_lead_out_of_a_pack(own, name):
-    (secret := own.parent / "secret.md").write_text("private")
-    (own / "link.md").symlink_to(secret)
-    edit(own / "pack.toml", '"prompt.md"', f"'{name}'")
+@pytest.mark.parametrize("name", ["../secret.md", "link.md"])
+def test_a_name_does_not_lead_out_of_a_pack(pack_folder, name):
+    (secret := pack_folder.parent / "secret.md").write_text("private")
+    (pack_folder / "link.md").symlink_to(secret)
+    edit(pack_folder / "pack.toml", '"prompt.md"', f"'{name}'")
     with pytest.raises(PackError, match="outside the pack"):
-        load_pack(own)
+        load_pack(pack_folder)
 
 
 def test_no_task_of_a_suite_is_lost_to_its_name(tmp_path):
-    shutil.copytree(ROOT / "packs/plans/scenes", tmp_path / "Scenes")
-    (tmp_path / "Tasks/.ipynb_checkpoints").mkdir(parents=True)
+    shutil.copytree(ROOT / "packs/plans/scenes", tmp_path / "scenes")
+    (tasks := tmp_path / "tasks").joinpath(".ipynb_checkpoints").mkdir(parents=True)
     names = {
         "iron-cart": "A.JSON",
-        "no-canoe": "\udce9.json",
+        "no-canoe": nfd("é.json"),
         "which-boat": ".ipynb_checkpoints/b.json",
     }
     for task, name in names.items():
-        shutil.copy(ROOT / f"packs/plans/tasks/{task}.json", tmp_path / "Tasks" / name)
+        shutil.copy(ROOT / f"packs/plans/tasks/{task}.json", tasks / name)
     pack = load_pack(tmp_path)
     assert list(pack.plans) == list(pack_from_files(pack.files).plans) == ["iron-cart", "no-canoe"]
-    assert "tasks/é.json" in pack.files
-
-
-def test_a_run_and_a_panel_find_their_files_likewise(own):
-    home = own.parent
-    (folder := home / nfd("Entrées") / "by hand").mkdir(parents=True)
-    (folder / "A.HTM").write_text("<canvas>")
-    (file := home / "run.toml").write_text(
-        f"packs = '{nfd(own.name).upper()}'\n[[lanes]]\nname = 'a'\nfolder = '.\\entrées\\By Hand'"
-    )
-    assert [one.given for one in make_plan(read_run(file), home).trials[0]] == [folder / "A.HTM"]
-    assert stated_rubric(DisplaySettings(rubric=r"entrées\by hand\a.htm"), home).text == "<canvas>"
+    (tasks / "A.JSON").rename(tasks / "\udce9.json")
+    with pytest.raises(PackError, match="not valid UTF-8 text; rename it"):
+        load_pack(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +163,7 @@ def test_submissions_are_named_alike_on_every_system(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text("<canvas>")
     found, problems = submissions.find([tmp_path])
-    assert ([one.name for one in found], problems) == (["Zoë 1", "b (2)/cube"], [])
+    assert ([entry.name for entry in found], problems) == (["Zoë 1", "b (2)/cube"], [])
 
 
 def test_a_plan_is_graded_alike_in_every_form(tmp_path):
@@ -189,17 +183,28 @@ def test_a_table_spells_out_what_the_terminal_cannot_show(tmp_path):
 
 @pytest.mark.sweep
 def test_a_run_under_an_ascii_locale(tmp_path):
-    (file := tmp_path / "entrées/lamp-post/é.json").parent.mkdir(parents=True)
+    (file := tmp_path / "entries/lamp-post/é.json").parent.mkdir(parents=True)
     file.write_text(load_pack("plans:core").pose("lamp-post").solution)
-    (tmp_path / "é.toml").write_text(RUN.replace("built_in = true", 'folder = "entrées"'))
+    (tmp_path / "é.toml").write_text(RUN.replace("built_in = true", 'folder = "entries"'))
     plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     done = worldseal("run", tmp_path / "é.toml", "--json", env=os.environ | plain)
     assert results(done)["Zoë"]["status"] == "accepted"
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("form", FORMS)
-def test_a_page_is_accepted_in_every_form(form, grade_page):
+@pytest.mark.parametrize(
+    ("save", "declared"),
+    [
+        *(pytest.param(save, "utf-8", id=form) for form, save in FORMS.items()),
+        pytest.param(str.encode, None, id="no-tag"),
+        pytest.param(str.encode, "iso-8859-1", id="wrong-tag"),
+        pytest.param(lambda text: text.encode() + b"<!-- \xe9 -->", None, id="stray-no-tag"),
+        pytest.param(lambda text: text.encode() + b"<!-- \xe9 -->", "utf-8", id="stray"),
+        pytest.param(lambda text: text.encode("cp1252"), "windows-1252", id="tag-1252"),
+        pytest.param(lambda text: text.encode("mac-roman"), "macintosh", id="tag-macintosh"),
+    ],
+)
+def test_a_page_is_accepted_in_every_form(save, declared, grade_page):
     script = '// one line\nconst café = "é"; if (café.normalize() === "\\u00e9") animate()'
-    tag = "" if form == "windows-1252" else '<meta charset="utf-8">'
-    assert grade_page(FORMS[form](canvas_page(script, tag))).status == "accepted"
+    tag = f'<meta charset="{declared}">' if declared else ""
+    assert grade_page(save(canvas_page(script, tag))).status == "accepted"

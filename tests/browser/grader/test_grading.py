@@ -146,7 +146,7 @@ def test_text_stays_text_in_the_terminal(tmp_path):
     assert r"[/red] \x1b[2J" in done.stdout
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_however_it_was_saved(encoding, grade_page):
     page = canvas_page('const café = "é"; if (café === "\\u00e9") animate()').replace("\n", "\r\n")
     assert grade_page(page.encode(encoding)).status == "accepted"

@@ -128,7 +128,7 @@ def test_an_action_may_end_exactly_with_its_phase():
         f"~~~JSON\r\n{TEXT}~~~".encode("utf-16"),
         f"```json {json.dumps(EXAMPLE)}```".encode(),
         TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
-        TEXT.encode("utf-16-be"),
+        f"\ufeff{TEXT}".encode("utf-16-be"),
     ],
     ids=lambda data: repr(data[:8]),
 )

@@ -189,7 +189,7 @@ def test_a_bad_reply_is_refused(options, cause, ranked, tmp_path):
     assert not (tmp_path / "default-store").exists()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_statement_reads_the_same_however_it_was_saved(encoding, ranked, tmp_path):
     (file := tmp_path / "said.txt").write_bytes("Déjà\r\nvu\r\n".encode(encoding))
     _, sealed = run_json("reply", ranked.path, "--entry", "alder", "--author", "A", "--file", file)
