@@ -43,9 +43,9 @@ def examine(kind: isolation.Kind, rasteriser: Rasteriser, store: Path) -> Iterat
 
 
 def can_grade(diagnoses: list[Diagnosis]) -> bool:
-    """Whether these are enough to grade with."""
-    sandboxes = [one.ok for one in diagnoses if one.is_sandbox]
-    return any(sandboxes) and all(one.ok for one in diagnoses if not one.is_sandbox)
+    """Whether at least one sandbox works, and so does every other part."""
+    sandboxes = [part.ok for part in diagnoses if part.is_sandbox]
+    return any(sandboxes) and all(part.ok for part in diagnoses if not part.is_sandbox)
 
 
 def _try(kind: isolation.Kind, rasteriser: Rasteriser) -> str:

@@ -20,7 +20,7 @@ _BITS = 128
 
 
 class SeedSet(Strict):
-    """Task seeds, as decimal strings. The salt keeps the commitment from vouching for a guess."""
+    """Task seeds, as decimal strings. The salt stops anyone testing guesses against the hash."""
 
     pack: str | None = None
     salt: str = Field(pattern=r"^[0-9a-f]{64}$")
@@ -39,7 +39,7 @@ class SeedSet(Strict):
         return digest(self.data)
 
     def seed_for(self, instance: str, source: str) -> str:
-        """The seed that a file's name stands for: its number, counted from 1, or itself."""
+        """The seed that a file is named after, directly or by its place in the set, from 1."""
         if re.fullmatch(r"[0-9]{1,4}", instance) and 1 <= int(instance) <= len(self.seeds):
             return self.seeds[int(instance) - 1]
         if instance not in self.seeds:
@@ -55,13 +55,13 @@ def commit_seeds(file: Path, count: int, pack: str | None) -> SeedSet:
     if not 1 <= count <= MAX_SEEDS:
         raise UsageError(f"the count must be from 1 to {MAX_SEEDS}, not {count}")
     seeds = [str(secrets.randbits(_BITS)) for _ in range(count)]
-    made = SeedSet(pack=pack, salt=secrets.token_hex(32), seeds=seeds)
-    write_private(file, made.data)
-    return made
+    seed_set = SeedSet(pack=pack, salt=secrets.token_hex(32), seeds=seeds)
+    write_private(file, seed_set.data)
+    return seed_set
 
 
 def parse_seeds(data: bytes, source: str = "the seed set") -> SeedSet:
-    """The set in these bytes, however they were saved. Raises UsageError."""
+    """The set in these bytes. Raises UsageError."""
     try:
         return conform(SeedSet, json_document.parse(data))
     except Invalid as error:

@@ -26,7 +26,7 @@ class Dimension(Model):
 
 
 class EyeItem(Model):
-    """Something that only an eye can name. `measured_by` is the ladder's nearest item."""
+    """Something that no check can measure. `measured_by` is the ladder's nearest item."""
 
     id: Name
     biome: Name
@@ -49,10 +49,10 @@ class JudgesRubric(Model):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if any(len(one.wordings) != self.wordings for one in self.dimensions):
+        if any(len(dimension.wordings) != self.wordings for dimension in self.dimensions):
             raise ValueError("every dimension needs the same number of wordings")
-        for ids in ([one.id for one in self.dimensions], [one.id for one in self.items]):
-            if len({one.lower() for one in ids}) < len(ids):
+        for group in (self.dimensions, self.items):
+            if len({member.id.lower() for member in group}) < len(group):
                 raise ValueError("two dimensions or two items have one id")
         for dimension in self.dimensions:
             if dimension.id.lower() in ("total", "comment", "code", "task", "rater", "files"):

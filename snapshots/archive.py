@@ -1,4 +1,4 @@
-"""Reading a tar file that may be anything.
+"""Reads an untrusted tar file.
 
 Nothing is unpacked, so no name or link in it can lead anywhere. It may be neither compressed nor
 sparse, so what it holds is never larger than the file itself.
@@ -26,7 +26,7 @@ _COMPRESSED = {
 
 
 class _Headers(io.BufferedReader):
-    """`tarfile` reads an extended header whole, however long it claims to be."""
+    """Refuses long reads, since `tarfile` would read an extended header of any claimed length."""
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size is None or not 0 <= size <= _MAX_HEADER_BYTES:
@@ -83,15 +83,13 @@ def _members(file: Path) -> Iterator[tarfile.TarInfo]:
                 # Such a header changes the size that `tarfile` gives, even with no map of holes.
                 resized = any(key.startswith("GNU.sparse.") for key in member.pax_headers)
                 if member.issparse() or resized or member.size < 0 or archive.pax_headers:
-                    raise ValueError(
-                        f"{member.name} is sparse, or has a header that we do not read"
-                    )
+                    raise ValueError(f"{member.name} is sparse, or has an unsupported header")
                 if archive.offset > length:  # else the seek may fail, as if the disk were at fault
                     raise ValueError(f"unexpected end of data in {member.name}")
                 yield member
             else:
                 raise ValueError(f"it holds more than {MAX_MEMBERS} members")
-            # `tarfile` takes a damaged header for the end, and what is cut off would seem withheld.
+            # `tarfile` stops silently at a damaged header, and the lost parts would look withheld.
             raw.seek(archive.offset)
             end = raw.read(_MAX_END_BYTES)
             if len(end) < 2 * tarfile.BLOCKSIZE or end.strip(b"\0") or raw.read(1):

@@ -18,7 +18,7 @@ from worldseal.snapshots.snapshot import Snapshot
 
 def write_archive(snapshot: Snapshot, file: Path) -> None:
     """Write a plain tar of the folder `<id>`. Its bytes depend on the sealed files alone."""
-    with _beside(file) as partial:
+    with _temporary_path(file) as partial:
         with partial.open("xb") as stream:
             with tarfile.TarFile(fileobj=stream, mode="w") as archive:
                 for path in snapshot.paths:
@@ -37,7 +37,7 @@ def write_archive(snapshot: Snapshot, file: Path) -> None:
         if os.path.lexists(file) and not (file.is_file() and filecmp.cmp(partial, file, False)):
             raise Refused(f"{file} exists and holds something else; name a new file")
         partial.replace(file)
-    signatures.carry(snapshot, file)
+    signatures.copy_signatures(snapshot, file)
 
 
 def write_parts(snapshot: Snapshot, parts: Collection[str], folder: Path) -> None:
@@ -46,18 +46,18 @@ def write_parts(snapshot: Snapshot, parts: Collection[str], folder: Path) -> Non
         raise Refused(f"{folder} exists and is not an empty folder; name a new one")
     folder = folder.resolve()
     prefixes = tuple(f"{part}/" for part in parts)
-    with _beside(folder) as partial:
+    with _temporary_path(folder) as partial:
         for path in snapshot.paths:
             if "/" not in path or path.startswith(prefixes):
                 (partial / path).parent.mkdir(parents=True, exist_ok=True)
                 (partial / path).write_bytes(snapshot.read(path))
         partial.replace(folder)
-    signatures.carry(snapshot, folder)
+    signatures.copy_signatures(snapshot, folder)
 
 
 @contextlib.contextmanager
-def _beside(target: Path) -> Iterator[Path]:
-    """A hidden name to build under, so that `target` is never there in part."""
+def _temporary_path(target: Path) -> Iterator[Path]:
+    """A hidden path next to `target` to build in, so that `target` never exists half written."""
     refuse_sealed(target)
     partial = target.parent / f".worldseal-partial-{secrets.token_hex(8)}"
     try:

@@ -2,11 +2,11 @@
 
 
 class SnapshotError(Exception):
-    """A snapshot cannot be opened as what it claims to be."""
+    """A snapshot is damaged, malformed or of the wrong kind."""
 
 
 class NotFound(SnapshotError):
-    """No snapshot, or more than one, answers to that name."""
+    """The name matches no snapshot, or more than one."""
 
 
 class Refused(SnapshotError):

@@ -33,18 +33,18 @@ class Signature:
 
 
 def sign(snapshot: Snapshot, key: Path) -> Path:
-    """Sign with a private key, or with a public one whose other half is in the SSH agent."""
+    """Sign with a private key, or with a public one whose private key is in the SSH agent."""
     with tempfile.TemporaryDirectory() as scratch:
         message = Path(scratch, manifest.NAME)
         message.write_bytes(snapshot.read(manifest.NAME))
         done = _keygen("sign", "-n", NAMESPACE, "-f", key.absolute(), message)
         if done.returncode != 0:
-            raise Refused(f"ssh-keygen cannot sign with {key}: {_words(done)}")
-        return _keep(message.with_suffix(".sig").read_bytes(), snapshot.path)
+            raise Refused(f"ssh-keygen cannot sign with {key}: {_stderr(done)}")
+        return _store(message.with_suffix(".sig").read_bytes(), snapshot.path)
 
 
 def check(snapshot: Snapshot, signers: str) -> list[Signature]:
-    """Judge each signature beside a snapshot by the text of an allowed-signers file."""
+    """Check each signature next to a snapshot against the text of an allowed-signers file."""
     lines = [line.strip() for line in signers.splitlines()]
     keys = {n: line for n, line in enumerate(lines, 1) if line and not line.startswith("#")}
     wrong = [n for n, line in keys.items() if _KEY.match(line) or not _KEY.search(line)]
@@ -57,45 +57,45 @@ def check(snapshot: Snapshot, signers: str) -> list[Signature]:
         allowed = Path(scratch, "signers")
         allowed.write_text("\n".join([*lines, ""]), encoding="utf-8")
         root = snapshot.read(manifest.NAME)
-        return [_check_one(file, allowed, root) for file in beside(snapshot)]
+        return [_check_one(file, allowed, root) for file in _signature_files(snapshot)]
 
 
-def beside(snapshot: Snapshot) -> list[Path]:
+def _signature_files(snapshot: Snapshot) -> list[Path]:
     """The signature files next to a snapshot, under its own name or under its id."""
     given = Path(os.path.abspath(snapshot.path))  # noqa: PTH100 - a link keeps its own name
     places = dict.fromkeys([given, given.resolve(), given.resolve().with_name(snapshot.id)])
-    files = (file for place in places for file in _names(place))
+    files = (file for place in places for file in _candidate_paths(place))
     return [file for file in files if os.path.isfile(file)]  # noqa: PTH113 - any name's length
 
 
-def carry(snapshot: Snapshot, copy: Path) -> None:
-    """Put a snapshot's signatures next to a copy of it, for which they hold too."""
-    for file in beside(snapshot):
-        # A link could be made to lead to a private file, which would then go out with the copy.
+def copy_signatures(snapshot: Snapshot, copy: Path) -> None:
+    """Put a snapshot's signatures next to a copy of it, for which they are valid too."""
+    for file in _signature_files(snapshot):
+        # A `.sig` could be a link to a private file, which must not be copied out.
         if (data := _read(file)).startswith(b"-----BEGIN SSH SIGNATURE-----"):
-            _keep(data, copy)
+            _store(data, copy)
 
 
 def _check_one(file: Path, allowed: Path, root: bytes) -> Signature:
     armoured = allowed.with_name("signature")
     armoured.write_bytes(_read(file).replace(b"\r\n", b"\n"))
-    sound = _keygen("check-novalidate", "-n", NAMESPACE, "-s", armoured, message=root)
-    if sound.returncode != 0:
-        return Signature(file, None, f"it is no signature of this snapshot ({_words(sound)})")
-    key = sound.stdout.decode(errors="replace").partition(" with ")[2].strip()
+    intact = _keygen("check-novalidate", "-n", NAMESPACE, "-s", armoured, message=root)
+    if intact.returncode != 0:
+        return Signature(file, None, f"it is no signature of this snapshot ({_stderr(intact)})")
+    key = intact.stdout.decode(errors="replace").partition(" with ")[2].strip()
     found = _keygen("find-principals", "-f", allowed, "-s", armoured)
-    why = _words(found)
+    why = _stderr(found)
     for signer in found.stdout.decode(errors="replace").splitlines():
         options = ("-n", NAMESPACE, "-f", allowed, "-I", signer, "-s", armoured)
         done = _keygen("verify", *options, message=root)
         if done.returncode == 0:
             return Signature(file, signer, key)
-        why = _words(done)
+        why = _stderr(done)
     why = why.replace(f"{allowed}:", "line ")
     return Signature(file, None, f"the signers file does not allow its {key} ({why})")
 
 
-def _names(place: Path) -> list[Path]:
+def _candidate_paths(place: Path) -> list[Path]:
     numbers = itertools.chain([""], (f".{n}" for n in range(2, _MAX_SIGNATURES + 1)))
     return [Path(f"{place}{number}.sig") for number in numbers]
 
@@ -105,9 +105,9 @@ def _read(file: Path) -> bytes:
         return stream.read(_MAX_SIGNATURE_BYTES)
 
 
-def _keep(signature: bytes, snapshot: Path) -> Path:
+def _store(signature: bytes, snapshot: Path) -> Path:
     """Store a signature under the first free name: none is ever replaced."""
-    for file in _names(snapshot.resolve()):
+    for file in _candidate_paths(snapshot.resolve()):
         with writing(file):
             if file.is_file() and _read(file) == signature:
                 return file
@@ -128,6 +128,6 @@ def _keygen(
     return subprocess.run(command, input=message, capture_output=True, check=False)
 
 
-def _words(done: subprocess.CompletedProcess[bytes]) -> str:
+def _stderr(done: subprocess.CompletedProcess[bytes]) -> str:
     lines = (line.strip(" \t@.") for line in done.stderr.decode(errors="replace").splitlines())
     return "; ".join(filter(None, lines))

@@ -17,13 +17,13 @@ def default_store() -> Path:
 
 
 def locate(name: str | Path, store: Path) -> Path:
-    """The folder or archive that `name` is, or the snapshot in the store whose id it begins."""
+    """The folder or archive at the path `name`, or the stored snapshot whose id starts with it."""
     if os.path.isdir(name) or os.path.isfile(name):  # noqa: PTH112, PTH113 - any name's length
         return Path(name)
     prefix = str(name).lower()
     if not re.fullmatch(r"[0-9a-f]{1,64}", prefix):
-        what = "is no folder or plain file" if os.path.lexists(name) else "does not exist"
-        raise NotFound(f"{name} {what}; give a snapshot's folder or archive, or its id's start")
+        what = "is not a folder or file" if os.path.lexists(name) else "does not exist"
+        raise NotFound(f"{name} {what}; give a snapshot's folder or archive, or an id prefix")
     found = sorted(path for path in store.glob(f"{prefix}*") if manifest.HASH.fullmatch(path.name))
     if not found:
         raise NotFound(f"no snapshot in {store} has an id that begins with {prefix}")

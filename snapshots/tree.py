@@ -1,4 +1,4 @@
-"""The files of a snapshot that has not been verified yet, wherever they lie."""
+"""The files of a snapshot that is not verified yet, in a folder or in an archive."""
 
 import os
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ Kind = Literal["changed", "missing", "extra", "swapped", "malformed", "wrong-id"
 
 MAX_DEPTH = 8
 _BLOCK = 256 << 10
-# A file that could leave the other threads idle is itself hashed by all of them.
+# A large file is hashed by several threads, so that the others do not sit idle.
 _LONG_FILE, _LONG_BLOCK = 64 << 20, 4 << 20
 
 
@@ -30,7 +30,7 @@ class Tree:
     """What a folder or an archive holds. `others` are links, devices and the like: never opened.
 
     `name` is that of the snapshot's own folder. In an archive, `spans` has the offset and size of
-    each file, which is read where it lies.
+    each file, which is read without unpacking.
     """
 
     path: Path

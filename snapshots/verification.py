@@ -1,4 +1,4 @@
-"""Hash verification of a folder or archive that may be anything. Nothing in it is run."""
+"""Verifies the hashes of an untrusted folder or archive. Nothing in it is run."""
 
 import json
 import os
@@ -31,7 +31,7 @@ class Verification:
 
     @property
     def ok(self) -> bool:
-        """Whether all that is there is as it was sealed."""
+        """Whether every file that is present is unchanged since sealing."""
         return not self.problems
 
 
@@ -75,13 +75,15 @@ class _Walk:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._lists: dict[str, str] = {}  # each list's hash, taken from the bytes that were parsed
-        self._unlisted: list[str] = []  # folders whose list is lost: their files are not "extra"
+        self._unlisted: list[
+            str
+        ] = []  # folders whose list is unusable: their files are not "extra"
         self.hashes: dict[str, str] = {}
         self.withheld: list[str] = []
         self.problems = list(tree.problems)
 
     def read_list(self, prefix: str, expected: str | None) -> str | None:
-        """Take in one list and those below it, and return its hash."""
+        """Read one list and those below it, and return its hash."""
         tree = self._tree
         path = prefix + manifest.NAME
         part = prefix.rstrip("/")
@@ -93,13 +95,15 @@ class _Walk:
             if _WITHHOLDABLE.fullmatch(part) and not there:
                 self.withheld.append(part)
             else:
-                self._lose(prefix, Problem("missing", path, "it is listed and is not there"))
+                self._record_bad_list(
+                    prefix, Problem("missing", path, "it is listed and is not there")
+                )
             return None
         try:
             data = tree.read(path, manifest.MAX_BYTES)
             listed = manifest.parse(data)
         except (ValueError, OSError) as error:
-            self._lose(prefix, Problem("malformed", path, str(error)))
+            self._record_bad_list(prefix, Problem("malformed", path, str(error)))
             return None
         digest = self._lists[path] = manifest.digest(data)
         self.hashes[path] = expected or digest
@@ -114,10 +118,10 @@ class _Walk:
         return digest
 
     def compare(self) -> None:
-        """Set what is there against what the lists say."""
+        """Compare the files on disk with the lists."""
         paths = list(self.hashes)
         threads = min(_MAX_THREADS, os.cpu_count() or 1)
-        # Dealt out like cards, so that a run of large files does not fall to one thread.
+        # Round-robin batches, so that adjacent large files do not all go to one thread.
         count = max(threads * _BATCHES_A_THREAD, len(paths) // _FILES_A_BATCH)
         batches = [paths[n::count] for n in range(count)]
         with ThreadPoolExecutor(threads) as pool:
@@ -157,7 +161,7 @@ class _Walk:
                 wrong[path] = actual
         return missing, wrong
 
-    def _lose(self, prefix: str, problem: Problem) -> None:
+    def _record_bad_list(self, prefix: str, problem: Problem) -> None:
         self._unlisted.append(prefix)
         self.problems.append(problem)
 

@@ -41,7 +41,7 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
-            # click suggests the nearest of `commands`.
+            # click suggests the most similar name in `commands`.
             self.commands = {name: click.Command(name) for name in _COMMANDS}
             return None
         module, _, name = _COMMANDS[cmd_name].partition(":")
@@ -84,11 +84,11 @@ def cli() -> None:
 
 
 def main() -> None:
-    """Run the command line. SIGTERM stops a run as tidily as Ctrl-C does."""
+    """Run the command line. SIGTERM cleans up and stops, as Ctrl-C does."""
     # SIGINT too: a shell starts a background job with it ignored, and `kill -INT` should work.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
-    # A terminal that cannot show a name gets it spelled out.
+    # Characters that the terminal cannot show are printed as escapes.
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":
         sys.stdout.reconfigure(errors="backslashreplace")
     cli(prog_name="worldseal")

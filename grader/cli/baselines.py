@@ -27,7 +27,7 @@ _jobs = click.option("--jobs", type=click.IntRange(min=1), help="Trials to run s
 
 @click.command()
 @click.argument("snapshots", metavar="SNAPSHOT...", nargs=-1, required=True)
-@click.option("--allow", type=_FILE, metavar="FILE", help="The changes that are meant, one a line.")
+@click.option("--allow", type=_FILE, metavar="FILE", help="The intended changes, one a line.")
 @_pack
 @click.option("--replay", is_flag=True, help="Run the submissions again instead of using evidence.")
 @click.option("--junit", type=_FILE, metavar="FILE", help="Write JUnit XML here.")
@@ -95,8 +95,9 @@ def regrade(
 def _print(result: gating.Gate) -> None:
     for baseline in result.baselines:
         write("baseline ", styled(baseline.path, "bold"))
-        for one in baseline.versions:
-            write(f"  {one.what}: {one.old}, unchanged" if one.old == one.new else f"  {one}")
+        for version in baseline.versions:
+            unchanged = f"{version.what}: {version.old}, unchanged"
+            write("  ", unchanged if version.old == version.new else version)
         write(f"  trials: {gate_reports.tally(baseline)}")
         for trial in (trial for trial in baseline.trials if trial.reason):
             colour = "yellow" if trial.passed else "red"
@@ -115,9 +116,9 @@ def _print(result: gating.Gate) -> None:
             write(f"  note: {note}", style="yellow")
     trials = [trial for baseline in result.baselines for trial in baseline.trials]
     if any(not change.allowed for trial in trials for change in trial.changes):
-        write("If a change is meant, copy its line into the file that --allow names.")
+        write("If a change is intended, copy its line into the file that --allow names.")
     if any(trial.outcome == "needs-replay" for trial in trials):
-        write("Add --replay to judge the trials that their evidence cannot decide.")
+        write("Some trials cannot be decided from their sealed evidence. Add --replay to run them.")
     if result.unused:
         write(f"allowed, but naming no change: {', '.join(result.unused)}", style="yellow")
     write("gate failed" if result.exit_code else "gate passed", style="bold")

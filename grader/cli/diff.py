@@ -46,10 +46,9 @@ def diff(a: str, b: str, store: Path | None, as_json: bool) -> None:
             write(f"    {difference}")
         if trial.files:
             more = len(trial.files) - _FILES_SHOWN
-            names = ", ".join(trial.files[:_FILES_SHOWN]) + (
-                f" and {more} more" if more > 0 else ""
-            )
-            write(f"    {'' if trial.differences else 'the same verdict; '}other bytes in {names}")
+            names = ", ".join(trial.files[:_FILES_SHOWN]) + f" and {more} more" * (more > 0)
+            same = "" if trial.differences else "the same verdict; "
+            write(f"    {same}files that differ: {names}")
     for side, labels in (("A", found.only_in_a), ("B", found.only_in_b)):
         for label in labels:
             write(f"  only in {side}: {label}")

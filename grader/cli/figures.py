@@ -8,7 +8,7 @@ _MAX_MISSING = 5
 
 
 def show_statistics(statistics: Statistics) -> None:
-    """Print each table, or one line where it would only repeat the rows: one trial an entry."""
+    """Print each table. If every entry has one trial, a note stands in for the table."""
     for table in statistics.tables:
         write()
         plain = all(e.trials + e.not_counted == 1 and not e.lane for e in table.entries)

@@ -1,4 +1,4 @@
-"""An audit for people to read: what each depth found, what that proves and what it does not."""
+"""Prints an audit: what each level of verification found, and what that does and doesn't prove."""
 
 from collections import Counter
 from typing import TYPE_CHECKING, Any
@@ -47,7 +47,7 @@ _MISMATCHES_SHOWN = 60
 
 
 def show(found: Audit, expected: bool) -> None:
-    """Print every depth, and then the answer."""
+    """Print the result of each level, and then whether the snapshot is verified."""
     _hashes(found.hashes, expected or found.signatures is not None)
     if found.signatures is not None:
         _signatures(found.signatures)
@@ -66,7 +66,7 @@ def show(found: Audit, expected: bool) -> None:
         echo(f"{paint(answer, 'green', bold=True)} {found.hashes.id}")
 
 
-def _head(depth: str, word: str, holds: bool | None, text: str) -> None:
+def _heading(depth: str, word: str, holds: bool | None, text: str) -> None:
     colour = "yellow" if holds is None else "green" if holds else "red"
     echo(paint(depth.ljust(len(_INDENT)), bold=True) + paint(word, colour) + paint(f": {text}"))
     if holds:
@@ -78,41 +78,42 @@ def _line(text: object, colour: str | None = None, **style: Any) -> None:
     echo(_INDENT + paint(text, colour, **style))
 
 
-def _hashes(hashes: Verification, anchored: bool) -> None:
+def _hashes(hashes: Verification, id_is_checked: bool) -> None:
     if not hashes.ok:
-        _head("hashes", "failed", False, "nothing deeper was checked")
+        _heading("hashes", "failed", False, "nothing deeper was checked")
         for problem in hashes.problems:
             echo(_INDENT + paint(problem.kind, "red") + paint(f" {problem.path}: {problem.detail}"))
         return
-    _head("hashes", "match", True, f"{len(hashes.hashes)} files are as they were sealed")
+    _heading("hashes", "match", True, f"{len(hashes.hashes)} files are as they were sealed")
     if hashes.withheld:
         _line(f"withheld, and so not verified: {', '.join(hashes.withheld)}", "yellow")
-    if not anchored:
+    if not id_is_checked:
         _line("Anyone can seal a snapshot: compare the id with one that you trust (--expect).")
 
 
 def _signatures(signatures: "list[Signature]") -> None:
-    if good := [f"{one.signer} ({one.detail})" for one in signatures if one.signer]:
-        _head("signatures", "good", True, f"signed by {', '.join(good)}")
+    if good := [f"{sig.signer} ({sig.detail})" for sig in signatures if sig.signer]:
+        _heading("signatures", "good", True, f"signed by {', '.join(good)}")
     elif signatures:
-        _head("signatures", "bad", False, "no allowed signer has signed this snapshot")
+        _heading("signatures", "bad", False, "no allowed signer has signed this snapshot")
     else:
-        _head("signatures", "none", False, "no file of its name with `.sig` added lies beside it")
-    for one in signatures:
-        if not one.signer:
-            _line(f"{one.file}: {one.detail}")
+        _heading("signatures", "none", False, "there is no `.sig` file next to the snapshot")
+    for signature in signatures:
+        if not signature.signer:
+            _line(f"{signature.file}: {signature.detail}")
 
 
 def _seeds(seeds: Commitment) -> None:
     if seeds.result == "unrevealed":
-        _head("seeds", "unrevealed", None, f"check {seeds.commitment} with --seeds once they are")
+        advice = f"once the seeds are published, check {seeds.commitment} with --seeds"
+        _heading("seeds", "unrevealed", None, advice)
     elif seeds.result == "kept":
         used = f"{seeds.used} of the {seeds.seeds} seeds have a trial here"
-        _head("seeds", "kept", True, f"the commitment is {seeds.commitment}, and {used}")
+        _heading("seeds", "kept", True, f"the commitment is {seeds.commitment}, and {used}")
         if seeds.others:
             _line(f"trials of tasks that the set does not draw: {seeds.others}", "yellow")
     else:
-        _head("seeds", "broken", False, "the commitment does not hold")
+        _heading("seeds", "broken", False, "the commitment does not hold")
     for problem in seeds.problems:
         _line(problem)
 
@@ -121,19 +122,21 @@ def _recheck(recheck: "Recheck") -> None:
     if recheck.result == "confirmed":
         text = f"verdicts recomputed: {recheck.trials}; the result table: {recheck.board}"
         text += ", with its statistics" * recheck.statistics
-        _head("recheck", "confirmed", True, text)
+        _heading("recheck", "confirmed", True, text)
     elif recheck.result == "nothing-to-recheck":
-        _head("recheck", recheck.result, False, "no trial with a verdict is disclosed")
+        _heading("recheck", recheck.result, False, "no trial with a verdict is disclosed")
     elif recheck.result == "different":
-        _head("recheck", "different", False, "the verifier that sealed it cannot have written this")
+        _heading(
+            "recheck", "different", False, "the verifier that sealed it cannot have written this"
+        )
     else:
-        text = f"it was sealed with {recheck.install}; install that to judge these differences"
-        _head("recheck", "not-comparable", None, text)
+        text = f"it was sealed with {recheck.install}; install that version and recheck"
+        _heading("recheck", "not-comparable", None, text)
     shown = recheck.mismatches[:_MISMATCHES_SHOWN]
-    for place in dict.fromkeys((one.trial, one.path) for one in shown):
+    for place in dict.fromkeys((item.trial, item.path) for item in shown):
         _line(" in ".join(filter(None, place)) or "the snapshot")
-        for one in (one for one in shown if (one.trial, one.path) == place):
-            _line(f"  {one.what}: sealed {one.sealed}, recomputed {one.recomputed}")
+        for item in (item for item in shown if (item.trial, item.path) == place):
+            _line(f"  {item.what}: sealed {item.sealed}, recomputed {item.recomputed}")
     if more := len(recheck.mismatches) - len(shown):
         _line(f"and {more} more, which --json lists")
     for label in recheck.undecided:
@@ -146,28 +149,30 @@ def _recheck(recheck: "Recheck") -> None:
 
 def _opinions(recheck: "Recheck") -> None:
     if recheck.result == "not-comparable":
-        _head("opinions", recheck.result, None, f"install {recheck.install}, which sealed them")
+        _heading("opinions", recheck.result, None, f"install {recheck.install}, which sealed them")
     else:
         holds = not recheck.mismatches
-        _head("opinions", recheck.result, holds, "the ratings, means and diagnostics, recomputed")
-    for one in recheck.mismatches[:_MISMATCHES_SHOWN]:
-        _line(one.what)
+        _heading(
+            "opinions", recheck.result, holds, "the ratings, means and diagnostics, recomputed"
+        )
+    for mismatch in recheck.mismatches[:_MISMATCHES_SHOWN]:
+        _line(mismatch.what)
 
 
 def _replay(replay: "Replay") -> None:
     if replay.result is None:
-        _head("replay", "nothing to replay", False, "no trial with a verdict is disclosed")
+        _heading("replay", "nothing to replay", False, "no trial with a verdict is disclosed")
         return
     counts = Counter(trial.result for trial in replay.trials)
     text = ", ".join(f"{count} {result}" for result, count in counts.items())
     holds = None if replay.result == "blocked" else replay.result != "different"
-    _head("replay", replay.result, holds, f"trials: {text}")
+    _heading("replay", replay.result, holds, f"trials: {text}")
     if replay.not_run:
         _line(f"trials that were not run, and so not verified by it: {replay.not_run}", "yellow")
     if replay.sandbox == "none":
         _line("Replayed with no sandbox (--sandbox none).", "yellow", bold=True)
-    for one in dict.fromkeys(one for trial in replay.trials for one in trial.environment):
-        _line(f"environment: {one}")
+    for change in dict.fromkeys(change for trial in replay.trials for change in trial.environment):
+        _line(f"environment: {change}")
     if any(trial.frames for trial in replay.trials):
         _line(f"tolerance: {replay.tolerance}")
     for trial in replay.trials:

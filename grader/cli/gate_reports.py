@@ -21,7 +21,7 @@ def tally(baseline: Baseline) -> str:
 
 
 def junit(gate: Gate) -> bytes:
-    """One suite a baseline: a case for each trial, and one for the baseline as a whole."""
+    """A suite for each baseline, with a case for each trial and one for the baseline itself."""
     root = Element("testsuites", name="worldseal gate")
     for baseline in gate.baselines:
         suite = SubElement(root, "testsuite", name=_xml(baseline.path))
@@ -41,9 +41,8 @@ def junit(gate: Gate) -> bytes:
                 _add(case, "system-out" if trial.passed else "failure", lines)
     for element in (root, *root):
         counted = {"tests": "testcase", "failures": "failure", "errors": "error"}
-        for attribute, tag in (
-            counted | ({} if element is root else {"skipped": "skipped"})
-        ).items():
+        counted |= {} if element is root else {"skipped": "skipped"}
+        for attribute, tag in counted.items():
             element.set(attribute, str(len(list(element.iter(tag)))))
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
@@ -51,7 +50,7 @@ def junit(gate: Gate) -> bytes:
 
 
 def markdown(gate: Gate) -> bytes:
-    """Lists, not a table: results of two versions never share one."""
+    """A summary in lists, since a table would invite comparing results of different versions."""
     lines = [f"## Worldseal gate: {'failed' if gate.exit_code else 'passed'}"]
     for baseline in gate.baselines:
         lines += ["", f"### {_code(baseline.path)}", "", f"Trials: {tally(baseline)}.", ""]
@@ -86,7 +85,7 @@ def _xml(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    """A code span, in which nothing but a long enough run of backticks means anything."""
+    """A Markdown code span, fenced with more backticks than any run of them in the text."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     gap = " " if len(fence) > 1 or not text else ""
     return f"{fence}{gap}{plain(text)}{gap}{fence}"

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from worldseal.grader import judges
-from worldseal.grader.cli import store_options
+from worldseal.grader.cli import common_options
 from worldseal.grader.cli.opinions import show_opinions
 from worldseal.grader.cli.terminal import say, write, write_json
 
@@ -34,9 +34,9 @@ _PATH = click.Path(path_type=Path)
     help="A filled sheet to compare the judges with. May be repeated.",
 )
 @click.option("--pack", metavar="NAME", help="Only this one of the snapshot's packs.")
-@click.option("--fresh", is_flag=True, help="Ask again what the journal has replies to.")
-@store_options.store
-@store_options.as_json
+@click.option("--fresh", is_flag=True, help="Ask again, even where a reply is already saved.")
+@common_options.store
+@common_options.as_json
 def judge(
     snapshot: str | None,
     panel: Path | None,
@@ -68,7 +68,7 @@ def judge(
         else:
             write(f"Give each rater {written} and the folder of {page}, which shows what to rate.")
         return
-    sealed = _sit(snapshot, panel, fresh, where) if panel else []
+    sealed = _ask_panel(snapshot, panel, fresh, where) if panel else []
     if filled:
         latest = sealed.pop()["path"] if len(sealed) == 1 else snapshot
         sealed.insert(0, judges.import_sheets(latest, filled, **where))
@@ -77,14 +77,16 @@ def judge(
     else:
         for opinions in sealed:
             show_opinions(opinions)
-    if panel and any(one["judgments"]["unreached"] for one in sealed):
-        say("some judges were out of reach; the same command asks only for what is missing")
+    if panel and any(opinions["judgments"]["unreached"] for opinions in sealed):
+        say("some judges could not be reached; run this again to ask only for what is missing")
         sys.exit(3)
 
 
-def _sit(snapshot: str, panel: Path, fresh: bool, where: dict[str, Any]) -> list[dict[str, Any]]:
+def _ask_panel(
+    snapshot: str, panel: Path, fresh: bool, where: dict[str, Any]
+) -> list[dict[str, Any]]:
     try:
         return judges.judge(snapshot, panel, fresh=fresh, progress=say, **where)
     except KeyboardInterrupt:
-        say("stopped; the replies so far are kept, and the same command without --fresh goes on")
+        say("stopped; the replies so far are kept, and the same command without --fresh resumes")
         sys.exit(1)

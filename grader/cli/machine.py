@@ -30,11 +30,11 @@ def doctor(
     diagnoses = list(examine(sandbox, rasteriser, store or default_store()))
     ready = can_grade(diagnoses)
     if as_json:
-        write_json({"ready": ready, "parts": [asdict(one) for one in diagnoses]})
+        write_json({"ready": ready, "parts": [asdict(diagnosis) for diagnosis in diagnoses]})
     else:
-        for one in diagnoses:
-            mark = styled("ok     ", "green") if one.ok else styled("missing", "yellow")
-            write(mark, f" {one.part}: {one.detail}")
+        for diagnosis in diagnoses:
+            mark = styled("ok     ", "green") if diagnosis.ok else styled("missing", "yellow")
+            write(mark, f" {diagnosis.part}: {diagnosis.detail}")
         write("Ready to grade." if ready else "Not ready to grade.", style="bold")
     sys.exit(0 if ready else 3)
 

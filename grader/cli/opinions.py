@@ -14,7 +14,7 @@ _FINDINGS = ("both", "settled", "source", "frames", "neither", "missing")
 
 
 def show_opinions(opinions: Json) -> None:
-    """What `read_opinions` gave."""
+    """Print the opinions that `read_opinions` returns."""
     write("Judges' opinions. They describe, and change no status, score or rank.", style="bold")
     try:
         if opinions["diagnostics"]:
@@ -29,8 +29,8 @@ def show_opinions(opinions: Json) -> None:
         _witnesses(opinions["witnesses"])
         _people(opinions["people"])
         write()
-        for one in opinions["skipped"]:
-            write(f"not judged: {one['submission']} on {one['task']}: {one['why']}")
+        for row in opinions["skipped"]:
+            write(f"not judged: {row['submission']} on {row['task']}: {row['why']}")
     except (LookupError, TypeError, ValueError) as error:
         raise SnapshotError(
             f"{opinions['path']} verifies but its opinions are malformed"
@@ -45,12 +45,12 @@ def show_opinions(opinions: Json) -> None:
 
 
 def _means(opinions: Json) -> None:
-    dimensions = [one["id"] for one in opinions["dimensions"]]
+    dimensions = [dimension["id"] for dimension in opinions["dimensions"]]
     rows = [
         (
             row["submission"],
             "missing" if row["mean"] is None else _figure(row["mean"]),
-            *(_figure(row["dimensions"][one]) for one in dimensions),
+            *(_figure(row["dimensions"][name]) for name in dimensions),
             row["ratings"],
             row["missing"],
         )
@@ -63,18 +63,20 @@ def _means(opinions: Json) -> None:
 def _judges(opinions: Json) -> None:
     found = opinions["diagnostics"]
 
-    def of(judge: Json, table: str, **keys: str) -> Json:
+    def row_of(judge: Json, table: str, **keys: str) -> Json:
         keys |= {"judge": judge["name"]}
         return next((r for r in found[table] if all(r[k] == v for k, v in keys.items())), {})
 
     rows = [
         (
             judge["name"],
-            _effect(of(judge, "leniency")),
-            *(_effect(of(judge, "self_preference", of=kin)) for kin in ("model", "family")),
-            _effect(of(judge, "length")),
+            _effect(row_of(judge, "leniency")),
+            *(_effect(row_of(judge, "self_preference", of=kind)) for kind in ("model", "family")),
+            _effect(row_of(judge, "length")),
             *(
-                _figure(of(judge, "agreement", between=between, dimension="total")["alpha"], ".2f")
+                _figure(
+                    row_of(judge, "agreement", between=between, dimension="total")["alpha"], ".2f"
+                )
                 for between in ("repeats", "paraphrases")
             ),
             f"{judge['missing']} of {judge['asked']}",
@@ -104,10 +106,8 @@ def _cases(found: Json) -> None:
         for row in found["disagreements"][:_MAX_CASES]
     ]
     _table("Where the judges disagree most", ["submission", "task", "totals"], rows)
-    keys, clashes = (
-        ("check", "submission", "task", "checks_say", "judges_say"),
-        found["against_checks"],
-    )
+    keys = ("check", "submission", "task", "checks_say", "judges_say")
+    clashes = found["against_checks"]
     _table(
         f"Where judges and checks disagree ({min(len(clashes), _MAX_CASES)} of {len(clashes)})",
         [key.replace("_", " ") for key in keys],
@@ -115,13 +115,15 @@ def _cases(found: Json) -> None:
     )
 
 
-def _witnesses(testimonies: Sequence[Json]) -> None:
+def _witnesses(reviews: Sequence[Json]) -> None:
     rows = []
-    for one in testimonies:
-        counts = Counter(item["finding"] for item in one["items"])
-        void = sum(quote["result"] != "code" for item in one["items"] for quote in item["quotes"])
-        rows.append((one["submission"], *(counts[finding] for finding in _FINDINGS), void))
-    title = "Items that only an eye can name, by the witnesses who found them"
+    for review in reviews:
+        counts = Counter(item["finding"] for item in review["items"])
+        void = sum(
+            quote["result"] != "code" for item in review["items"] for quote in item["quotes"]
+        )
+        rows.append((review["submission"], *(counts[finding] for finding in _FINDINGS), void))
+    title = "Items that no check can measure, by the witnesses who found them"
     _table(title, ["submission", *_FINDINGS, "void quotes"], rows)
 
 

@@ -4,8 +4,8 @@ from typing import get_args
 
 import click
 
-from worldseal.grader.cli.store_options import as_json as as_json
-from worldseal.grader.cli.store_options import store as store
+from worldseal.grader.cli.common_options import as_json as as_json
+from worldseal.grader.cli.common_options import store as store
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from worldseal.grader.cli import store_options
+from worldseal.grader.cli import common_options
 from worldseal.grader.cli.terminal import say, styled, write, write_json
 from worldseal.grader.report.replies import MAX_WORDS, Reply, read_statement, seal_reply
 
@@ -19,8 +19,8 @@ _PATH = click.Path(path_type=Path)
 @click.option("-o", "--output", required=True, type=_PATH, metavar="DIR", help="The folder.")
 @click.option("--open", "show", is_flag=True, help="Show the report in your browser.")
 @click.option("--reveal-seeds", is_flag=True, help="Print held-out seeds and their prompts.")
-@store_options.store
-@store_options.as_json
+@common_options.store
+@common_options.as_json
 def report(snapshots: tuple[str, ...], show: bool, as_json: bool, **settings: Any) -> None:
     """Verify snapshots, and write a static site of their results.
 
@@ -39,8 +39,8 @@ def report(snapshots: tuple[str, ...], show: bool, as_json: bool, **settings: An
     else:
         for snapshot in made.snapshots:
             write(f"verified {snapshot}")
-        for one in made.replies:
-            write(f"reply    {one}")
+        for reply_id in made.replies:
+            write(f"reply    {reply_id}")
         write("report   ", styled(made.index, "bold"))
     if show and not webbrowser.open(made.index.as_uri()):
         say(f"No browser was found to show it in; open {made.index.as_uri()}")
@@ -54,12 +54,12 @@ def report(snapshots: tuple[str, ...], show: bool, as_json: bool, **settings: An
 @click.option("--file", type=_PATH, metavar="FILE", help="A text file that holds the statement.")
 @click.option("--note", help="A note of the operator's, which is marked as such.")
 @click.option("--decline", is_flag=True, help="Decline this statement, or the entry's latest.")
-@store_options.store
-@store_options.as_json
+@common_options.store
+@common_options.as_json
 def reply(snapshot: str, file: Path | None, as_json: bool, **settings: Any) -> None:
     """Attach a statement to an entry of SNAPSHOT, for its reports to show.
 
-    The reply is sealed on its own, and SNAPSHOT does not change. A later one takes its place.
+    The reply is sealed on its own, and SNAPSHOT does not change. A later reply replaces it.
     """
     if file is not None:
         if settings["statement"] is not None:

@@ -8,7 +8,7 @@ import click
 from worldseal import grader
 from worldseal.grader.audit import disclose as disclosure
 from worldseal.grader.audit.commitment import revealed_seeds, seeds_file
-from worldseal.grader.cli import store_options as options
+from worldseal.grader.cli import common_options as options
 from worldseal.grader.cli.terminal import write, write_json
 from worldseal.snapshots import Snapshot, signatures
 
@@ -41,7 +41,7 @@ def sign(snapshot: str, key: Path, store: Path | None, as_json: bool) -> None:
     "--only",
     multiple=True,
     metavar="NAME",
-    help="The party whose trials go out.  [default: none, for the public]",
+    help="The party whose trials are disclosed.  [default: none, for the public]",
 )
 @click.option(
     "-o",
@@ -60,7 +60,7 @@ def sign(snapshot: str, key: Path, store: Path | None, as_json: bool) -> None:
 @click.option(
     "--reveal-seeds",
     is_flag=True,
-    help="Let held-out seeds go out: in trials, and all of them in DIR.seeds.json.",
+    help="Disclose held-out seeds: in the trials, and the whole set in DIR.seeds.json.",
 )
 @options.store
 @options.as_json

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from worldseal.grader.audit.depths import Audit, audit
-from worldseal.grader.cli import findings, store_options
+from worldseal.grader.cli import common_options, findings
 from worldseal.grader.cli.plain_text import say, write_json
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -40,8 +40,8 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @click.option("--commitment", metavar="HASH", help="The seed commitment that was published.")
 @click.option("--seeds", type=_FILE, metavar="FILE", help="The revealed seed set.")
-@store_options.store
-@store_options.as_json
+@common_options.store
+@common_options.as_json
 def verify(snapshot: str, replay: bool, as_json: bool, **settings: Any) -> None:
     """Check SNAPSHOT: a folder, an archive or the start of an id.
 
@@ -68,7 +68,7 @@ def verify(snapshot: str, replay: bool, as_json: bool, **settings: Any) -> None:
 
 def _as_json(found: Audit) -> dict[str, Any]:
     hashes = found.hashes
-    signatures = [{**asdict(one), "file": str(one.file)} for one in found.signatures or ()]
+    signatures = [{**asdict(sig), "file": str(sig.file)} for sig in found.signatures or ()]
     depths = {
         "seeds": found.seeds,
         "recheck": found.recheck or found.opinions,

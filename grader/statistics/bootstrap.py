@@ -1,7 +1,7 @@
 """The hierarchical bootstrap: draw tasks, then trials of each drawn task.
 
-Every entry gets the same draws, which pairs them, and which keeps one entry's interval from
-depending on who else ran. The draws are PCG64's raw words, a stream that NumPy never changes.
+Every entry gets the same draws, so comparisons are paired and an entry's interval does not depend
+on who else ran. The draws come from PCG64's raw output, which NumPy promises never to change.
 """
 
 from functools import lru_cache
@@ -24,7 +24,7 @@ def replicates(sample: Sample) -> Floats:
 
 
 def percentiles(values: Floats) -> Interval | None:
-    """The percentile interval; None if no replicate differs, which would claim certainty."""
+    """The percentile interval, or None if it has no width, which would suggest certainty."""
     low, high = np.quantile(values, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
     return (float(low), float(high)) if high - low > 1e-9 else None
 

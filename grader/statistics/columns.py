@@ -25,7 +25,7 @@ def results(table: Table) -> Columns:
 
 
 def failures() -> Columns:
-    """How the plausible trials failed, and R, S and I."""
+    """The counts of false successes and violations, and the shares R, S and I."""
     return {
         "false successes": lambda e: wording.count(e.false_successes),
         "intent": lambda e: wording.count(e.intent_violations),

@@ -33,10 +33,10 @@ def wilson(rate: float, size: float) -> Interval:
 
 
 def rate_interval(sample: Sample) -> Interval:
-    """Wilson's interval for the `task_mean` of zeros and ones, at the size the sample is worth.
+    """Wilson's interval for the `task_mean` of zeros and ones, at the effective sample size.
 
     Trials of one task resemble each other, so the spread between tasks sets that size: at least
-    the number of tasks, at most that of trials. With one task, it is about that task alone.
+    the number of tasks, at most that of trials. With one task, it describes only that task.
     """
     rate, tasks = task_mean(sample), len(sample)
     most = tasks * tasks / math.fsum(1 / len(task) for task in sample)
@@ -51,6 +51,6 @@ def rate_interval(sample: Sample) -> Interval:
 @cache
 def student(quantile: float, freedom: int) -> float:
     """A quantile of Student's t."""
-    from scipy.special import stdtrit  # slow to import, and a single task has no use for it
+    from scipy.special import stdtrit  # slow to import, and not needed for a single task
 
     return float(stdtrit(freedom, quantile))

@@ -37,8 +37,8 @@ def figures(tasks: ByTask, scope: Scope) -> dict[str, Any]:
         "pass_at_k": _pass_at_each_k(accepted, fewest) if scope.retries_allowed else None,
         "score": _score(tasks, trials),
         "tiers": _tiers(tasks, scope),
-        "cost_usd": _spent([one and one.cost_usd for one in written], successes),
-        "latency_s": _spent([one and one.latency_s for one in written], successes),
+        "cost_usd": _spent([reply and reply.cost_usd for reply in written], successes),
+        "latency_s": _spent([reply and reply.latency_s for reply in written], successes),
         "false_successes": sum(trial.is_false_success for trial in trials),
         "intent_violations": sum(trial.violation == "intent" for trial in trials),
         "integrity_violations": sum(trial.violation == "integrity" for trial in trials),
@@ -127,14 +127,14 @@ def _tiers(tasks: ByTask, scope: Scope) -> list[dict[str, Any]]:
     names = {tier for tier in scope.tasks.values() if tier}
     tiers = []
     for name in [*(tier for tier in _TIERS if tier in names), *sorted(names - set(_TIERS))]:
-        own = {task: trials for task, trials in tasks.items() if scope.tasks[task] == name}
-        accepted = outcomes(own)
+        in_tier = {task: trials for task, trials in tasks.items() if scope.tasks[task] == name}
+        accepted = outcomes(in_tier)
         tiers.append(
             {
                 "tier": name,
-                "tasks": len(own),
+                "tasks": len(in_tier),
                 "trials": sum(map(len, accepted)),
-                "validity": _mean(own, _valid),
+                "validity": _mean(in_tier, _valid),
                 "acceptance": task_mean(accepted),
                 "interval": rate_interval(accepted),
             }
@@ -143,7 +143,7 @@ def _tiers(tasks: ByTask, scope: Scope) -> list[dict[str, Any]]:
 
 
 def _spent(amounts: Sequence[Any], accepted: int) -> dict[str, float | None] | None:
-    """One unknown amount makes the whole unknown."""
+    """The total and its averages, or None if any amount is unknown."""
     if None in amounts:
         return None
     total = math.fsum(amounts)

@@ -14,13 +14,13 @@ CALIBRATION = (
 
 
 class _Sealed(BaseModel):
-    """A later release may add keys, which this one passes on."""
+    """Unknown keys are kept, since a later release may add some."""
 
     model_config = ConfigDict(frozen=True, extra="allow", allow_inf_nan=False)
 
 
 class Scope(_Sealed):
-    """What one table is over. `tasks` has the tier of each task that was asked for."""
+    """What one table covers. `tasks` has the tier of each task that was asked for."""
 
     pack: str
     tasks: dict[str, str | None] = Field(min_length=1)
@@ -60,7 +60,7 @@ class Tier(_Sealed):
 
 
 class Spent(_Sealed):
-    """What the counted trials took to write, the rejected ones included."""
+    """The cost or time of generating the counted trials, including the rejected ones."""
 
     total: float
     per_trial: float
@@ -102,7 +102,7 @@ class Entry(_Sealed):
 
 
 class Pair(_Sealed):
-    """The acceptance of `a` less that of `b`. Only a ranked table says if they are `separated`."""
+    """The acceptance of `a` minus that of `b`. `separated` is set only in a ranked table."""
 
     a: str
     b: str

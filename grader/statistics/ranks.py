@@ -1,4 +1,4 @@
-"""Which entries the data put in order, for all pairs at once, and the ranks that leaves open."""
+"""Tests which entries are significantly ahead of which, and gives each a range of ranks."""
 
 from collections.abc import Sequence
 from statistics import NormalDist
@@ -13,9 +13,9 @@ from worldseal.grader.statistics.estimators import CONFIDENCE, Sample, student
 def beats(samples: Sequence[Sample]) -> NDArray[np.bool_]:
     """At [a, b], whether entry a is accepted more often than b. The samples share their tasks.
 
-    A difference must stand out from two errors: that of the paired bootstrap, and that of dealing
-    each task's outcomes to the two entries at random. The second matters where outcomes do not
-    vary, as with one trial each, and the bootstrap sees no error at all.
+    A difference must pass two tests: a paired bootstrap, and a permutation test that shuffles each
+    task's outcomes between the two entries. The second matters where outcomes do not vary, as
+    with one trial each, and the bootstrap's error is zero.
     """
     count, tasks = len(samples), len(samples[0])
     wins = np.zeros((count, count), dtype=np.bool_)
@@ -23,7 +23,7 @@ def beats(samples: Sequence[Sample]) -> NDArray[np.bool_]:
         return wins
     quantile = 1 - (1 - CONFIDENCE) / (count * (count - 1))  # Bonferroni, on two sides
     normal = NormalDist().inv_cdf(quantile)
-    # For many pairs, t at one less than the tasks orders almost nothing. This is set by simulation.
+    # With many pairs, tasks - 1 degrees of freedom separate almost none. Simulation set the factor.
     freedom = (tasks - 1) * min(2, count - 1)
     sizes = np.array([[len(task) for task in sample] for sample in samples], dtype=np.float64)
     hits = np.array([[sum(task) for task in sample] for sample in samples], dtype=np.float64)
@@ -32,8 +32,8 @@ def beats(samples: Sequence[Sample]) -> NDArray[np.bool_]:
     for a in range(count):
         lead, both = rates[a] - rates, sizes[a] + sizes
         pooled = (hits[a] + hits) / both
-        dealt = pooled * (1 - pooled) * (1 / sizes[a] + 1 / sizes) * both / (both - 1)
-        ahead = lead > normal * np.sqrt(dealt.sum(axis=1)) / tasks + 1e-9
+        variance = pooled * (1 - pooled) * (1 / sizes[a] + 1 / sizes) * both / (both - 1)
+        ahead = lead > normal * np.sqrt(variance.sum(axis=1)) / tasks + 1e-9
         if drawn is not None:
             error = (drawn[a] - drawn[ahead]).std(axis=1) * np.sqrt(tasks / (tasks - 1))
             ahead[ahead] = lead[ahead] > student(quantile, freedom) * error

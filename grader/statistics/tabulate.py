@@ -36,14 +36,14 @@ def _table(rows: Sequence[Row], scope: Scope) -> dict[str, Any]:
     if scope.status == "completed" and any(row.status == "cancelled" for row in rows):
         scope = scope.model_copy(update={"status": "cancelled"})
     # On held-out seeds, leaving out a seed that others ran would be a way to choose one's tasks.
-    posed = {(row.task, row.task_seed) for row in rows if scope.held_out}
+    instances = {(row.task, row.task_seed) for row in rows if scope.held_out}
 
     entries, complete, samples = [], [], []
-    for own in parties.values():
-        tasks = _counted(own, scope)
-        skipped = {task for task, _ in posed - {(row.task, row.task_seed) for row in own}}
+    for party_rows in parties.values():
+        tasks = _counted(party_rows, scope)
+        skipped = {task for task, _ in instances - {(r.task, r.task_seed) for r in party_rows}}
         missing = [task for task, trials in tasks.items() if not trials or task in skipped]
-        entries.append(entry := _describe(own, tasks, missing))
+        entries.append(entry := _describe(party_rows, tasks, missing))
         if not missing:
             entry |= figures(tasks, scope)
             complete.append(entry)
@@ -125,7 +125,7 @@ def _pairs(names: Sequence[str], samples: Sequence[Sample], wins: Any) -> list[d
 
 
 def _rounded(value: Any) -> Any:
-    """Nine decimals: enough for a fraction of a cent, and short of where machines differ."""
+    """Rounds to nine decimals, which keeps fractions of a cent and hides machines' differences."""
     if isinstance(value, float):
         return round(value, 9) + 0.0
     if isinstance(value, dict):

@@ -33,7 +33,7 @@ def count(value: int | None) -> str:
 
 
 def rank(entry: Entry) -> str:
-    """Its best and worst rank."""
+    """The entry's best and worst rank."""
     return NONE.join(map(str, dict.fromkeys(entry.rank_range))) if entry.rank_range else NONE
 
 
@@ -48,7 +48,7 @@ def points(score: MeanScore | None, share: float | None = None) -> str:
 
 
 def dollars(amount: float) -> str:
-    """Cents, or two significant digits of less than ten of them."""
+    """An amount to the cent, or to two significant digits if it is under ten cents."""
     if amount == 0 or amount >= 0.1:
         return f"${amount:,.2f}"
     return f"${amount:.{1 - int(f'{amount:e}'.partition('e')[2])}f}"
@@ -60,13 +60,13 @@ def seconds(amount: float) -> str:
 
 
 def cost(entry: Entry) -> str:
-    """Its cost per accepted result."""
+    """The entry's cost per accepted result."""
     each = _per_accepted(entry, entry.cost_usd)
     return each if isinstance(each, str) else dollars(each)
 
 
 def latency(entry: Entry) -> str:
-    """Its latency per accepted result."""
+    """The entry's latency per accepted result."""
     each = _per_accepted(entry, entry.latency_s)
     return each if isinstance(each, str) else seconds(each)
 
@@ -78,7 +78,7 @@ def _per_accepted(entry: Entry, spent: Spent | None) -> float | str:
 
 
 def labels(entry: Entry) -> list[str]:
-    """All that a reader should know beside its figures."""
+    """The caveats to show beside an entry's figures."""
     said = list(entry.labels)
     if "single observation" in said:
         said = [label for label in said if label != "fewer than three trials"]

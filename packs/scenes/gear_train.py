@@ -12,7 +12,7 @@ _RADIUS_PER_TOOTH = 0.05
 
 
 def generate(draw: Draw) -> Drawn:
-    """The number of gears, their teeth, and the driver's speed and sense are drawn."""
+    """The number of gears, their teeth, and the driver's speed and direction are drawn."""
     tints = kit.colours(draw)
     teeth = draw.shuffled(range(12, 30, 2))[: draw.pick((3, 4))]
     turns = draw.pick((-1, 1)) * draw.pick((1, 1.5, 2))
@@ -25,7 +25,7 @@ def generate(draw: Draw) -> Drawn:
     def build(
         speeds: Sequence[float], bend: float = 0, slack: float = 0, axles: bool = False
     ) -> Json:
-        """The train zigzags by `bend` radians. On axles, it is those that are turned."""
+        """The train zigzags by `bend` radians. With axles, the axles turn the gears."""
         objects, spins = [plate], []
         x, y, _ = first
         for number, name in enumerate(names):

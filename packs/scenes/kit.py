@@ -1,4 +1,4 @@
-"""What the generators share: short ways to write a spec, and to make a task of checks."""
+"""Helpers that the generators share, for writing a spec and building a task from checks."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -103,14 +103,16 @@ def spec(
     lights: Sequence[Json] = _DAYLIGHT,
 ) -> Json:
     """A whole spec, with a material for each object that has a surface."""
-    dressed = [one for one in objects if "material" in one]
+    visible = [obj for obj in objects if "material" in obj]
     return {
         "scenespec": 1,
         "background": "#10141c",
         "camera": {"position": eye, "target": target},
         "lights": lights,
-        "materials": [{"id": o["id"], "emissive_intensity": 0, **o["material"]} for o in dressed],
-        "objects": [{**one, "material": one["id"]} if one in dressed else one for one in objects],
+        "materials": [
+            {"id": obj["id"], "emissive_intensity": 0, **obj["material"]} for obj in visible
+        ],
+        "objects": [{**obj, "material": obj["id"]} if obj in visible else obj for obj in objects],
         "timeline": [
             {"id": f"phase-{number}", "duration": duration, "actions": actions}
             for number, (duration, actions) in enumerate(phases, 1)
@@ -131,8 +133,8 @@ def task(
 ) -> Drawn:
     """A task whose prompt is its story and then the statement of every check.
 
-    A check that cannot state itself comes with its sentence. A miss is a name, the id of the
-    check that must reject it, and a spec.
+    A check with no `statement` method is given as a pair with its sentence. A near miss is a name,
+    the id of the check that must reject it, and a spec.
     """
     bodies = tuple(name for part in parts if not part.is_light for name in part.ids)
     every: dict[str, MotionCheck | tuple[Check, str]] = {
@@ -144,8 +146,8 @@ def task(
         "no-stand-in": NoStandIn(ids=bodies),
     }
     uses, lines = [], []
-    for name, one in every.items():
-        check, sentence = one if isinstance(one, tuple) else (one, one.statement())
+    for name, given in every.items():
+        check, sentence = given if isinstance(given, tuple) else (given, given.statement())
         if name == "rests":
             uses.append(CheckUse.of(name, check, "intent"))
         else:
@@ -154,13 +156,13 @@ def task(
     return Drawn(
         values={"story": story, "requirements": "\n".join(lines)},
         checks=tuple(uses),
-        solution=_written(solution),
-        alternative=_written(alternative),
-        misses=tuple(Miss(name, fails, _written(one)) for name, fails, one in misses),
+        solution=_to_json(solution),
+        alternative=_to_json(alternative),
+        misses=tuple(Miss(name, fails, _to_json(miss)) for name, fails, miss in misses),
     )
 
 
-def _written(document: Json) -> str:
+def _to_json(document: Json) -> str:
     """JSON with a line for each light, material, object and phase, and no stray digits."""
     tidy = json.loads(json.dumps(document), parse_float=lambda digits: round(float(digits), 6) + 0)
     lines = []

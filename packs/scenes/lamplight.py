@@ -39,8 +39,8 @@ def generate(draw: Draw) -> Drawn:
         return kit.spec([floor, *balls], phases, (0, 3.2, 6), (0, 0.3, 0), lights)
 
     usual: list[tuple[float, list[Json]]] = [(2, []), (2, dusk), (2, [])]
-    eased = [one | {"offset": 2, "easing": "easeInOutSine"} for one in dusk]
-    snapped = [one | {"span": 0.01} for one in dusk]
+    eased = [action | {"offset": 2, "easing": "easeInOutSine"} for action in dusk]
+    snapped = [action | {"span": 0.01} for action in dusk]
     finish = (
         *(State(ids=(name,), of="position", equals=places[name]) for name in names),
         State(ids=("metal",), of="metalness", equals=0.9),

@@ -9,7 +9,7 @@ from worldseal.packs.scenes.kit import Json, act, body, sphere
 
 
 def generate(draw: Draw) -> Drawn:
-    """The radii, the numbers of turns and their senses are drawn."""
+    """The radii, the numbers of turns and their directions are drawn."""
     tints = kit.colours(draw)
     far, near = draw.between(3, 4, 0.25), draw.between(0.9, 1.3, 0.1)
     years, months = draw.pick((-1, 1)), draw.pick((-1, 1)) * draw.pick((3, 4, 5))
@@ -28,7 +28,7 @@ def generate(draw: Draw) -> Drawn:
         return kit.spec(objects, kit.halves(year, month), eye)
 
     def on_arms(moon_turns: float) -> Json:
-        """The moon's arm rides on the planet's, so their turns add up."""
+        """The moon's pivot is a child of the planet's, so their rotations add up."""
         objects = [
             sun,
             kit.pivot("long-arm"),
@@ -40,7 +40,7 @@ def generate(draw: Draw) -> Drawn:
         month = act("rotate", "short-arm", 3, by=(0, 180 * moon_turns, 0))
         return kit.spec(objects, kit.halves(year, month), eye)
 
-    # One more turn in every step of a twentieth of a second looks the same to an even sampling.
+    # An extra turn every 0.05 s would go unseen if the samples were evenly spaced.
     aliased = orbiting(months + math.copysign(20 * kit.DURATION_S, months))
     shine = (
         State(ids=("sun",), of="position", equals=(0, 0, 0)),

@@ -11,7 +11,7 @@ _PLANE_Z = 0.4
 
 
 def generate(draw: Draw) -> Drawn:
-    """The throw, the rod's length, and the crank's speed and sense are drawn."""
+    """The throw, the rod's length, and the crank's speed and direction are drawn."""
     tints = kit.colours(draw)
     throw, reach = draw.between(0.9, 1.2, 0.05), draw.between(3, 3.6, 0.1)
     turns = draw.pick((-1, 1)) * draw.pick((2, 4))
@@ -32,7 +32,7 @@ def generate(draw: Draw) -> Drawn:
         return kit.spec(objects, kit.halves(spin, *actions), (0, 1.5, 7.5))
 
     def aimed(share: float = 1, length: float = reach, sag: float = 0) -> Json:
-        """The piston follows its computed path, with this share of the rod's slant in it."""
+        """The piston follows its computed path, corrected by this share of the rod's tilt."""
         angles = (math.pi * turns * step / 96 for step in range(97))
         xs = (
             throw * math.cos(a) + math.sqrt(reach**2 - share * (throw * math.sin(a)) ** 2)

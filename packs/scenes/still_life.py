@@ -20,7 +20,7 @@ def generate(draw: Draw) -> Drawn:
     def build(*, lift: float = 0, sign: int = way, nested: bool = False, **changes: Json) -> Json:
         ball_y, cone_x = side + radius + lift, sign * (side / 2 + cone_gap + 0.5)
         vane_y = side + 2 * radius + vane_gap + 0.1
-        # Nested, the rest hangs on the crate, and the can is a unit cylinder that is scaled.
+        # In the nested form the others are children of the crate, and the can is a scaled cylinder.
         drop, held = (side / 2, {"parent": "crate"}) if nested else (0, {})
         can = {"type": "cylinder", "radius": 1, "height": 1}
         can_at = (cone_x, 0.4 - drop, depth * (0.5 + can_gap + 0.4))

@@ -24,7 +24,7 @@ def generate(draw: Draw) -> Drawn:
             [floor, row, *more], kit.halves(back, swell | changes), (0, 3, 8.5), (0, 1, 0)
         )
 
-    # Seen from the side, a point on a wheel is a sine: a second orbit takes back the part along z.
+    # Seen from the side, a point on a wheel traces a sine. A second orbit cancels its z motion.
     wheels = [floor]
     turning = []
     for index, name in enumerate(beads.ids):

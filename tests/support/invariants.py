@@ -177,7 +177,7 @@ def every_bare_import_is_rewritten(statements):
 def plain_json_is_read(value, indent):
     text = json.dumps(value, indent=indent)
     for document in (text, f"```json\n{text}\n```\n"):
-        assert reply.parse(document.encode()) == value
+        assert json_document.parse(document.encode()) == value
 
 
 def a_well_formed_judgment_is_read(prose, points, words, seen):

@@ -1,4 +1,4 @@
-"""`--store` and `--json`. They do not import the sandbox, so that `verify` starts at once."""
+"""`--json` and `--store`. Unlike options.py this imports no sandbox, so `verify` starts fast."""
 
 from pathlib import Path
 
