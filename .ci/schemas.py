@@ -7,14 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from worldseal.grader.judges.panel import Panel
-from worldseal.grader.judges.records import (
-    Contender,
-    JudgeInfo,
-    Judgment,
-    PersonRating,
-    Skipped,
-    WitnessReport,
-)
+from worldseal.grader.judges.records import Judgment, Opinions, OpinionsEntry, Participants
 from worldseal.grader.lanes import Reply
 from worldseal.grader.records.model import (
     Board,
@@ -28,47 +21,8 @@ from worldseal.grader.records.model import (
 from worldseal.grader.report.replies import SealedReply
 from worldseal.grader.seeds import SeedSet
 from worldseal.grader.verdict import Verdict
-from worldseal.sandbox.evidence import Evidence, Model
+from worldseal.sandbox.evidence import Evidence
 from worldseal.snapshots import schemas
-
-
-class JudgedContender(Contender):
-    """One party on one task, with the means of its ratings."""
-
-    mean: float | None
-    dimensions: dict[str, float | None]
-    means_by_judge: dict[str, float | None] = Field(alias="by_judge")
-
-
-class OpinionsEntry(Model):
-    """What the judges said of one party."""
-
-    name: str
-    contenders: list[JudgedContender]
-    witnesses: list[WitnessReport]
-
-
-class Opinions(Model):
-    """The judges' means and diagnostics, whose tables docs/judges.md explains."""
-
-    sealed_at: str
-    dimensions: list[dict[str, str]]
-    max: int
-    judgments: dict[str, int]
-    judges: list[dict[str, Any]]
-    standings: list[dict[str, Any]]
-    skipped: list[Skipped]
-    diagnostics: dict[str, Any]
-    people: dict[str, Any] | None
-    warnings: list[str]
-
-
-class OpinionsContent(Model):
-    """Who judged, what could not be judged, and the ratings of people."""
-
-    judges: list[JudgeInfo]
-    skipped: list[Skipped]
-    people: list[PersonRating]
 
 
 class RawReply(Reply):
@@ -93,7 +47,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "reply": RawReply,
     "reply-entry": SealedReply,
     "seeds": SeedSet,
-    "sitting": OpinionsContent,
+    "sitting": Participants,
     "trial": Subject,
     "verdict": Verdict,
 }

@@ -15,14 +15,12 @@ from worldseal.grader.judges.material import Material, SealedFrame
 from worldseal.grader.judges.panel import Author, DisplaySettings
 from worldseal.grader.judges.records import Contender, Skipped
 from worldseal.grader.judges.selection import select_trial
-from worldseal.grader.records import read_grading
+from worldseal.grader.records import TrialFiles, read_grading
 from worldseal.grader.results import Row, Trial
-from worldseal.grader.submissions import form_of
 from worldseal.grader.text import read_text
 from worldseal.packs import BUILT_IN, Pack, load_pack
 from worldseal.packs.judging import JudgesRubric, parse_rubric
 from worldseal.sandbox.encoding import decode
-from worldseal.sandbox.evidence import Frame
 from worldseal.snapshots import Snapshot, SnapshotError
 
 _GENERAL_PACKS = {"page": "basic", "scenespec": "scenes", "plan": "plans"}
@@ -106,12 +104,12 @@ def _input_for(
     blinder = cache(lambda brief: Blinder(names, families, brief))
     materials, skipped = [], []
     for row, trial in _selected([row for row in rows if row.pack in (None, identity["name"])]):
-        name = form_of(pack.manifest.kind).sealed_as
-        if name not in snapshot.names(trial.folder):
+        files = TrialFiles.sealed(snapshot, trial.folder)
+        if (name := files.submission_name) is None:
             why = trial.reason or "its trial holds no submission"
             skipped.append(Skipped(submission=row.submission, task=row.task, why=why))
             continue
-        path, brief = f"{trial.folder}/{name}", _brief(snapshot, pack, row, trial)
+        path, brief = f"{trial.folder}/{name}", _brief(files, pack, row)
         model, family = authors[row.submission]
         contender = Contender(
             **row.model_dump(include={"submission", "entry", "task"}),
@@ -123,9 +121,9 @@ def _input_for(
             checks={check.id: check.passed for check in trial.checks if check.required},
             measured=_measured(rubric, trial.score),
         )
-        subject = snapshot.json(f"{trial.folder}/trial.json")
+        subject = files.subject.as_json()
         renderer = {key: subject.get(key) for key in ("verifier", "environment")}
-        frames = tuple(_sealed_frames(snapshot, trial.folder))
+        frames = tuple(_sealed_frames(files, trial.folder))
         materials.append(
             Material(contender, brief, path, frames, renderer, snapshot, settings, blinder(brief))
         )
@@ -161,13 +159,11 @@ def _author_of(row: Row, settings: DisplaySettings) -> tuple[str, str]:
     return model, family_of(model, stated.family or (None if stated.model else lane.get("family")))
 
 
-def _brief(snapshot: Snapshot, pack: Pack, row: Row, trial: Trial) -> str:
+def _brief(files: TrialFiles, pack: Pack, row: Row) -> str:
     task = pack.task(row.task)
-    if "prompt.json" not in snapshot.names(trial.folder):
+    if (prompt := files.prompt) is None:
         return pack.pose(task.id, row.task_seed).prompt
-    return "\n\n".join(
-        message["content"] for message in snapshot.json(f"{trial.folder}/prompt.json")
-    )
+    return "\n\n".join(message.content for message in prompt)
 
 
 def _measured(rubric: JudgesRubric, score: Score | None) -> dict[str, bool | None]:
@@ -175,10 +171,9 @@ def _measured(rubric: JudgesRubric, score: Score | None) -> dict[str, bool | Non
     return {mark.id: mark.holds for mark in score.marks if mark.id in wanted} if score else {}
 
 
-def _sealed_frames(snapshot: Snapshot, folder: str) -> Iterator[SealedFrame]:
-    names = snapshot.names(folder)
-    evidence = snapshot.json(f"{folder}/evidence.json") if "evidence.json" in names else {}
-    for frame in map(Frame.model_validate, evidence.get("frames", ())):
+def _sealed_frames(files: TrialFiles, folder: str) -> Iterator[SealedFrame]:
+    names, evidence = files.picture_names, files.evidence
+    for frame in evidence.frames if evidence else ():
         # A page with no canvas is photographed all the same.
         if frame.scene in names and frame.canvases:
             yield SealedFrame(frame.name, frame.time_s, frame.tags, f"{folder}/{frame.scene}")

@@ -17,6 +17,7 @@ from worldseal.grader.judges.sealing import seal, unseal
 from worldseal.grader.judges.sheet import code_of, read_sheet, write_sheet
 from worldseal.snapshots import NotFound, Snapshot, default_store
 from worldseal.snapshots.destination import refuse_sealed
+from worldseal.snapshots.layout import HEADER
 
 
 def export_sheet(
@@ -103,7 +104,7 @@ def _pack_of(header: dict[str, Any]) -> str:
 
 def _latest_opinions(graded: str, pack: str | None, store: Path) -> Path:
     found = {}
-    for file in store.glob("*/header.json"):
+    for file in store.glob(f"*/{HEADER}"):
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
             header = json.loads(file.read_bytes())
             if (header["kind"], header["parent"]) == (KIND, graded):

@@ -186,6 +186,45 @@ class PersonRating(Model):
     scores: dict[str, float]
 
 
+class JudgedContender(Contender):
+    """One party on one task, with the means of its ratings."""
+
+    mean: float | None
+    dimensions: dict[str, float | None]
+    means_by_judge: dict[str, float | None] = Field(alias="by_judge")
+
+
+class OpinionsEntry(Model):
+    """What the judges said of one party."""
+
+    name: str
+    contenders: list[JudgedContender]
+    witnesses: list[WitnessReport]
+
+
+class Opinions(Model):
+    """The judges' means and diagnostics, whose tables docs/judges.md explains."""
+
+    sealed_at: str
+    dimensions: list[dict[str, str]]
+    max: int
+    judgments: dict[str, int]
+    judges: list[dict[str, Any]]
+    standings: list[dict[str, Any]]
+    skipped: list[Skipped]
+    diagnostics: dict[str, Any]
+    people: dict[str, Any] | None
+    warnings: list[str]
+
+
+class Participants(Model):
+    """Who judged, what could not be judged, and the ratings of people."""
+
+    judges: list[JudgeInfo]
+    skipped: list[Skipped]
+    people: list[PersonRating]
+
+
 class JudgingRecord(Model):
     """All that was asked and answered. `judgments` are by the name of their file."""
 

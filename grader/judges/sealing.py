@@ -11,9 +11,16 @@ from worldseal.grader.errors import UsageError
 from worldseal.grader.judges.board import board_of, means_of
 from worldseal.grader.judges.inputs import JudgingInput, RubricFile
 from worldseal.grader.judges.panel import Panel
-from worldseal.grader.judges.records import Contender, JudgingRecord
+from worldseal.grader.judges.records import (
+    Contender,
+    JudgingRecord,
+    Opinions,
+    OpinionsEntry,
+    Participants,
+)
 from worldseal.packs import PackError
-from worldseal.snapshots import Draft, Snapshot, SnapshotError, canonical, digest
+from worldseal.sandbox.base import Model
+from worldseal.snapshots import Draft, Snapshot, SnapshotError, canonical, digest, layout
 
 _JUDGMENT = "judgment-"
 
@@ -61,22 +68,25 @@ def seal(content: OpinionsContent, store: Path) -> dict[str, Any]:
     A judgment covers several parties, so it goes in the operator's part and not in an entry.
     """
     record = content.record
-    board = board_of(record) | {"sealed_at": datetime.now(UTC).isoformat(timespec="seconds")}
-    rest = record.model_dump(mode="json", include={"judges", "skipped", "people"})
+    board = Opinions(**board_of(record), sealed_at=datetime.now(UTC).isoformat(timespec="seconds"))
+    participants = Participants(
+        judges=[*record.judges], skipped=[*record.skipped], people=[*record.people]
+    )
     operator = {
         "panel.json": canonical(content.panel.model_dump(mode="json")),
         "rubric.toml": content.rubric_file.text.encode(),
-        "sitting.json": canonical(rest),
-        **{
-            file: canonical(judgment.model_dump(mode="json"))
-            for file, judgment in record.judgments.items()
-        },
+        "sitting.json": _as_bytes(participants),
+        **{file: _as_bytes(judgment) for file, judgment in record.judgments.items()},
     }
     with Draft(store) as draft:
         for number, entry in entries_of(record).items():
-            draft.add_entry(number, {"entry.json": canonical(entry)})
-        path = draft.seal(content.header, {Path(BOARD).name: canonical(board)}, operator)
+            draft.add_entry(number, {layout.ENTRY: _as_bytes(OpinionsEntry(**entry))})
+        path = draft.seal(content.header, {Path(BOARD).name: _as_bytes(board)}, operator)
     return read_opinions(Snapshot(path))
+
+
+def _as_bytes(model: Model) -> bytes:
+    return canonical(model.model_dump(mode="json", by_alias=True))
 
 
 def unseal(snapshot: Snapshot) -> OpinionsContent:
