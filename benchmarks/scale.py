@@ -14,40 +14,40 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from worldseal.grader import open_snapshot
+from worldseal.grader import Grader, open_snapshot
 from worldseal.grader.cli.terminal import write_results
 from worldseal.grader.records import GradingWriter, RowKey, Settings, TrialFiles
 from worldseal.grader.statistics.estimators import student
-from worldseal.grader.trial import Bench, run_trial
 from worldseal.packs import load_pack
 
 ENTRIES = 10
 
 
-def seal(store, count, pack, bench, outcomes):
+def seal(store, count, pack, results):
     with GradingWriter(store) as writer:
         for number in range(count):
             turn, entry = divmod(number, ENTRIES)
             is_good = (number * 7919 + turn * 31) % 11 <= entry
-            outcome = outcomes[turn % len(outcomes)][is_good]
-            subject = TrialFiles(outcome.files).subject.model_copy(update={"seed": str(turn)})
-            trial = TrialFiles({**outcome.files, "trial.json": subject.as_bytes()})
+            result = results[turn % len(results)][is_good]
+            subject = result.files.subject.model_copy(update={"seed": str(turn)})
+            trial = TrialFiles({**result.files.files, "trial.json": subject.as_bytes()})
             row = RowKey(entry, f"model-{entry}", f"{turn}.json", subject.task, subject.task_seed)
-            writer.add_trial(row, trial, outcome.attempts)
+            writer.add_trial(row, trial, result.attempts)
         settings = Settings(jobs=1, sandbox="none", rasteriser="llvmpipe")
-        return writer.seal([pack], settings, bench.describe(), None)
+        return writer.seal([pack], settings, {}, None)
 
 
 def measure(folder, count):
     """Wall seconds, CPU seconds, and the peak megabytes of this process."""
-    pack, bench = load_pack("plans"), Bench("none", "llvmpipe", print)
-    outcomes = [
-        [run_trial(bench, pack, one, t.encode(), "1") for t in (one.misses[0].text, one.solution)]
-        for one in (pack.pose(task.id) for task in pack.manifest.tasks)
-    ]
+    pack = load_pack("plans")
+    with Grader(pack) as grader:
+        results = [
+            grader.grade_all([instance.misses[0].text, instance.solution], instance.task.id)
+            for instance in (pack.pose(task.id) for task in pack.manifest.tasks)
+        ]
     student(0.5, 1)  # an import, which would flatter the ratio
     wall, cpu = time.monotonic(), time.process_time()
-    grading = open_snapshot(seal(folder / str(count), count, pack, bench, outcomes))
+    grading = open_snapshot(seal(folder / str(count), count, pack, results))
     with (folder / f"{count}.json").open("w") as output, contextlib.redirect_stdout(output):
         write_results(grading)
     wall, cpu = time.monotonic() - wall, time.process_time() - cpu

@@ -3,8 +3,6 @@
 Inspect imports this module through an entry point; nothing else does.
 """
 
-from functools import cache
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -28,19 +26,13 @@ from inspect_ai.scorer import (
 from inspect_ai.solver import Generate, Solver, TaskState, generate, solver
 
 from worldseal.grader import verifier as installed
+from worldseal.grader.engine.grader import Grader
 from worldseal.grader.errors import UsageError
-from worldseal.grader.pipeline import check_options, default_jobs
-from worldseal.grader.records import GradingWriter, RowKey, Settings, TrialFiles
-from worldseal.grader.runs.artifact import extract
 from worldseal.grader.seeds import parse_task_seed
-from worldseal.grader.trial import Bench, Outcome, runtimes_of
-from worldseal.grader.verdict import Verdict
-from worldseal.packs import Pack, TaskInstance, load_pack
+from worldseal.packs import TaskInstance, load_pack
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.errors import InfrastructureError
 from worldseal.sandbox.isolation import Kind
-
-_SEED = "1"
 
 
 @metric(scores="unreduced")
@@ -65,37 +57,38 @@ def verifier(
 
     A sample's metadata names its `task` and `task_seed`. With `store`, each trial is sealed there.
     """
-    check_options(1, jobs, sandbox, rasteriser)
-    loaded = load_pack(pack)
-    bench = Bench(sandbox, rasteriser, lambda _: None)
-
-    @cache
-    def limiter() -> anyio.CapacityLimiter:  # it must be made inside the event loop
-        return anyio.CapacityLimiter(jobs or default_jobs(loaded))
-
-    def grade(sample: dict[str, Any], model: str, reply: str) -> Score:
-        task_seed = sample.get("task_seed")
-        if "task" not in sample:
-            raise UsageError("give each sample the metadata `task`, with the id of a pack's task")
-        posed = loaded.pose(
-            sample["task"], None if task_seed is None else parse_task_seed(task_seed)
-        )
-        data = extract(reply, loaded.manifest.kind).encode(errors="replace")
-        outcome = bench.run(loaded, posed, data, _SEED)
-        verdict = outcome.verdict
-        if verdict.fault == "infrastructure":
-            raise InfrastructureError(f"{verdict.reason}: {outcome.attempts[-1].error}")
-        sealed = _seal(Path(store), model, loaded, posed, bench, outcome) if store else {}
-        facts = {"valid": verdict.is_valid, "false_success": verdict.is_false_success}
-        return Score(
-            value=CORRECT if verdict.status == "accepted" else INCORRECT,
-            explanation=_explanation(verdict),
-            metadata=verdict.model_dump(mode="json") | facts | sealed,
-        )
+    grader = Grader(
+        pack, jobs=jobs, sandbox=sandbox, rasteriser=rasteriser, store=store, fresh=True
+    )
 
     async def score(state: TaskState, target: Target) -> Score:
-        work = (state.metadata, str(state.model), state.output.completion)
-        return await anyio.to_thread.run_sync(grade, *work, limiter=limiter())
+        if "task" not in state.metadata:
+            raise UsageError("give each sample the metadata `task`, with the id of a pack's task")
+        task_id, task_seed = state.metadata["task"], state.metadata.get("task_seed")
+        future = grader.submit(
+            state.output.completion, task_id, task_seed=1 if task_seed is None else task_seed
+        )
+        try:  # Inspect may run on trio, so this is not `agrade`
+            result = await anyio.to_thread.run_sync(future.result, abandon_on_cancel=True)
+        finally:
+            future.cancel()
+        verdict = result.verdict
+        if verdict.fault == "infrastructure":
+            raise InfrastructureError(f"{verdict.reason}: {result.attempts[-1].error}")
+        facts: dict[str, object] = {
+            "valid": verdict.is_valid,
+            "false_success": verdict.is_false_success,
+            "reward": result.reward,
+        }
+        if store:
+            entries = {str(state.model): [result]}
+            grading = await anyio.to_thread.run_sync(grader.seal, entries, "inspect")
+            facts |= {"snapshot": grading.snapshot, "trial": result.id}
+        return Score(
+            value=CORRECT if verdict.status == "accepted" else INCORRECT,
+            explanation=result.feedback,
+            metadata=verdict.model_dump(mode="json") | facts,
+        )
 
     return score
 
@@ -163,31 +156,10 @@ def plans(split: str | None = None, **options: Any) -> Task:
     return pack(f"plans:{split}" if split else "plans", **options)
 
 
-def _sample(posed: TaskInstance) -> Sample:
+def _sample(instance: TaskInstance) -> Sample:
     roles = {"system": ChatMessageSystem, "user": ChatMessageUser}
     return Sample(
-        id=posed.task.id + (f"/{posed.seed}" if posed.seed else ""),
-        input=[roles[one["role"]](content=one["content"]) for one in posed.messages],
-        metadata={"task": posed.task.id, "task_seed": posed.seed, "tier": posed.task.tier},
+        id=instance.task.id + (f"/{instance.seed}" if instance.seed else ""),
+        input=[roles[one["role"]](content=one["content"]) for one in instance.messages],
+        metadata={"task": instance.task.id, "task_seed": instance.seed, "tier": instance.task.tier},
     )
-
-
-def _explanation(verdict: Verdict) -> str:
-    failed = (one for one in verdict.checks if one.required and one.passed is False)
-    lines = [f"{one.id}: expected {one.expected}; found {one.actual}" for one in failed]
-    return "\n".join(filter(None, [verdict.status, verdict.reason, *lines]))
-
-
-def _seal(
-    store: Path, name: str, loaded: Pack, posed: TaskInstance, bench: Bench, outcome: Outcome
-) -> dict[str, str]:
-    with GradingWriter(store) as writer:
-        row = RowKey(0, name, "inspect", posed.task.id, posed.seed)
-        trial = writer.add_trial(row, TrialFiles(outcome.files), outcome.attempts)
-        settings = Settings(
-            task_ids=[posed.task.id], jobs=1, sandbox=bench.kind, rasteriser=bench.rasteriser
-        )
-        folder = writer.seal(
-            [loaded], settings, bench.describe(), bench.environment, runtimes=runtimes_of([loaded])
-        )
-    return {"snapshot": folder.name, "trial": trial}

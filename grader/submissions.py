@@ -1,48 +1,22 @@
-"""Finding submissions, naming them, and telling one from a file that cannot be one."""
+"""Finding the files to grade, and giving each its name and task."""
 
+import itertools
 import os
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from worldseal.grader.errors import UsageError
+from worldseal.grader.kinds import Kind, kind_of
+from worldseal.grader.kinds.base import REPLY_SUFFIXES
+from worldseal.grader.kinds.page import JSON_HINT
 from worldseal.packs import Pack, Task
-from worldseal.sandbox import json_document
-from worldseal.sandbox.encoding import decode
-from worldseal.sandbox.files import not_text
 
-MAX_BYTES = 16 << 20
-_JSON_HINT = "; for JSON, give --pack scenes or --pack plans"
-_TAG = re.compile(
-    r"<(?:!doctype\s+html|html|head|body|script|canvas|div|style|svg|p|h1)[\s>/]", re.I
-)
+_MAX_NAMED = 5
 
 
-@dataclass(frozen=True)
-class Form:
-    """The files that a pack takes. A submission is sealed with the first of the suffixes."""
-
-    suffixes: tuple[str, ...]
-    max_bytes: int
-
-    @property
-    def sealed_as(self) -> str:
-        """The submission's name in its trial."""
-        return f"submission{self.suffixes[0]}"
-
-
-PAGE = Form((".html", ".htm"), MAX_BYTES)
-DOCUMENT = Form((".json",), json_document.MAX_BYTES)
-
-
-def form_of(kind: str) -> Form:
-    """The form of the submissions to a pack of this kind."""
-    return PAGE if kind == "page" else DOCUMENT
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Submission:
     """A file to grade. `below` is its path under the folder that was searched, less its suffix."""
 
@@ -56,26 +30,16 @@ class Submission:
         return _text(str(self.path))
 
 
-@dataclass(frozen=True)
-class Content:
-    """A file's bytes, if within the limit, and why they cannot be run, if they cannot."""
-
-    data: bytes | None
-    flaw: str | None = None
-
-
-def find(paths: Iterable[str | Path], form: Form = PAGE) -> tuple[list[Submission], list[str]]:
+def find(paths: Iterable[str | Path], kind: Kind) -> tuple[list[Submission], list[str]]:
     """The submissions at these paths, and a line for each path that gave none."""
     found: dict[Path, Submission] = {}
     problems: list[str] = []
     for given in map(Path, paths):
         if os.path.isdir(given):  # noqa: PTH112 - Path.is_dir raises for an overlong name
             before = len(problems)
-            files = [(file, file.relative_to(given)) for file in _search(given, form, problems)]
+            files = [(file, file.relative_to(given)) for file in _search(given, kind, problems)]
             if not files and len(problems) == before:
-                wanted = f"{form.suffixes[0]} file in this folder or below it"
-                hint = _JSON_HINT if form == PAGE and any(_search(given, DOCUMENT, [])) else ""
-                problems.append(f"{given}: no {wanted}{hint}")
+                problems.append(_holds_nothing(given, kind))
         else:
             files = [(given, Path(given.name))]
         for file, relative in files:
@@ -88,6 +52,27 @@ def find(paths: Iterable[str | Path], form: Form = PAGE) -> tuple[list[Submissio
     return list(found.values()), [_text(problem) for problem in problems]
 
 
+def passed_over(
+    paths: Iterable[str | Path], found: Sequence[Submission], kind: Kind
+) -> Iterator[tuple[str, bool]]:
+    """A line for each folder directly in a searched one that gave no submission.
+
+    With it comes whether that folder is a party's, as it is if others beside it gave one.
+    """
+    fruitful = {folder for file in found for folder in _absolute(file.path).parents}
+    for given in map(Path, paths):
+        if _absolute(given) in fruitful:
+            _, names, _ = next(_walk(given, []), (given, [], []))
+            barren = [given / name for name in names if _absolute(given / name) not in fruitful]
+            for folder in barren:
+                if not (folder.is_symlink() or _is_store(folder)):
+                    yield _holds_nothing(folder, kind), len(barren) < len(names)
+
+
+def _is_store(folder: Path) -> bool:
+    return any(folder.glob("B3SUMS")) or any(folder.glob("*/B3SUMS"))
+
+
 def assign(
     pack: Pack, task: str | None, found: Sequence[Submission]
 ) -> list[tuple[str, Task, Submission]]:
@@ -98,26 +83,28 @@ def assign(
     tasks = pack.manifest.tasks
     if task is not None or len(tasks) == 1:
         only = tasks[0] if task is None else pack.task(task)
-        ids = {one.id for one in tasks} if len(tasks) > 1 else set()
-        laid = [one for one in found if len(one.below) >= 3 and one.below[-2] in ids]
-        if not laid or len(laid) < len(found):
-            _refuse_namesakes((one.name, one) for one in found)
-            return [(one.name, only, one) for one in found]
-        found = [one for one in laid if one.below[-2] == only.id]
+        ids = {known.id for known in tasks} if len(tasks) > 1 else set()
+        laid_out = [file for file in found if len(file.below) >= 3 and file.below[-2] in ids]
+        if not laid_out or len(laid_out) < len(found):
+            _refuse_namesakes((file.name, file) for file in found)
+            return [(file.name, only, file) for file in found]
+        found = [file for file in laid_out if file.below[-2] == only.id]
         if not found:
             raise UsageError(f"no submission lies in a folder <name>/{only.id}")
     # The path that was given may itself lie inside the layout.
-    places = [one.below if len(one.below) >= 3 else _parts(_absolute(one.path)) for one in found]
-    for one, place in zip(found, places, strict=True):
-        if len(one.below) < 3 and (len(place) < 4 or place[-2] not in {t.id for t in tasks}):
-            suffix = form_of(pack.manifest.kind).suffixes[0]
+    places = [
+        file.below if len(file.below) >= 3 else _parts(_absolute(file.path)) for file in found
+    ]
+    for file, place in zip(found, places, strict=True):
+        if len(file.below) < 3 and (len(place) < 4 or place[-2] not in {t.id for t in tasks}):
+            suffix = kind_of(pack).suffixes[0]
             raise UsageError(
                 f"the pack {pack.manifest.name} has several tasks, so give --task or lay "
-                f"{one.source} out as <name>/<task>/<instance>{suffix}"
+                f"{file.source} out as <name>/<task>/<instance>{suffix}"
             )
     placed = list(zip(places, found, strict=True))
-    _refuse_namesakes(("/".join(place[-3:]), one) for place, one in placed)
-    return [(place[-3], pack.task(place[-2]), one) for place, one in placed]
+    _refuse_namesakes(("/".join(place[-3:]), file) for place, file in placed)
+    return [(place[-3], pack.task(place[-2]), file) for place, file in placed]
 
 
 def _absolute(file: Path) -> Path:
@@ -139,48 +126,45 @@ def _refuse_namesakes(keys: Iterable[tuple[str, Submission]]) -> None:
             )
 
 
-def read(source: Path | bytes | None, form: Form) -> Content:
-    """Read a submission, never past the limit. None stands for one that was past it."""
-    data = source
-    if isinstance(data, Path):
-        with data.open("rb") as file:
-            data = file.read(form.max_bytes + 1)
-    if data is None or len(data) > form.max_bytes:
-        return Content(None, f"the file is larger than the limit of {form.max_bytes >> 20} MB")
-    text = decode(data)
-    if not text.strip():
-        return Content(data, "the file is empty")
-    why = _not_a_page(text) if form is PAGE else None
-    return Content(data, why and f"the file is not an HTML page: {why}")
+def _walk(folder: Path, problems: list[str]) -> Iterator[tuple[Path, list[str], list[str]]]:
+    """Like os.walk, in order, without hidden files, `node_modules` and snapshots."""
 
-
-def _not_a_page(text: str) -> str | None:
-    if why := not_text(text):
-        return why
-    if _TAG.search(text):
-        return None
-    is_json = text.lstrip().startswith(("{", "```json"))
-    return "it has no HTML tags" + _JSON_HINT * is_json
-
-
-def _search(folder: Path, form: Form, problems: list[str]) -> Iterator[Path]:
     def note(error: OSError) -> None:
         problems.append(f"{error.filename}: {error.strerror}")
 
     for root, folders, files in os.walk(folder, onerror=note):
         # A snapshot holds copies of submissions, which are not new ones.
-        sealed = "B3SUMS" in files and "header.json" in files
-        folders[:] = sorted(
-            f for f in folders if f[0] != "." and f != "node_modules" and not sealed
-        )
-        pages = sorted(f for f in files if f[0] != "." and f.lower().endswith(form.suffixes))
-        links = [Path(root, name) for name in (*folders, *pages) if Path(root, name).is_symlink()]
+        if "B3SUMS" in files and "header.json" in files:
+            folders.clear()
+            continue
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
+        yield Path(root), folders, sorted(name for name in files if name[0] != ".")
+
+
+def _search(folder: Path, kind: Kind, problems: list[str]) -> Iterator[Path]:
+    for root, folders, files in _walk(folder, problems):
+        fitting = [root / name for name in files if name.lower().endswith(kind.suffixes)]
+        links = [path for path in (*map(root.joinpath, folders), *fitting) if path.is_symlink()]
         # What is graded is sealed, so a third party's link must not pull in a private file.
         outside = [link for link in links if not _within(link, folder)]
         problems += [
             f"{link}: a link that leads out of {folder}; name it to grade it" for link in outside
         ]
-        yield from (Path(root, name) for name in pages if Path(root, name) not in outside)
+        yield from (file for file in fitting if file not in outside)
+
+
+def _holds_nothing(folder: Path, kind: Kind) -> str:
+    """The line for a folder with no submission, which names the files that were passed over."""
+    every = (root / name for root, _, files in _walk(folder, []) for name in files)
+    files = list(itertools.islice(every, _MAX_NAMED + 1))
+    line = f"{folder}: no {kind.suffixes[0]} file in this folder or below it"
+    if files:
+        names = ", ".join(str(file.relative_to(folder)) for file in files[:_MAX_NAMED])
+        line += f"; passed over {names}" + " and more" * (len(files) > _MAX_NAMED)
+    suffixes = {file.suffix.lower() for file in files} - set(kind.suffixes)
+    if suffixes & set(REPLY_SUFFIXES):
+        line += "; to grade a model's reply, name its file"
+    return _text(line + JSON_HINT * (".json" in suffixes))
 
 
 def _within(link: Path, folder: Path) -> bool:

@@ -4,17 +4,20 @@ A rung is a function of the evidence, and one configuration gives one evidence. 
 scored again rather than copied: the trial is then the very one that a whole grading seals.
 """
 
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from worldseal.grader import submissions, verifier
+from worldseal.grader import verifier
 from worldseal.grader.audit import open_snapshot
+from worldseal.grader.engine.grader import Grader
 from worldseal.grader.errors import UsageError
+from worldseal.grader.kinds import kind_of
+from worldseal.grader.records import TrialFiles
 from worldseal.grader.results import Grading
 from worldseal.grader.submissions import Submission
-from worldseal.grader.trial import Bench
-from worldseal.packs import Pack, Task
+from worldseal.packs import Task
 from worldseal.snapshots import digest
 
 Subject = tuple[str, Task, Submission]
@@ -38,13 +41,11 @@ class Subset:
 
 
 def choose(
-    pack: Pack,
+    grader: Grader,
     subjects: Sequence[Subject],
     seeds: Sequence[str],
-    bench: Bench,
     test: str | Iterable[str] | None,
     keep: str | Path | None,
-    store: Path,
 ) -> Subset:
     """Check the two options. Raises UsageError, naming what is unknown or differs."""
     if test is None:
@@ -54,7 +55,9 @@ def choose(
     rubrics = [task.rubric for _, task, _ in subjects if task.rubric]
     known = {rung.lower(): rung for rubric in rubrics for rung in rubric.ids}
     if not known:
-        raise UsageError(f"the pack {pack.manifest.name} has no rungs for --test to choose from")
+        raise UsageError(
+            f"the pack {grader.pack.manifest.name} has no rungs for --test to choose from"
+        )
     asked = [one.strip() for one in (test.split(",") if isinstance(test, str) else test)]
     asked = list(filter(None, asked)) or [""]
     if unknown := [one for one in asked if one.lower() not in known]:
@@ -62,37 +65,37 @@ def choose(
     tested = tuple(dict.fromkeys(known[one.lower()] for one in asked))
     if keep is None:
         return Subset(tested)
-    earlier = open_snapshot(keep, store=store)
-    return Subset(tested, earlier.snapshot, _kept(earlier, pack, subjects, seeds, bench))
+    earlier = open_snapshot(keep, store=grader.store)
+    return Subset(tested, earlier.snapshot, _kept(earlier, grader, subjects, seeds))
 
 
 def _kept(
-    earlier: Grading, pack: Pack, subjects: Sequence[Subject], seeds: Sequence[str], bench: Bench
+    earlier: Grading, grader: Grader, subjects: Sequence[Subject], seeds: Sequence[str]
 ) -> dict[tuple[str, str, str], set[str]]:
     def refuse(why: str) -> UsageError:
         return UsageError(f"cannot keep rungs from {earlier.snapshot[:12]}: {why}")
 
     if earlier.header.get("verifier") != verifier.describe():
         raise refuse("another version of the verifier made it")
-    if earlier.header.get("packs") != [pack.identity()]:
+    if earlier.header.get("packs") != [grader.pack.identity()]:
         raise refuse("it was graded under another pack, or another version of this one")
     sealed = {}
     for trial in (trial for row in earlier.results for trial in row.trials):
-        subject = earlier.files.json(f"{trial.folder}/trial.json")
-        sealed[subject["submission"], subject["task"], subject["seed"]] = trial, subject
+        subject = TrialFiles.sealed(earlier.files, trial.folder).subject
+        sealed[subject.submission, subject.task, subject.seed] = trial, subject
     kept = {}
     for name, task, submission in subjects:
-        content = submissions.read(submission.path, submissions.PAGE)
+        content = kind_of(grader.pack).read(submission.path)
         for seed in seeds if content.data and not content.flaw else ():
             key = (digest(content.data or b""), task.id, seed)
             if key not in sealed:
                 raise refuse(f"it has no trial of {name}, as that file is now, with seed {seed}")
             trial, subject = sealed[key]
-            if subject["environment"] is None:
+            if subject.environment is None:
                 raise refuse(f"its trial of {name} with seed {seed} was not run")
-            bench.prove()
-            now = bench.environment.model_dump() if bench.environment else {}
-            if other := [part for part in now if now[part] != subject["environment"].get(part)]:
+            grader.executor.prove(threading.Event())
+            now, then = dict(grader.executor.environment or {}), dict(subject.environment)
+            if other := [part for part in now if now[part] != then[part]]:
                 raise refuse(f"it was drawn with another {', '.join(other)}")
             kept[name, task.id, seed] = set(trial.score.parts if trial.score else ())
     return kept

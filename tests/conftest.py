@@ -76,7 +76,7 @@ def one_canary(rig):
 
 @pytest.fixture
 def few_canaries(monkeypatch):
-    monkeypatch.setattr("worldseal.grader.trial.draw_canary", one_canary)
+    monkeypatch.setattr("worldseal.grader.engine.local.draw_canary", one_canary)
 
 
 @pytest.fixture

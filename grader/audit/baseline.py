@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.rerun import Machine, run_again
 from worldseal.grader.audit.sealed import SealedTrial
-from worldseal.grader.records import DamagedTrial
-from worldseal.grader.redeciding import NeedsReplay, decide_again
+from worldseal.grader.records import DamagedTrial, TrialFiles
+from worldseal.grader.rescore import NeedsReplay, rescore
 from worldseal.grader.verdict import Verdict
 from worldseal.packs import Pack
 from worldseal.snapshots import SnapshotError
@@ -27,11 +27,11 @@ class Undecided(NamedTuple):
 
 def from_evidence(sealed: SealedTrial, pack: Pack, before: Pack | None) -> Verdict | Undecided:
     """Decide a trial under `pack`. `before` is the pack that it was graded with, if known."""
-    files = sealed.files()
+    files = TrialFiles(dict(sealed.record.files))
     try:
         if before and sealed.drawn:
             _require_same_run(before, pack, sealed)
-        return decide_again(pack, files)
+        return rescore(pack, files)
     except NeedsReplay as why:
         return Undecided("needs-replay", str(why))
     except (DamagedTrial, ValidationError):

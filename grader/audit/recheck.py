@@ -22,7 +22,7 @@ from worldseal.grader.audit.sealed import (
 )
 from worldseal.grader.records import read_grading, read_header
 from worldseal.grader.records.board import board_of, recompute_board
-from worldseal.grader.redeciding import NeedsReplay, decide_from
+from worldseal.grader.rescore import NeedsReplay, rescore_as
 from worldseal.grader.results import Grading, Row
 from worldseal.grader.verdict import not_run, overall
 from worldseal.packs import BUILT_IN, Pack, PackError, TaskInstance, load_pack
@@ -172,7 +172,7 @@ class _Auditor:
             if not_run_verdict and not sealed.record.has_evidence:
                 verdict = not_run_verdict
             else:
-                verdict = decide_from(pack, instance, sealed.files(), sealed.key.rungs)
+                verdict = rescore_as(pack, instance, sealed.record, sealed.key.rungs)
         except MemoryError:
             raise
         except Exception as error:

@@ -1,15 +1,13 @@
 """What a snapshot says was graded. All of it is a claim until it is checked."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from worldseal.grader import verifier
 from worldseal.grader.records import TrialFiles, read_header
 from worldseal.grader.records.model import Subject
 from worldseal.grader.results import Grading, Row, Trial
-from worldseal.snapshots import Snapshot, SnapshotError, layout
-
-CONFIGURATION = layout.CONFIGURATION
+from worldseal.snapshots import Snapshot, SnapshotError
 
 
 class Key(NamedTuple):
@@ -65,10 +63,6 @@ class SealedTrial:
         """Its files, each read when it is needed."""
         return TrialFiles.sealed(self.snapshot, self.trial.folder)
 
-    def files(self) -> dict[str, bytes]:
-        """Its files, by their bare names."""
-        return self.snapshot.read_folder(self.trial.folder)
-
 
 @dataclass(frozen=True)
 class Release:
@@ -92,13 +86,6 @@ def sealed_trials(grading: Grading) -> list[SealedTrial]:
         pack = subject.pack.name if subject.pack.name in packs else next(iter(packs))
         found.append(SealedTrial(grading.files, row, trial, subject, pack))
     return found
-
-
-def json_object(snapshot: Snapshot, path: str) -> dict[str, Any]:
-    """A sealed JSON file that must hold an object."""
-    if not isinstance(value := snapshot.json(path), dict):
-        raise SnapshotError(f"{path} does not hold a JSON object")
-    return value
 
 
 def installed_verifier() -> Release:

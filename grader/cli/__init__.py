@@ -84,10 +84,12 @@ def cli() -> None:
 
 
 def main() -> None:
-    """Run the command line. SIGTERM cleans up and stops, as Ctrl-C does."""
+    """Run the command line. SIGTERM and SIGHUP clean up and stop, as Ctrl-C does."""
     # SIGINT too: a shell starts a background job with it ignored, and `kill -INT` should work.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     # Characters that the terminal cannot show are printed as escapes.
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -73,17 +73,23 @@ def gate(
 @click.command()
 @click.argument("snapshot")
 @_pack
+@options.fresh
 @_jobs
 @options.sandbox
 @options.rasteriser
 @options.store
 @options.as_json
 def regrade(
-    snapshot: str, pack: tuple[str, ...], store: Path | None, as_json: bool, **machine: Any
+    snapshot: str,
+    pack: tuple[str, ...],
+    fresh: bool,
+    store: Path | None,
+    as_json: bool,
+    **machine: Any,
 ) -> None:
-    """Run SNAPSHOT's submissions again, and seal a new baseline."""
+    """Grade SNAPSHOT's submissions again, and seal a new baseline."""
     where = rerun.Machine(progress=say, **machine)
-    grading = regrading.regrade(snapshot, pack=pack, machine=where, store=store)
+    grading = regrading.regrade(snapshot, pack=pack, machine=where, store=store, fresh=fresh)
     if as_json:
         write_results(grading)
     else:

@@ -6,9 +6,9 @@ import click
 
 from worldseal.grader.cli import options
 from worldseal.grader.cli.terminal import say
-from worldseal.grader.cluster import require_extra
+from worldseal.grader.engine.cluster import require_extra
+from worldseal.grader.engine.local import default_jobs
 from worldseal.grader.errors import UsageError
-from worldseal.grader.pipeline import default_jobs
 from worldseal.packs import load_pack
 
 
@@ -22,7 +22,7 @@ def cluster() -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path), default="cluster.pem")
 def key(file: Path) -> None:
     """Write a new key to FILE (cluster.pem). Every member of the cluster needs a copy."""
-    from worldseal.grader.cluster import security
+    from worldseal.grader.engine.cluster import security
 
     security.write_key(file)
     say(f"wrote {file}, good for a year; whoever has it can run any program on the cluster")
@@ -33,7 +33,7 @@ def key(file: Path) -> None:
 @options.tls
 def scheduler(address: str, tls: str | None) -> None:
     """Run a scheduler at ADDRESS (127.0.0.1:8786), and print where it listens."""
-    from worldseal.grader.cluster import nodes, security
+    from worldseal.grader.engine.cluster import nodes, security
 
     nodes.serve_scheduler(
         security.tls_address(address), security.load(tls, "scheduler"), click.echo
@@ -47,7 +47,7 @@ def scheduler(address: str, tls: str | None) -> None:
 @options.tls
 def worker(scheduler: str, listen: str | None, jobs: int | None, tls: str | None) -> None:
     """Run trials for the scheduler at SCHEDULER (127.0.0.1:8786)."""
-    from worldseal.grader.cluster import nodes, security
+    from worldseal.grader.engine.cluster import nodes, security
 
     if jobs is not None and jobs < 1:
         raise UsageError(f"jobs must be at least 1, not {jobs}")

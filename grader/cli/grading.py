@@ -31,7 +31,7 @@ from worldseal.snapshots import Snapshot
 @options.jobs
 @click.option("--test", metavar="ID,...", help="Score only these rungs; there is then no total.")
 @click.option("--keep", metavar="SNAPSHOT", help="With --test: take the other rungs from here.")
-@click.option("--fresh", is_flag=True, help="Run every page, even if its evidence is in the store.")
+@options.fresh
 @options.sandbox
 @options.rasteriser
 @options.scheduler

@@ -10,6 +10,7 @@ from worldseal.grader import submissions
 from worldseal.grader.cli import options
 from worldseal.grader.cli.terminal import say, styled, write, write_json
 from worldseal.grader.doctor import can_grade, examine
+from worldseal.grader.kinds import page
 from worldseal.sandbox import isolation
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.encoding import decode
@@ -59,14 +60,14 @@ def build(base: str | None, network: str | None, fresh: bool) -> None:
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 def mirror(paths: tuple[str, ...]) -> None:
     """Fetch the libraries that these pages name, so that they can be graded offline."""
-    found, problems = submissions.find(paths)
+    found, problems = submissions.find(paths, page.KIND)
     for problem in problems:
         say(problem)
     cache = Mirror()
     seen: set[str] = set()
     failed = False
     for submission in found:
-        content = submissions.read(submission.path, submissions.PAGE)
+        content = page.KIND.read(submission.path)
         if content.flaw:
             say(f"{submission.source}: {content.flaw}")
             continue

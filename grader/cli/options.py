@@ -15,6 +15,9 @@ task_seed = click.option(
 jobs = click.option(
     "--jobs", type=int, help="Trials to run side by side.  [default: one a core, up to 4]"
 )
+fresh = click.option(
+    "--fresh", is_flag=True, help="Run every page, even if there is evidence from before."
+)
 sandbox = click.option(
     "--sandbox",
     type=click.Choice(get_args(Kind)),

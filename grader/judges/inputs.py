@@ -15,6 +15,7 @@ from worldseal.grader.judges.material import Material, SealedFrame
 from worldseal.grader.judges.panel import Author, DisplaySettings
 from worldseal.grader.judges.records import Contender, Skipped
 from worldseal.grader.judges.selection import select_trial
+from worldseal.grader.kinds import kind_of
 from worldseal.grader.records import TrialFiles, read_grading
 from worldseal.grader.results import Row, Trial
 from worldseal.grader.text import read_text
@@ -23,7 +24,6 @@ from worldseal.packs.judging import JudgesRubric, parse_rubric
 from worldseal.sandbox.encoding import decode
 from worldseal.snapshots import Snapshot, SnapshotError
 
-_GENERAL_PACKS = {"page": "basic", "scenespec": "scenes", "plan": "plans"}
 _PLAN_PICTURE = "build.png"
 
 
@@ -142,10 +142,10 @@ def _selected(rows: Sequence[Row]) -> Iterator[tuple[Row, Trial]]:
 
 def _rubric_of(pack: Pack) -> RubricFile:
     """The pack's rubric, else that of the built-in pack with the same name or kind."""
-    name, kind = pack.manifest.name, pack.manifest.kind
+    name = pack.manifest.name
     if pack.manifest.judges:
         return RubricFile(pack.files[pack.manifest.judges], f"the pack {name}")
-    built_in = load_pack(name if name in BUILT_IN else _GENERAL_PACKS[kind])
+    built_in = load_pack(name if name in BUILT_IN else kind_of(pack).general_pack)
     return RubricFile(_rubric_of(built_in).text, f"the installed pack {built_in.manifest.name}")
 
 

@@ -1,17 +1,10 @@
-"""From what a model said to the file that is graded, and the tools with which it may edit that."""
+"""Joining a reply that came in parts, and the tools with which a model may edit its file."""
 
-import re
-
+from worldseal.grader.fences import FENCE
 from worldseal.grader.lanes import Tool, ToolCall
 
 MAX_EDIT_CHARS = 20_000
 
-_FENCE = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)[ \t]*+([\w+-]*+)[^\n`<{]*+$\n?", re.M)
-_DOCTYPE = re.compile(r"<!doctype\s+html|<html[\s>]", re.I)
-_MARKUP = re.compile(r"<(?:!doctype|html|body|script|canvas|svg)[\s>]", re.I)
-_FIRST_TAGS = "html|head|meta|title|link|style|body|main|div|script|canvas|svg"
-_BARE = re.compile(rf"[\s\ufeff]*+<(?:[!?]|(?:{_FIRST_TAGS})\b)", re.I)
-_CODE = re.compile(r"</(?:script|style|canvas|div)>", re.I)
 _SAME_START = 60
 
 
@@ -27,49 +20,21 @@ EDIT_TOOLS = (
 )
 
 
-def extract(reply: str, kind: str) -> str:
-    """The page in a reply, out of its prose and code fence. JSON formats have their own rules."""
-    if kind != "page":
-        return reply
-    if not _BARE.match(reply):
-        if pages := [block for block in _blocks(reply) if _MARKUP.search(block)]:
-            return max(pages, key=lambda block: (bool(_DOCTYPE.search(block)), len(block)))
-        start = _DOCTYPE.search(reply) or _MARKUP.search(reply)
-        reply = reply[start.start() :] if start else reply
-    ends = [end.end() for end in re.finditer(r"</html>", reply, re.I)]
-    after = reply[ends[-1] :] if ends else ""
-    return reply[: ends[-1]] if after.strip() and not _CODE.search(after) else reply
-
-
-def _blocks(text: str) -> list[str]:
-    """What each code fence holds. One that is never closed holds the rest."""
-    blocks, opening = [], None
-    for fence in _FENCE.finditer(text):
-        if opening is None:
-            opening = fence
-        elif fence[1].startswith(opening[1]) and not fence[2]:
-            blocks.append(text[opening.end() : fence.start()])
-            opening = None
-    if opening:
-        blocks.append(text[opening.end() :].rstrip().removesuffix(opening[1]))
-    return blocks
-
-
 def join(so_far: str, more: str) -> str:
     """A reply that was cut off, and its continuation, which may open a fence or start afresh."""
     head = _unfenced(so_far).lstrip()[:_SAME_START]
     if len(head) == _SAME_START and _unfenced(more).lstrip().startswith(head):
         return more
-    fence = _FENCE.match(more.lstrip("\n"))
+    fence = FENCE.match(more.lstrip("\n"))
     if not fence or not (rest := _unfenced(more)).strip():
         return so_far + more
-    if fence[2] or _FENCE.search(rest):  # else it only closes the fence of the first part
-        more = rest if _FENCE.search(so_far) else rest.rstrip().removesuffix(fence[1])
+    if fence[2] or FENCE.search(rest):  # else it only closes the fence of the first part
+        more = rest if FENCE.search(so_far) else rest.rstrip().removesuffix(fence[1])
     return so_far + more
 
 
 def _unfenced(text: str) -> str:
-    fence = _FENCE.match(bare := text.lstrip("\n"))
+    fence = FENCE.match(bare := text.lstrip("\n"))
     return bare[fence.end() :] if fence else text
 
 

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from worldseal.grader.engine.trial import TrialResult
+from worldseal.grader.kinds import kind_of
 from worldseal.grader.lanes import Lane, LaneFault, Message, Reply, Stopped, Tool, TransportFault
 from worldseal.grader.runs import artifact
 from worldseal.grader.runs.config import Retry
 from worldseal.grader.runs.plan import Planned
-from worldseal.grader.trial import Outcome
 
 Purpose = Literal["write", "continue", "rewrite", "patch"]
 
@@ -37,10 +38,10 @@ class Turn:
 
 @dataclass
 class Work:
-    """The turns so far, and the final artifact's outcome. With none, it was `lost` or stopped."""
+    """The turns so far, and the final artifact's result. With none, it was `lost` or stopped."""
 
     turns: list[Turn] = field(default_factory=list)
-    outcome: Outcome | None = None
+    result: TrialResult | None = None
     lost: LaneFault | None = None
 
     @property
@@ -55,22 +56,22 @@ class Work:
         return len(self.faults) - bool(self.lost)
 
 
-def write(lane: Lane, trial: Planned, retry: Retry, grade: Callable[[bytes], Outcome]) -> Work:
+def write(lane: Lane, trial: Planned, retry: Retry, grade: Callable[[bytes], TrialResult]) -> Work:
     """Ask, and go on asking while the policy allows and the file does not load."""
-    talk = _Talk(lane, trial, retry)
-    work = talk.work
+    conversation = _Conversation(lane, trial, retry)
+    work = conversation.work
     try:
-        text = talk.whole_file(talk.ask("write"))
+        text = conversation.whole_file(conversation.ask("write"))
         while True:
-            outcome = grade(text.encode())
-            errors = outcome.verdict.load_errors
+            result = grade(text.encode())
+            errors = result.verdict.load_errors
             work.turns[-1].artifact, work.turns[-1].load_errors = text, errors
-            if errors is None or talk.round == retry.rounds:
+            if errors is None or conversation.round == retry.rounds:
                 break
-            if (mended := talk.repair(text, errors)) is None:
+            if (mended := conversation.repair(text, errors)) is None:
                 break
             text = mended
-        work.outcome = outcome
+        work.result = result
     except LaneFault as fault:
         work.lost = fault
     except Stopped:
@@ -80,17 +81,17 @@ def write(lane: Lane, trial: Planned, retry: Retry, grade: Callable[[bytes], Out
 
 def try_lane(lane: Lane, trial: Planned, retry: Retry) -> Reply:
     """The first reply of a trial, which the trial then finds in the journal."""
-    return _Talk(lane, trial, retry).ask("write")
+    return _Conversation(lane, trial, retry).ask("write")
 
 
-class _Talk:
+class _Conversation:
     def __init__(self, lane: Lane, trial: Planned, retry: Retry) -> None:
         self.work = Work()
         self.round = 0
         self._lane, self._trial, self._retry = lane, trial, retry
         self._messages = [
             Message("system" if one["role"] == "system" else "user", one["content"])
-            for one in trial.posed.messages
+            for one in trial.instance.messages
         ]
         self._said: list[str] = []
 
@@ -126,7 +127,7 @@ class _Talk:
             if (more := self.follow_up("continue")) is None:
                 break
             reply, text = more, artifact.join(text, more.text)
-        return artifact.extract(text, self._trial.pack.manifest.kind)
+        return kind_of(self._trial.pack).extract(text)
 
     def repair(self, text: str, errors: str) -> str | None:
         retry = self._retry

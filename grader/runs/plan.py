@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from worldseal.grader import submissions
+from worldseal.grader.engine.trial import TrialRequest
 from worldseal.grader.errors import UsageError
+from worldseal.grader.kinds import kind_of
 from worldseal.grader.runs.config import AnyLane, BuiltInLane, FolderLane, ModelLane, RunFile
 from worldseal.grader.seeds import SeedSet, parse_task_seed, read_seeds
 from worldseal.packs import BUILT_IN, Pack, TaskInstance, load_pack
@@ -23,7 +25,7 @@ class Planned:
     """One trial. `number` counts from 1 on its task, and `given` is None where a model is asked."""
 
     pack: Pack
-    posed: TaskInstance
+    instance: TaskInstance
     number: int
     seed: str
     source: str
@@ -32,7 +34,11 @@ class Planned:
     @property
     def tag(self) -> str:
         """What tells it from the lane's other trials, in any later start of the run."""
-        return f"{self.pack.manifest.name} {self.posed.task.id} {self.number}"
+        return f"{self.pack.manifest.name} {self.instance.task.id} {self.number}"
+
+    def request(self, source: bytes | Path | None) -> TrialRequest:
+        """The request to grade this submission as this trial."""
+        return TrialRequest(self.pack, self.instance, source, self.seed)
 
 
 @dataclass
@@ -43,7 +49,7 @@ class Plan:
     packs: list[Pack]
     held_out: SeedSet | None
     trials: list[list[Planned]] = field(default_factory=list)
-    _posed: dict[tuple[str, str, str | None], TaskInstance] = field(default_factory=dict)
+    _instances: dict[tuple[str, str, str | None], TaskInstance] = field(default_factory=dict)
 
     def tasks(self, pack: Pack) -> list[str]:
         """The ids of the tasks that are asked of a pack."""
@@ -62,9 +68,9 @@ class Plan:
         if seed is None and self.run.task_seed is not None:
             seed = parse_task_seed(self.run.task_seed)
         key = (pack.manifest.name, task, seed)
-        if key not in self._posed:
-            self._posed[key] = pack.pose(task, seed)
-        return self._posed[key]
+        if key not in self._instances:
+            self._instances[key] = pack.pose(task, seed)
+        return self._instances[key]
 
     def asked(self) -> Iterator[tuple[Pack, TaskInstance, int]]:
         """What every model is asked. All first trials come first, so a short run is a broad one."""
@@ -125,22 +131,29 @@ def _trials(plan: Plan, lane: AnyLane, home: Path) -> Iterator[Planned]:
     if isinstance(lane, FolderLane):
         yield from _in_folder(plan, lane, _path(home, lane.folder))
         return
-    for turn, (pack, posed, number) in enumerate(plan.asked(), 1):
+    for turn, (pack, instance, number) in enumerate(plan.asked(), 1):
         seed = plan.page_seed(number)
         if isinstance(lane, ModelLane):
-            yield Planned(pack, posed, number, seed, lane.model)
+            yield Planned(pack, instance, number, seed, lane.model)
         else:
-            yield Planned(pack, posed, number, seed, "built-in", _own(lane, posed, number, turn))
+            yield Planned(
+                pack,
+                instance,
+                number,
+                seed,
+                "built-in",
+                _built_in_answer(lane, instance, number, turn),
+            )
 
 
-def _own(lane: BuiltInLane, posed: TaskInstance, number: int, turn: int) -> bytes:
-    texts = [text for text in (posed.solution, posed.alternative) if text]
-    its_turn = lane.built_in is True and turn % _NEAR_MISS_EVERY == 2 and posed.misses
+def _built_in_answer(lane: BuiltInLane, instance: TaskInstance, number: int, turn: int) -> bytes:
+    texts = [text for text in (instance.solution, instance.alternative) if text]
+    its_turn = lane.built_in is True and turn % _NEAR_MISS_EVERY == 2 and instance.misses
     if lane.built_in == "near-misses" or its_turn:
-        texts = [miss.text for miss in posed.misses]
+        texts = [miss.text for miss in instance.misses]
     if not texts:
         lacks = "near miss" if lane.built_in == "near-misses" else "solution"
-        raise UsageError(f"the lane {lane.name} is built in, and {posed.task.id} has no {lacks}")
+        raise UsageError(f"the lane {lane.name} is built in, and {instance.task.id} has no {lacks}")
     return texts[(number - 1) % len(texts)].encode()
 
 
@@ -149,12 +162,12 @@ def _in_folder(plan: Plan, lane: FolderLane, folder: Path) -> Iterator[Planned]:
     if not folder.is_dir():
         raise UsageError(f"the lane {lane.name}: {folder} is not a folder{spelling_hint(folder)}")
     files: dict[tuple[str, str], list[submissions.Submission]] = defaultdict(list)
-    forms = dict.fromkeys(submissions.form_of(pack.manifest.kind) for pack in plan.packs)
-    for form in forms:
-        found, problems = submissions.find([folder], form)
-        if problems and (found or len(forms) == 1):
+    kinds = {kind.suffixes: kind for kind in map(kind_of, plan.packs)}
+    for suffixes, kind in kinds.items():
+        found, problems = submissions.find([folder], kind)
+        if problems and (found or len(kinds) == 1):
             raise UsageError("\n".join(f"the lane {lane.name}: {one}" for one in problems))
-        packs = [pack for pack in plan.packs if submissions.form_of(pack.manifest.kind) is form]
+        packs = [pack for pack in plan.packs if kind_of(pack).suffixes == suffixes]
         for one in found:
             files[_place(packs, one)].append(one)
     planned = 0
@@ -167,8 +180,8 @@ def _in_folder(plan: Plan, lane: FolderLane, folder: Path) -> Iterator[Planned]:
             for number, one in enumerate(own, 1):
                 drawn = held_out and pack.is_seeded(pack.task(task))
                 seed = held_out.seed_for(one.below[-1], one.source) if held_out and drawn else None
-                posed, planned = plan.pose(pack, task, seed), planned + 1
-                yield Planned(pack, posed, number, plan.page_seed(number), one.source, one.path)
+                instance, planned = plan.pose(pack, task, seed), planned + 1
+                yield Planned(pack, instance, number, plan.page_seed(number), one.source, one.path)
     if not planned:
         raise UsageError(f"the lane {lane.name}: {folder} has no file for any task of this run")
 

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from worldseal.grader.trial import Outcome
+from worldseal.grader.engine.trial import TrialResult
 
 _EVERY_S = 5
 
@@ -20,7 +20,7 @@ class Progress:
         self._said_at = 0.0
         self._causes: set[tuple[str, str | None]] = set()
 
-    def add(self, lane: str, task: str, done: Outcome, retries: int) -> None:
+    def add(self, lane: str, task: str, done: TrialResult, retries: int) -> None:
         """Count a trial. Each cause of a fault is named once for a lane."""
         if done.verdict.status == "cancelled":
             return

@@ -2,19 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 from worldseal.grader import verifier
+from worldseal.grader.engine.sealing import GradingDraft
 from worldseal.grader.lanes.route import Route, upstream_of
-from worldseal.grader.records import GradingWriter, Settings, scope_of
 from worldseal.grader.records.model import RunEnding
-from worldseal.grader.results import Generation, Lane
+from worldseal.grader.results import Generation, Grading, Lane
 from worldseal.grader.runs.artifact import EDIT_TOOLS
 from worldseal.grader.runs.author import WORDING, Work
 from worldseal.grader.runs.config import BUILT_IN_LABEL, AnyLane, BuiltInLane, FolderLane, ModelLane
 from worldseal.grader.runs.plan import Plan
-from worldseal.grader.trial import Bench, runtimes_of
 from worldseal.snapshots import canonical, digest
 
 _N = TypeVar("_N", int, float)
@@ -75,46 +73,33 @@ def _total(amounts: Sequence[_N | None]) -> float | None:
 
 
 def seal(
-    writer: GradingWriter,
+    draft: GradingDraft,
     plan: Plan,
     finished: Sequence[Sequence[Finished]],
     preflights: Mapping[str, str],
-    bench: Bench,
     status: RunEnding,
-    jobs: int,
-) -> Path:
+) -> Grading:
     """Seal each lane's trials as one entry."""
     run = plan.run
     prompt_hash = _prompt_hash(plan)
     for entry, (stated, own) in enumerate(zip(run.lanes, finished, strict=True)):
         lane = _describe(plan, stated, own, prompt_hash, preflights.get(stated.name))
-        writer.set_lane(entry, lane)
+        draft.set_lane(entry, lane)
     policies = [run.retry, *(lane.retry for lane in run.lanes if isinstance(lane, ModelLane))]
-    settings = Settings(
-        run=run.model_dump(mode="json"),
-        status=status,
-        retries_allowed=any(policy.pass_at_k for policy in policies),
-        task_ids=run.tasks,
-        jobs=jobs,
-        sandbox=bench.kind,
-        rasteriser=bench.rasteriser,
-    )
-    scopes = [scope_of(pack, settings, bool(plan.seeds_of(pack))) for pack in plan.packs]
-    return writer.seal(
-        plan.packs,
-        settings,
-        bench.describe(),
-        bench.environment,
-        seeds=plan.held_out,
-        scopes=scopes,
-        runtimes=runtimes_of(plan.packs),
-    )
+    asked = {
+        "run": run.model_dump(mode="json"),
+        "status": status,
+        "retries_allowed": any(policy.pass_at_k for policy in policies),
+        "task_ids": run.tasks,
+    }
+    held_out = {pack.manifest.name: bool(plan.seeds_of(pack)) for pack in plan.packs}
+    return draft.finish(asked, seeds=plan.held_out, held_out=held_out)
 
 
 def _prompt_hash(plan: Plan) -> str:
     """One hash of all that a model is sent, however many trials send it."""
-    posed = {(pack.digest, p.task.id, p.seed): p for pack, p, _ in plan.asked()}
-    return digest(canonical(sorted({digest(canonical(p.messages)) for p in posed.values()})))
+    instances = {(pack.digest, p.task.id, p.seed): p for pack, p, _ in plan.asked()}
+    return digest(canonical(sorted({digest(canonical(p.messages)) for p in instances.values()})))
 
 
 def _describe(

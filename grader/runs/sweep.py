@@ -3,14 +3,22 @@
 import contextlib
 import functools
 import os
+import shutil
+import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
-from worldseal.grader import cluster, verifier
+from worldseal.grader import verifier
+from worldseal.grader.engine.events import notices_to
+from worldseal.grader.engine.grader import Grader
+from worldseal.grader.engine.journal import TrialJournal
+from worldseal.grader.engine.sealing import GradingDraft
+from worldseal.grader.engine.trial import TrialResult
 from worldseal.grader.errors import UsageError
+from worldseal.grader.kinds import kind_of
 from worldseal.grader.lanes import (
     Journal,
     Lane,
@@ -20,20 +28,19 @@ from worldseal.grader.lanes import (
     journal_path,
     read_keys,
 )
-from worldseal.grader.pipeline import default_jobs
-from worldseal.grader.records import GradingWriter, RowKey, TrialFiles, read_grading
+from worldseal.grader.records import RowKey, read_grading
 from worldseal.grader.records.model import RunEnding
-from worldseal.grader.results import Grading
+from worldseal.grader.results import Attempt, Grading
 from worldseal.grader.runs import author, sealing
 from worldseal.grader.runs.config import BUILT_IN_LABEL, BuiltInLane, ModelLane, read_run
-from worldseal.grader.runs.grading import Desk, fingerprint, without_submission
 from worldseal.grader.runs.plan import Plan, Planned, make_plan
 from worldseal.grader.runs.progress import Progress
 from worldseal.grader.runs.sealing import Finished
-from worldseal.grader.trial import Bench
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 from worldseal.snapshots import Snapshot, SnapshotError, canonical, default_store, digest
+
+_DRAWN = "drawn"  # a note in the journal of the sandbox in which trials were drawn
 
 
 def run(
@@ -68,14 +75,27 @@ def run(
                 grading = read_grading(Snapshot(home / sealed.decode()))
                 progress("this run is sealed already; --fresh runs it anew")
                 return grading
-        jobs = plan.run.jobs or (cluster.JOBS if scheduler else min(map(default_jobs, plan.packs)))
-        drawing = (plan.run.sandbox, plan.run.rasteriser)
+        if fresh:
+            shutil.rmtree(path.with_suffix(".trials"), ignore_errors=True)
         with (
-            cluster.open_bench(plan.packs, *drawing, progress, scheduler, tls) as bench,
-            ModelClients(journal, read_keys(file.parent), progress) as board,
+            Grader(
+                plan.packs,
+                jobs=plan.run.jobs,
+                sandbox=plan.run.sandbox,
+                rasteriser=plan.run.rasteriser,
+                scheduler=scheduler,
+                tls=tls,
+                store=home,
+                fresh=fresh,
+                on_event=notices_to(progress),
+                journal=TrialJournal(path.with_suffix(".trials")),
+            ) as grader,
+            ModelClients(journal, read_keys(file.parent), progress) as clients,
         ):
-            folder = _Sweep(plan, board, bench, jobs, give_up).seal_in(home)
-        grading = read_grading(Snapshot(folder))
+            # Without a sandbox, nobody could tell whether the earlier trials still stand.
+            if plan.run.sandbox.encode() in journal.files(_DRAWN).values():
+                grader.executor.prove(threading.Event())
+            grading = _Sweep(plan, clients, grader, give_up).seal()
         if all(trial.counts for row in grading.results for trial in row.trials):
             journal.add_files(whole, {"snapshot": grading.snapshot.encode()})
         else:
@@ -87,22 +107,36 @@ def _digest(plan: Plan) -> str:
     """A hash of all that decides what the run's snapshot holds."""
     stated = plan.run.model_dump_json(exclude={"jobs", "budget_s", "grace_s"})
     given = [
-        [[one.source, fingerprint(one, one.given)] for one in own if isinstance(one.given, Path)]
-        for own in plan.trials
+        [[trial.source, _hash_of_file(trial)] for trial in trials if isinstance(trial.given, Path)]
+        for trials in plan.trials
     ]
     packs, seeds = [pack.digest for pack in plan.packs], plan.held_out and plan.held_out.commitment
     return digest(canonical([stated, packs, seeds, given, verifier.describe()]))
 
 
+def _hash_of_file(trial: Planned) -> str | None:
+    try:
+        data = kind_of(trial.pack).read(trial.given).data
+    except OSError:
+        return "unreadable"
+    return None if data is None else digest(data)
+
+
+def _without_submission(trial: Planned, lost: LaneFault | None) -> TrialResult:
+    """The result of a trial whose reply was `lost` on the way, or else was not waited for."""
+    if lost is None:
+        return trial.request(None).not_run(None)
+    attempt, reason = Attempt(wall_s=0, error=str(lost)), "the lane failed, not the model"
+    return trial.request(None).not_run("infrastructure", attempt, reason=f"{reason}: {lost.kind}")
+
+
 class _Sweep:
-    def __init__(
-        self, plan: Plan, board: ModelClients, bench: Bench, jobs: int, giving_up: bool
-    ) -> None:
-        self._plan, self._board, self._bench = plan, board, bench
-        self._jobs, self._giving_up = jobs, giving_up
-        self._say = board.say
+    def __init__(self, plan: Plan, clients: ModelClients, grader: Grader, giving_up: bool) -> None:
+        self._plan, self._clients, self._grader = plan, clients, grader
+        self._giving_up, self._has_drawn = giving_up, False
+        self._say = clients.say
         self._lanes = {
-            lane.name: Lane(lane, board) if giving_up else board.lane(lane)
+            lane.name: Lane(lane, clients) if giving_up else clients.lane(lane)
             for lane in plan.run.lanes
             if isinstance(lane, ModelLane)
         }
@@ -111,42 +145,42 @@ class _Sweep:
         self._deadline = plan.run.budget_s and time.monotonic() + plan.run.budget_s
         self._expired = False
 
-    def seal_in(self, store: Path) -> Path:
+    def seal(self) -> Grading:
         plan, lanes = self._plan, self._plan.run.lanes
         packs = ", ".join(pack.manifest.name for pack in plan.packs)
         self._say(f"trials: {self._total} under {packs}; lanes: {len(lanes)}")
-        self._say(f"journal: {self._board.journal.path}")
+        self._say(f"journal: {self._clients.journal.path}")
         for lane in lanes:
             if isinstance(lane, BuiltInLane):
                 self._say(f"{lane.name}: {BUILT_IN_LABEL}")
         with contextlib.ExitStack() as stack:
-            writer = stack.enter_context(GradingWriter(store))
-            desk = stack.enter_context(Desk(self._bench, self._board.journal, self._jobs))
-            sizes = [one.concurrency if isinstance(one, ModelLane) else self._jobs for one in lanes]
+            draft = stack.enter_context(self._grader.draft())
+            jobs = self._grader.jobs
+            sizes = [lane.concurrency if isinstance(lane, ModelLane) else jobs for lane in lanes]
             pools = [stack.enter_context(ThreadPoolExecutor(size)) for size in sizes]
             stack.callback(self._stop, 0)
 
             tried = {
-                lane.name: pool.submit(self._preflight, lane, own[0])
-                for lane, pool, own in zip(lanes, pools, plan.trials, strict=True)
+                lane.name: pool.submit(self._preflight, lane, of_lane[0])
+                for lane, pool, of_lane in zip(lanes, pools, plan.trials, strict=True)
                 if isinstance(lane, ModelLane)
             }
             self._wait(list(tried.values()))
             futures = [
-                [pool.submit(self._trial, writer, desk, entry, n) for n in range(len(own))]
-                for entry, (pool, own) in enumerate(zip(pools, plan.trials, strict=True))
+                [pool.submit(self._trial, draft, entry, n) for n in range(len(of_lane))]
+                for entry, (pool, of_lane) in enumerate(zip(pools, plan.trials, strict=True))
             ]
-            self._wait([future for own in futures for future in own])
-            finished = [[future.result() for future in own] for own in futures]
+            self._wait([future for of_lane in futures for future in of_lane])
+            finished = [[future.result() for future in of_lane] for of_lane in futures]
             status: RunEnding = "completed"
-            if any(one.status == "cancelled" for own in finished for one in own):
+            if any(trial.status == "cancelled" for of_lane in finished for trial in of_lane):
                 status = "expired" if self._expired else "cancelled"
             preflights = {name: future.result() for name, future in tried.items()}
-            return sealing.seal(writer, plan, finished, preflights, self._bench, status, self._jobs)
+            return sealing.seal(draft, plan, finished, preflights, status)
 
     def _wait(self, futures: Sequence[Future[Any]]) -> None:
         """Until they are done, or Ctrl-C or the budget has made them hurry. Raises their errors."""
-        if self._board.stop.is_set():
+        if self._clients.stop.is_set():
             return
         try:
             left_s = max(0, self._deadline - time.monotonic()) if self._deadline else None
@@ -164,12 +198,12 @@ class _Sweep:
             self._stop(self._plan.run.grace_s)
 
     def _stop(self, grace_s: float) -> None:
-        self._bench.stop.set()
-        self._board.drain(grace_s)
+        self._grader.stop()
+        self._clients.drain(grace_s)
 
     def _preflight(self, stated: ModelLane, trial: Planned) -> str:
         """Try a lane with its first task. One that fails is closed, and the others go on."""
-        lane, task = self._lanes[stated.name], trial.posed.task.id
+        lane, task = self._lanes[stated.name], trial.instance.task.id
         try:
             reply = author.try_lane(lane, trial, stated.retry)
         except Stopped:
@@ -183,22 +217,31 @@ class _Sweep:
         self._say(f"{stated.name}: answered its preflight on {task}{cut_off}")
         return f"answered on {task}"
 
-    def _trial(self, writer: GradingWriter, desk: Desk, entry: int, index: int) -> Finished:
+    def _grade(self, trial: Planned, data: bytes | Path, only_recall: bool = False) -> TrialResult:
+        result = self._grader.submit_request(trial.request(data), only_recall=only_recall).result()
+        if not self._has_drawn and result.files.subject.environment:
+            self._has_drawn = True
+            self._clients.journal.add_files(_DRAWN, {"sandbox": self._plan.run.sandbox.encode()})
+        return result
+
+    def _trial(self, draft: GradingDraft, entry: int, index: int) -> Finished:
         stated, trial = self._plan.run.lanes[entry], self._plan.trials[entry][index]
         work, generation = author.Work(), None
         files: dict[str, bytes] = {}
         if isinstance(stated, ModelLane):
-            grade = functools.partial(desk.grade, trial)
+            grade = functools.partial(self._grade, trial)
             work = author.write(self._lanes[stated.name], trial, stated.retry, grade)
             generation, files = sealing.record(work, index + 1)
         elif trial.given is not None:
-            work.outcome = (desk.recall if self._giving_up else desk.grade)(trial, trial.given)
-        outcome = work.outcome or without_submission(trial, work.lost)
+            work.result = self._grade(trial, trial.given, only_recall=self._giving_up)
+        result = work.result or _without_submission(trial, work.lost)
         pack = trial.pack.manifest.name if len(self._plan.packs) > 1 else None
-        row = RowKey(entry, stated.name, trial.source, trial.posed.task.id, trial.posed.seed, pack)
+        row = RowKey(
+            entry, stated.name, trial.source, trial.instance.task.id, trial.instance.seed, pack
+        )
         order = sum(map(len, self._plan.trials[:entry])) + index
-        writer.add_trial(row, TrialFiles(outcome.files), outcome.attempts, generation, order=order)
-        writer.add_entry_files(entry, files)
-        self._progress.add(stated.name, trial.posed.task.id, outcome, work.retries)
+        draft.add(row, result, generation, order)
+        draft.add_entry_files(entry, files)
+        self._progress.add(stated.name, trial.instance.task.id, result, work.retries)
         served_as = frozenset(turn.reply.model for turn in work.turns if turn.reply.model)
-        return Finished(outcome.verdict.status, served_as)
+        return Finished(result.status, served_as)

@@ -2,12 +2,10 @@
 
 from functools import cache
 
-from worldseal.grader.records import GradingWriter, RowKey, Settings, TrialFiles, read_grading
+from worldseal.grader import Grader
+from worldseal.grader.records import RowKey
 from worldseal.grader.results import Generation, Lane, Row, Trial
-from worldseal.grader.trial import Bench, run_trial
 from worldseal.grader.verdict import CheckResult, overall
-from worldseal.packs import load_pack
-from worldseal.snapshots import Snapshot
 
 TASKS = ("lamp-post", "mossy-well", "stairs")
 HOSTILE = (
@@ -71,19 +69,16 @@ def rows(entries, cost_usd=None):
 
 def seal_run(store, entries, tasks=TASKS, seeds=None, lanes=None, **settings):
     """Seal a run of plans. Of the letters, A is the solution, f a near miss, x not JSON."""
-    pack, bench = load_pack("plans"), Bench("none", "llvmpipe", print)
-    with GradingWriter(store) as writer:
+    with Grader("plans", jobs=1, sandbox="none", store=store) as grader, grader.draft() as writer:
         for number, (name, words) in enumerate(entries.items()):
             lane = (lanes or {}).get(name, Lane(model=f"local:{name}", upstream=name))
             writer.set_lane(number, lane)
             for task, word in zip(tasks, words.split(), strict=False):
                 for turn, letter in enumerate(word):
-                    posed = pack.pose(task, seeds.seeds[turn] if seeds else str(turn + 1))
+                    posed = grader.pack.pose(task, seeds.seeds[turn] if seeds else str(turn + 1))
                     text = {"A": posed.solution, "f": posed.misses[0].text, "x": "{,"}[letter]
-                    made = run_trial(bench, pack, posed, text.encode(), "1")
+                    made = grader.grade(text, task, task_seed=posed.seed)
                     spent = Generation(cost_usd=0.01 * (number + 1), latency_s=3.0 + number)
                     row = RowKey(number, name, "", task, posed.seed)
-                    writer.add_trial(row, TrialFiles(made.files), made.attempts, spent)
-        asked = Settings(jobs=1, sandbox="none", rasteriser="llvmpipe", task_ids=tasks, **settings)
-        folder = writer.seal([pack], asked, bench.describe(), None, seeds=seeds)
-    return read_grading(Snapshot(folder))
+                    writer.add(row, made, spent)
+        return writer.finish({"task_ids": tasks, **settings}, seeds=seeds)

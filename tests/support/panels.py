@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from tests.support.forgery import run_json
-from worldseal.grader.pipeline import Item, grade_items
+from worldseal.grader.pipeline import NamedTrial, grade_trials
 
 PLAN_TASK = "birdbath"
 PLAN_DIMENSIONS = ("fidelity", "grounding", "space", "restraint")
@@ -15,8 +15,8 @@ PLAN_DIMENSIONS = ("fidelity", "grounding", "space", "restraint")
 
 def graded_plans(store, sources, task=PLAN_TASK):
     """A snapshot of plans, which need no browser. `sources` maps names to texts."""
-    items = [Item(name, task, text.encode()) for name, text in sources.items()]
-    return grade_items(items, pack="plans", store=store)
+    items = [NamedTrial(name, task, text.encode()) for name, text in sources.items()]
+    return grade_trials(items, pack="plans", store=store)
 
 
 def panel_file(folder, url, judges, **settings):

@@ -10,6 +10,7 @@ from tests.support import ROOT, canvas_page, in_process, results, worldseal
 from worldseal.grader import UsageError, submissions
 from worldseal.grader.judges.inputs import stated_rubric
 from worldseal.grader.judges.panel import DisplaySettings, read_panel
+from worldseal.grader.kinds.page import KIND as PAGE_KIND
 from worldseal.grader.runs.config import read_run
 from worldseal.grader.runs.plan import make_plan
 from worldseal.packs import PackError, load_pack, new_pack, pack_from_files
@@ -162,8 +163,8 @@ def test_submissions_are_named_alike_on_every_system(tmp_path):
     for name in (nfd("Zoë 1/World.HTML"), "b (2)/cube.Htm", "__MACOSX/b (2)/._cube.Htm"):
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text("<canvas>")
-    found, problems = submissions.find([tmp_path])
-    assert ([entry.name for entry in found], problems) == (["Zoë 1", "b (2)/cube"], [])
+    found, problems = submissions.find([tmp_path], PAGE_KIND)
+    assert ([one.name for one in found], problems) == (["Zoë 1", "b (2)/cube"], [])
 
 
 def test_a_plan_is_graded_alike_in_every_form(tmp_path):

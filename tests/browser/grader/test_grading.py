@@ -9,7 +9,9 @@ import pytest
 
 from tests.support import MOVING, QUICK, STILL, canvas_page, results, worldseal
 from worldseal.checks.loads import Loads
-from worldseal.grader import UsageError, grade, open_snapshot, submissions, trial, verify
+from worldseal.grader import UsageError, grade, open_snapshot, submissions, verify
+from worldseal.grader.engine.runner import ATTEMPTS
+from worldseal.grader.kinds import page as page_kind
 from worldseal.sandbox.errors import InfrastructureError
 
 FAST = ("--pack", QUICK, "--sandbox", "bubblewrap")
@@ -132,7 +134,7 @@ def test_names(tmp_path):
         tmp_path,
         dict.fromkeys([*files, "sealed/B3SUMS", "sealed/header.json", "sealed/t/a.html"], ""),
     )
-    found, problems = submissions.find([tmp_path, tmp_path / "in/m/World.HTML"])
+    found, problems = submissions.find([tmp_path, tmp_path / "in/m/World.HTML"], page_kind.KIND)
     assert ([one.name for one in found], problems) == (["in/caf\u00e9 1", "m"], [])
 
 
@@ -154,8 +156,8 @@ def test_however_it_was_saved(encoding, grade_page):
 
 def test_our_failure_is_retried_and_never_scored(tmp_path, monkeypatch):
     write(tmp_path, {"a.html": MOVING})
-    failures = {"1": 1, "2": trial.ATTEMPTS}
-    capture = trial.capture
+    failures = {"1": 1, "2": ATTEMPTS}
+    capture = page_kind.capture
 
     def flaky(rig, source, seed, *rest):
         if failures[seed]:
@@ -163,12 +165,12 @@ def test_our_failure_is_retried_and_never_scored(tmp_path, monkeypatch):
             raise InfrastructureError("the sandbox did not start")
         return capture(rig, source, seed, *rest)
 
-    monkeypatch.setattr(trial, "capture", flaky)
+    monkeypatch.setattr(page_kind, "capture", flaky)
     grading = grade(tmp_path, pack=QUICK, sandbox="bubblewrap", trials=2)
     (row,) = open_snapshot(grading.snapshot).results
     assert [(one.status, one.fault, len(one.attempts)) for one in row.trials] == [
         ("accepted", None, 2),
-        ("blocked", "infrastructure", trial.ATTEMPTS),
+        ("blocked", "infrastructure", ATTEMPTS),
     ]
     assert (row.status, grading.exit_code) == ("accepted", 3)
 

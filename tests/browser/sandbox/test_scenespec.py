@@ -15,7 +15,8 @@ from tests.support import ROOT, check, failed, in_process, results, worldseal
 from worldseal.checks.motion import MotionCheck, Visible
 from worldseal.checks.motion.scene import Scene
 from worldseal.grader import grade
-from worldseal.grader.redeciding import decide_again
+from worldseal.grader.records import TrialFiles
+from worldseal.grader.rescore import rescore
 from worldseal.grader.verdict import decide
 from worldseal.packs import load_pack
 from worldseal.sandbox import isolation
@@ -247,16 +248,16 @@ def test_from_the_prompt_to_the_snapshot(tmp_path):
     configuration = json.loads((snapshot / "operator/configuration.json").read_text())
     assert configuration["runtime"]["revision"] == pages.REVISION
     files = {file.name: file.read_bytes() for file in (snapshot / good["folder"]).iterdir()}
-    assert decide_again(PACK, files).status == "accepted"
+    assert rescore(PACK, TrialFiles(files)).status == "accepted"
     files["trial.json"] = files["trial.json"].replace(b'"task_seed":"7"', b'"task_seed":"8"')
-    assert "parts" in failed(decide_again(PACK, files))
+    assert "parts" in failed(rescore(PACK, TrialFiles(files)))
 
 
 def test_a_runtime_that_fails_is_our_fault(tmp_path, monkeypatch):
     (tmp_path / "a.json").write_text(PACK.pose("wave").solution)
     broken = pages.stage().replace(b"anime.es.js", b"gone.js")
     monkeypatch.setattr(pages, "stage", lambda: broken)
-    monkeypatch.setattr("worldseal.grader.trial.ATTEMPTS", 1)
+    monkeypatch.setattr("worldseal.grader.engine.runner.ATTEMPTS", 1)
     (trial,) = grade(tmp_path, pack="scenes", task="wave", sandbox="bubblewrap").results[0].trials
     assert (trial.status, trial.fault, trial.valid) == ("blocked", "infrastructure", None)
     assert "gone.js" in trial.cause

@@ -15,11 +15,11 @@ import psutil
 import pytest
 import yaml
 
-from tests.support import MOVING, QUICK, ROOT, STILL, WORLDSEAL, in_process
+from tests.support import MOVING, QUICK, ROOT, STILL, WORLDSEAL, canvas_page, in_process
 from tests.support.cluster import Cluster
-from worldseal.grader import grade, verify
+from worldseal.grader import Grader, grade, verify
 from worldseal.grader.cli import cli
-from worldseal.grader.cluster import link, roster
+from worldseal.grader.engine.cluster import admission, executor
 from worldseal.packs import load_pack
 from worldseal.sandbox.errors import InfrastructureError, Unavailable
 from worldseal.sandbox.mirror import Mirror
@@ -85,7 +85,7 @@ def test_a_worker_with_another_verifier_is_refused(cluster, plan, tmp_path, monk
     (tmp_path / "extra.py").write_text("A = None\n")
     stranger = cluster.worker(PYTHONPATH=str(tmp_path))
     address, said = stranger.stdout.readline().strip(), []
-    monkeypatch.setattr(roster, "PATIENCE_S", 0)
+    monkeypatch.setattr(admission, "PATIENCE_S", 0)
     grading = grade(**plan, scheduler=cluster.address, tls=cluster.key, progress=said.append)
     stranger.terminate()
     (trial,) = grading.results[0].trials
@@ -121,7 +121,24 @@ def test_a_killed_worker_changes_no_trial_id_of_grade_or_run(cluster, tmp_path):
     assert (len(ids(there)), ids(there)) == (12, ids(here))
     entry = json.loads(Path(there["path"], "entries/0/entry.json").read_text())
     assert len(entry["machine"]["workers"]) == 1
-    survivor.kill()
+
+
+def test_a_blocked_verdict_comes_back_whole_and_a_cancelled_trial_stops(cluster):
+    worker = next((one for one in cluster.processes[1:] if one.poll() is None), None)
+    worker = worker or cluster.worker()
+    needs_webgpu = canvas_page("navigator.gpu.requestAdapter().then((gpu) => gpu.requestDevice())")
+    with Grader(QUICK, sandbox="bubblewrap") as local:
+        expected = local.grade(needs_webgpu)
+    with Grader(QUICK, sandbox="bubblewrap", scheduler=cluster.address, tls=cluster.key) as grader:
+        result = grader.grade(needs_webgpu)
+        endless = grader.submit(canvas_page("while (true);"))
+        sandbox = browser_of(worker)
+        assert endless.cancel()
+        assert not psutil.wait_procs(sandbox, 30)[1]
+    assert (result.status, result.fault, len(result.attempts)) == ("blocked", "infrastructure", 1)
+    assert result.id == expected.id
+    assert result.files.evidence.lacks_webgpu
+    worker.kill()
 
 
 def test_each_side_must_show_the_key(cluster, plan, tmp_path, monkeypatch):
@@ -139,7 +156,7 @@ def test_each_side_must_show_the_key(cluster, plan, tmp_path, monkeypatch):
     other = tmp_path / "other.pem"
     in_process("cluster", "key", other)
     assert [bool(greeting(key)) for key in (cluster.key, other, None)] == [True, False, False]
-    monkeypatch.setattr(link, "CONNECT_S", 1)
+    monkeypatch.setattr(executor, "CONNECT_S", 1)
     grading = grade(**plan, scheduler=cluster.address, tls=other)
     assert (grading.exit_code, "same key" in grading.results[0].trials[0].cause) == (3, True)
     assert other.stat().st_mode & 0o777 == 0o600
@@ -176,23 +193,23 @@ def answered(browser):
 )
 def test_the_clients_environment_counts_or_else_the_commonest(own, admitted):
     browsers = {"a": "155", "b": "156", "c": "156", "d": None, "e": "156"}
-    workers = roster.Roster(threading.Event(), print)
+    workers = admission.Admission(print)
     for present in ("abcd", "abcde"):  # the last joins later
         workers.update(
             dict.fromkeys(present, 1), lambda at: answered(browsers[at]), {"verifier": "1", **own}
         )
-    assert "".join(member.address for member in workers.others(())) == admitted
+    assert "".join(workers.admitted()) == admitted
 
 
 def test_an_empty_cluster_is_waited_for_and_then_given_up(monkeypatch):
-    workers = roster.Roster(threading.Event(), print)
+    workers = admission.Admission(print)
     workers.update({}, answered, {})
     threading.Timer(0.3, workers.update, [{"156": 1}, answered, {}]).start()
-    assert workers.take().address == "156"
-    monkeypatch.setattr(roster, "PATIENCE_S", 0)
+    assert workers.acquire(threading.Event()) == {"156"}
+    monkeypatch.setattr(admission, "PATIENCE_S", 0)
     workers.update({}, answered, {})
     with pytest.raises(Unavailable, match="no worker"):
-        workers.take()
+        workers.acquire(threading.Event())
 
 
 def test_compose_runs_commands_that_exist():

@@ -11,8 +11,9 @@ from tests.support import ROOT, check, failed, in_process, results
 from worldseal.checks.plans.voxel_compiler import compile_cells
 from worldseal.checks.plans.voxel_model import VoxelBuilder
 from worldseal.grader import UsageError, grade
-from worldseal.grader.pipeline import Item, grade_items
-from worldseal.grader.redeciding import decide_again
+from worldseal.grader.pipeline import NamedTrial, grade_trials
+from worldseal.grader.records import TrialFiles
+from worldseal.grader.rescore import rescore
 from worldseal.packs import PackError, load_pack, pack_from_files
 from worldseal.sandbox import isolation
 
@@ -34,8 +35,8 @@ def miss(task, name):
 
 def graded(task, *plans, pack=PACK):
     texts = (plan if isinstance(plan, str) else json.dumps(plan) for plan in plans)
-    items = [Item(str(number), task, text.encode()) for number, text in enumerate(texts)]
-    trials = [row.trials[0] for row in grade_items(items, pack=pack).results]
+    items = [NamedTrial(str(number), task, text.encode()) for number, text in enumerate(texts)]
+    trials = [row.trials[0] for row in grade_trials(items, pack=pack).results]
     assert all(trial.fault != "infrastructure" for trial in trials), [t.cause for t in trials]
     return trials
 
@@ -198,9 +199,9 @@ def test_what_is_sealed_and_deciding_it_again(tmp_path):
         {n: grading.files.read(f"operator/{f}").decode() for n, f in names.items()}
     )
     files = {file.name: file.read_bytes() for file in clean.iterdir()}
-    assert (sealed.digest, decide_again(sealed, files).status) == (PACK.digest, "accepted")
+    assert (sealed.digest, rescore(sealed, TrialFiles(files)).status) == (PACK.digest, "accepted")
     files["submission.json"] = miss("round-tree", "wooden-crown").encode()
-    assert failed(decide_again(sealed, files)) == {"materials"}
+    assert failed(rescore(sealed, TrialFiles(files))) == {"materials"}
 
 
 @pytest.fixture

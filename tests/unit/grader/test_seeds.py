@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import in_process
 from worldseal.grader import UsageError, grade
-from worldseal.grader.pipeline import Item, grade_items
+from worldseal.grader.pipeline import NamedTrial, grade_trials
 from worldseal.grader.seeds import commit_seeds, read_seeds
 from worldseal.packs import load_pack
 from worldseal.snapshots import digest
@@ -80,14 +80,14 @@ def test_wrong_usage_is_named(tmp_path, inputs):
 def test_items_are_sealed_with_a_parent_and_only_on_committed_seeds(tmp_path):
     commit_seeds(tmp_path / "seeds", 1, None)
     held = read_seeds(tmp_path / "seeds")
-    items = [Item("a", "stairs", b"{}", seed, held.seeds[0]) for seed in "12"] + [
-        Item("b", "stairs", None, "1", held.seeds[0])
+    items = [NamedTrial("a", "stairs", b"{}", seed, held.seeds[0]) for seed in "12"] + [
+        NamedTrial("b", "stairs", None, "1", held.seeds[0])
     ]
-    grading = grade_items(items, pack="plans", parent="0" * 64, seeds=held)
+    grading = grade_trials(items, pack="plans", parent="0" * 64, seeds=held)
     assert grading.header["parent"] == "0" * 64
     assert [(row.status, len(row.trials)) for row in grading.results] == [
         ("rejected", 2),
         ("blocked", 1),
     ]
     with pytest.raises(UsageError, match="not in the committed set"):
-        grade_items([Item("a", "stairs", b"{}", "1", "5")], pack="plans", seeds=held)
+        grade_trials([NamedTrial("a", "stairs", b"{}", "1", "5")], pack="plans", seeds=held)

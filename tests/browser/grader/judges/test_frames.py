@@ -11,7 +11,7 @@ from tests.support import QUICK, ROOT, canvas_page
 from tests.support.chat_server import ChatServer, say
 from tests.support.forgery import run
 from tests.support.panels import contenders, judged, manifests, panel_file, scores
-from worldseal.grader.pipeline import Item, grade_items
+from worldseal.grader.pipeline import NamedTrial, grade_trials
 from worldseal.packs import PackError, load_pack
 from worldseal.snapshots import digest
 
@@ -42,12 +42,12 @@ def grading(pack, tmp_path_factory):
         "% 900, 200", "% 900 / 5, 20"
     )
     items = [
-        Item("zephyr-7b", "page", b" ", source="first"),
-        Item("zephyr-7b", "page", page.encode(), source="second"),
-        Item("empty", "page", b""),
+        NamedTrial("zephyr-7b", "page", b" ", source="first"),
+        NamedTrial("zephyr-7b", "page", page.encode(), source="second"),
+        NamedTrial("empty", "page", b""),
     ]
     store = tmp_path_factory.mktemp("store")
-    return grade_items(items, pack=pack, sandbox="bubblewrap", store=store)
+    return grade_trials(items, pack=pack, sandbox="bubblewrap", store=store)
 
 
 def sealed_frame(grading, name):
@@ -156,7 +156,7 @@ def test_the_sheet_shows_frames_and_keeps_source_as_text(grading, tmp_path):
 
 
 def test_a_pack_without_a_rubric_gets_the_general_one_and_a_bad_one_is_refused(pack, tmp_path):
-    grading = grade_items([Item("empty", "page", b"")], pack=QUICK, store=tmp_path)
+    grading = grade_trials([NamedTrial("empty", "page", b"")], pack=QUICK, store=tmp_path)
     with ChatServer(lambda request: scores(request, lambda _: 0)) as server:
         opinions = judged(grading, panel_file(tmp_path, server.url, {"a": "a"}, **ONCE))
     header = json.loads((Path(opinions["path"]) / "header.json").read_bytes())

@@ -15,7 +15,7 @@ from tests.support.forgery import REFERENCE, run, run_json
 from tests.support.panels import judged, panel_file, scores
 from tests.support.runs import TASKS, model_lane, solve, write_run
 from worldseal.grader import grade, open_snapshot
-from worldseal.grader.pipeline import Item, grade_items
+from worldseal.grader.pipeline import NamedTrial, grade_trials
 
 MARKUP = HOSTILE[0]
 
@@ -31,7 +31,7 @@ def site(tmp_path_factory):
     thrower.write_text(canvas_page(f"window.ran = 1; throw new Error(`{MARKUP}`)"))
     page = grade(thrower, pack=QUICK, sandbox="bubblewrap", store=store)
     spec = (ROOT / "examples/carousel.json").read_text().replace('"span": 3}', '"span": 5}')
-    specs = grade_items([Item(MARKUP, "bounce", spec.encode())], pack="scenes", store=store)
+    specs = grade_trials([NamedTrial(MARKUP, "bounce", spec.encode())], pack="scenes", store=store)
 
     def answer(request):
         if request.model == "judge":

@@ -28,7 +28,7 @@ from tests.support.panels import (
 )
 from tests.support.runs import model_lane, write_run
 from worldseal.grader import judges, runs, verifier
-from worldseal.grader.pipeline import Item, grade_items
+from worldseal.grader.pipeline import NamedTrial, grade_trials
 from worldseal.packs import load_pack
 from worldseal.snapshots import Snapshot
 
@@ -260,11 +260,13 @@ def test_the_earliest_valid_trial_is_judged_else_the_earliest(tmp_path):
     valid_but_wrong = next(miss.text for miss in posed.misses if miss.fails != "valid")
     texts = {"late": ["[]", valid_but_wrong, posed.solution], "never": ["[1]", "[2]"]}
     items = [
-        Item(name, PLAN_TASK, text.encode(), source=str(number))
+        NamedTrial(name, PLAN_TASK, text.encode(), source=str(number))
         for name, own in texts.items()
         for number, text in enumerate(own)
     ]
-    grading = grade_items([*items, Item("huge", PLAN_TASK, None)], pack="plans", store=tmp_path)
+    grading = grade_trials(
+        [*items, NamedTrial("huge", PLAN_TASK, None)], pack="plans", store=tmp_path
+    )
     with ChatServer(lambda request: scores(request, lambda _: 5)) as server:
         opinions = judged(grading, panel_file(tmp_path, server.url, {"a": "a"}, **ONCE))
     assert {*contenders(server.requests[0]).values()} == {valid_but_wrong, "[1]"}

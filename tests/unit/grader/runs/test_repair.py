@@ -4,8 +4,9 @@ import pytest
 
 from tests.support.chat_server import ChatServer, fail, say
 from tests.support.runs import PLANS, TASKS, model_lane, trials_of, write_run
+from worldseal.grader.kinds import page as page_kind
 from worldseal.grader.runs import run
-from worldseal.grader.runs.artifact import extract, join
+from worldseal.grader.runs.artifact import join
 
 POSED = PLANS.pose(TASKS[0])
 GOOD = POSED.solution
@@ -116,7 +117,7 @@ def test_a_model_that_fills_its_context_is_graded_on_what_it_wrote(converse):
     ],
 )
 def test_the_page_is_taken_out_of_its_wrapping(reply):
-    assert extract(reply, "page").strip() == PAGE
+    assert page_kind.KIND.extract(reply).strip() == PAGE
 
 
 @pytest.mark.parametrize(
@@ -128,7 +129,7 @@ def test_the_page_is_taken_out_of_its_wrapping(reply):
     ],
 )
 def test_a_bare_page_is_left_as_it_is(page):
-    assert extract(page, "page") == page
+    assert page_kind.KIND.extract(page) == page
 
 
 @pytest.mark.parametrize(
@@ -144,4 +145,4 @@ def test_a_bare_page_is_left_as_it_is(page):
     ],
 )
 def test_a_continuation_is_joined_whatever_it_does_with_fences(first, second):
-    assert extract(join(first, second), "page").strip() == PAGE
+    assert page_kind.KIND.extract(join(first, second)).strip() == PAGE

@@ -8,7 +8,7 @@ from typing import Any
 import dask.config
 from distributed import Scheduler, Security, Worker
 
-from worldseal.grader.cluster import worker
+from worldseal.grader.engine.cluster import worker
 from worldseal.sandbox.errors import InfrastructureError
 
 _JOIN_S = 60
@@ -23,7 +23,9 @@ _SETTINGS = {
 
 def serve_scheduler(address: str, security: Security, started: Callable[[str], None]) -> None:
     """Until it is interrupted. `started` gets the address at which it listens."""
-    _serve(lambda: Scheduler(host=address, security=security, **_NO_PAGES), started)
+    # The client retries a trial whose worker died, so that every attempt is sealed.
+    settings = {"host": address, "allowed_failures": 0, **_NO_PAGES}
+    _serve(lambda: Scheduler(security=security, **settings), started)
 
 
 def serve_worker(
@@ -46,7 +48,7 @@ def _serve(make: Callable[[], Any], started: Callable[[str], None]) -> None:
                 started(node.address)
                 await node.finished()
             finally:
-                worker.dismiss()
+                worker.stop()
 
     try:
         with dask.config.set(_SETTINGS), contextlib.suppress(KeyboardInterrupt):
