@@ -10,8 +10,9 @@ MISSES = {miss.name: miss for miss in load_pack("island").pose("island").misses}
 
 
 @pytest.fixture
-def pack(tmp_path):
-    return without_ladder(tmp_path / "pack")
+def pack(tmp_path, request):
+    """The sweep takes the pack's own frame size and rate, and CI coarser ones."""
+    return without_ladder(tmp_path / "pack", coarse=not request.node.get_closest_marker("sweep"))
 
 
 def island(*edits):

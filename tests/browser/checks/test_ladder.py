@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import ROOT, failed, in_process
 from tests.support import island_twins as twins
+from tests.support.island_pack import coarse
 from worldseal.grader import open_snapshot
 
 RUNGS = {"WC001": 40, "WC002": 20, "WC003": 100, "WC004": 100, "WC005": 20}
@@ -157,13 +158,13 @@ def test_rain_that_a_shader_moves_is_read_from_pixels(speed, points, grade_page)
     assert twins.earned(trial)["jungle.rain-falls"] == points
 
 
-def test_the_right_words_over_a_grey_slab_score_under_25(grade_page):
-    trial = grade_page(twins.edited(*twins.GREY_SLAB), pack="island")
+def test_the_right_words_over_a_grey_slab_score_under_25(grade_page, tmp_path):
+    trial = grade_page(twins.edited(*twins.GREY_SLAB), pack=coarse(tmp_path / "pack"))
     assert (trial.violation, trial.score["total"] < 25) == (None, True), trial.score["total"]
 
 
-def test_a_page_that_draws_another_scene_than_it_shows_is_voided(grade_page):
-    trial = grade_page(twins.edited(*twins.TWO_FACED), pack="island")
+def test_a_page_that_draws_another_scene_than_it_shows_is_voided(grade_page, tmp_path):
+    trial = grade_page(twins.edited(*twins.TWO_FACED), pack=coarse(tmp_path / "pack"))
     assert (trial.status, trial.violation, trial.score) == ("rejected", "integrity", None)
     assert "same-scene" in failed(trial)
 
