@@ -2,11 +2,11 @@
 
 import os
 import shutil
-import unicodedata
 
 import pytest
 
-from tests.support import ROOT, canvas_page, in_process, results, worldseal
+from tests.support import ROOT, in_process, results, worldseal
+from tests.support.saved_forms import FORMS, nfd
 from worldseal.grader import UsageError, submissions
 from worldseal.grader.judges.inputs import stated_rubric
 from worldseal.grader.judges.panel import DisplaySettings, read_panel
@@ -18,19 +18,6 @@ from worldseal.sandbox import json_document
 from worldseal.sandbox.flaws import Invalid
 from worldseal.sandbox.scenespec.validation import read_spec
 
-
-def nfd(text):
-    return unicodedata.normalize("NFD", text)
-
-
-FORMS = {
-    "bom": lambda text: text.encode("utf-8-sig"),
-    "notepad-unicode": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16-be": lambda text: f"\ufeff{text}".encode("utf-16-be"),
-    "cr": lambda text: text.replace("\n", "\r").encode(),
-    "no-last-line-end": lambda text: text.rstrip().encode(),
-    "nfd": lambda text: nfd(text).encode(),
-}
 RUN = 'packs = "plans:core"\n[[lanes]]\nname = "Zoë"\nbuilt_in = true\n'
 PANEL = "judges:\n  - name: Zoë\n    model: openai:m\nwitnesses:\n  source: Zoë\n"
 READERS = {
@@ -190,22 +177,3 @@ def test_a_run_under_an_ascii_locale(tmp_path):
     plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     done = worldseal("run", tmp_path / "é.toml", "--json", env=os.environ | plain)
     assert results(done)["Zoë"]["status"] == "accepted"
-
-
-@pytest.mark.sweep
-@pytest.mark.parametrize(
-    ("save", "declared"),
-    [
-        *(pytest.param(save, "utf-8", id=form) for form, save in FORMS.items()),
-        pytest.param(str.encode, None, id="no-tag"),
-        pytest.param(str.encode, "iso-8859-1", id="wrong-tag"),
-        pytest.param(lambda text: text.encode() + b"<!-- \xe9 -->", None, id="stray-no-tag"),
-        pytest.param(lambda text: text.encode() + b"<!-- \xe9 -->", "utf-8", id="stray"),
-        pytest.param(lambda text: text.encode("cp1252"), "windows-1252", id="tag-1252"),
-        pytest.param(lambda text: text.encode("mac-roman"), "macintosh", id="tag-macintosh"),
-    ],
-)
-def test_a_page_is_accepted_in_every_form(save, declared, grade_page):
-    script = '// one line\nconst café = "é"; if (café.normalize() === "\\u00e9") animate()'
-    tag = f'<meta charset="{declared}">' if declared else ""
-    assert grade_page(save(canvas_page(script, tag))).status == "accepted"
