@@ -1,19 +1,6 @@
-"""Small WebGL pages, built from the few lines in which they differ."""
+"""A small three.js page, built from the few lines in which its tests differ."""
 
 from tests.support import THREE
-
-
-def webgl_page(each="", setup=""):
-    """Raw WebGL: a square that crosses the canvas."""
-    return f"""<body style="margin:0"><canvas width=960 height=540></canvas><script>
-const gl = document.querySelector("canvas").getContext("webgl2");
-gl.enable(gl.SCISSOR_TEST);
-{setup}
-requestAnimationFrame(function frame(ms) {{
-  gl.scissor(ms / 9 % 900, 20, 60, 60); gl.clearColor(1, 0.5, 0, 1); gl.clear(gl.COLOR_BUFFER_BIT);
-  {each};
-  requestAnimationFrame(frame);
-}});</script>"""
 
 
 def cube_page(script, before="", options=""):
@@ -37,12 +24,3 @@ const draw = () => renderer.render(scene, camera);
 const spin = () => renderer.setAnimationLoop((ms) => {{ cube.rotation.y = ms / 999; draw(); }});
 {script}
 </script>"""
-
-
-def framed(page, attributes=""):
-    text = page.replace("&", "&amp;").replace('"', "&quot;")
-    return f'<iframe {attributes} style="width:900px;height:500px" srcdoc="{text}"></iframe>'
-
-
-def script(url, kind="text/javascript"):
-    return f'<script type="{kind}" src="{url}"></script>'
