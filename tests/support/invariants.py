@@ -12,6 +12,8 @@ import tarfile
 from unittest import mock
 
 from worldseal.grader.judges import replies
+from worldseal.grader.kinds import page as page_kind
+from worldseal.grader.kinds import plan as plan_kind
 from worldseal.grader.runs import artifact
 from worldseal.sandbox import json_document
 from worldseal.sandbox.encoding import decode
@@ -123,8 +125,8 @@ def json_is_refused_or_can_be_sealed(data):
 
 
 def a_page_is_cut_from_its_reply(said, more):
-    assert artifact.extract(said, "page") in said
-    assert artifact.extract(said, "plan") == said
+    assert page_kind.KIND.extract(said) in said
+    assert plan_kind.KIND.extract(said) == said
     joined = artifact.join(said, more)
     assert joined == more or (joined.startswith(said) and joined[len(said) :] in more)
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.support import invariants
 from tests.support.invariants import tar_of
 from worldseal.grader.judges import replies
-from worldseal.grader.runs import artifact
+from worldseal.grader.kinds import page as page_kind
 from worldseal.sandbox.mirror import modules
 from worldseal.snapshots import manifest
 from worldseal.snapshots.verification import verify_folder
@@ -163,7 +163,7 @@ def test_a_reply_with_a_page(_, said, more):
 def test_a_fenced_page_comes_out_whole(_, before, body, after, fence, end):
     page = f"<!DOCTYPE html>{end}<body>{body.replace('`', '`.')}</html>{end}"
     said = f"{before}{end}{fence}html{end}{page}{fence}{end}{after}"
-    assert artifact.extract(said, "page") == page
+    assert page_kind.KIND.extract(said) == page
 
 
 FILES = st.dictionaries(
