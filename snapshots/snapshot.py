@@ -3,21 +3,25 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from worldseal.snapshots import manifest
 from worldseal.snapshots.errors import SnapshotError
 from worldseal.snapshots.layout import ENTRY, HEADER
+from worldseal.snapshots.tree import Tree, parents
 from worldseal.snapshots.verification import Verification, verify_folder
 
 _MAX_FILE_BYTES = 256 << 20
+_SHORT_LIST_LINES = _MAX_SHORT_LISTS = 256
 _ENTRY = re.compile(rf"entries/(\d+)/{manifest.NAME}")
 
 
 class Snapshot:
-    """A verified folder or archive. Raises SnapshotError, naming a file, if it does not verify."""
+    """A verified folder or archive. Raises SnapshotError, naming a file, if it does not verify.
+
+    Each file is checked again as it is read, through the lists that lead from the id down to it.
+    """
 
     def __init__(self, folder: Path | Verification) -> None:
         verification = folder if isinstance(folder, Verification) else verify_folder(folder)
@@ -27,11 +31,20 @@ class Snapshot:
                 f"{verification.path} does not verify: {first.kind} {first.path} "
                 f"({first.detail}); `worldseal verify` lists every problem"
             )
-        self.id: str = verification.id
-        self.path = verification.path
-        self.withheld = verification.withheld
-        self._hashes = verification.hashes
-        self._tree = verification.tree
+        self._open(verification.id, verification.tree, verification.withheld)
+
+    @classmethod
+    def just_sealed(cls, folder: Path) -> Self:
+        """The folder that a Draft has just written. It is spared the walk over every file."""
+        snapshot = cls.__new__(cls)
+        snapshot._open(folder.name, Tree(folder, folder.name), ())
+        return snapshot
+
+    def _open(self, snapshot_id: str, tree: Tree, withheld: tuple[str, ...]) -> None:
+        self.id, self.path, self.withheld = snapshot_id, tree.path, withheld
+        self._tree = Tree(tree.path, tree.name, spans=tree.spans)
+        self._long_lists: dict[str, dict[str, str]] = {}
+        self._short_lists: dict[str, dict[str, str]] = {}
 
     @property
     def header(self) -> dict[str, Any]:
@@ -46,8 +59,9 @@ class Snapshot:
     @property
     def entries(self) -> list[str]:
         """The folders of the entries that are not withheld, in order."""
-        numbers = [match[1] for path in self._hashes if (match := _ENTRY.fullmatch(path))]
-        return [f"entries/{number}" for number in sorted(numbers, key=int)]
+        numbers = [match[1] for path in self._listed("") if (match := _ENTRY.fullmatch(path))]
+        folders = [f"entries/{number}" for number in sorted(numbers, key=int)]
+        return [folder for folder in folders if folder not in self.withheld]
 
     def entry_records(self) -> dict[str, Any]:
         """The `entry.json` in each of `entries`. Every kind of snapshot has a `name` in it."""
@@ -56,18 +70,18 @@ class Snapshot:
     @property
     def paths(self) -> list[str]:
         """Every file that is not withheld, the lists among them, sorted."""
-        return sorted(self._hashes)
+        return sorted(self._paths_under(""))
 
     def __contains__(self, path: str) -> bool:
-        return path in self._hashes
+        return self._hash_of(path) is not None
 
     def names(self, folder: str) -> list[str]:
         """The files in one folder, less its list; none if it is withheld."""
-        return self._folders.get(folder, [])
+        return list(self.hashes(folder))
 
     def hashes(self, folder: str) -> dict[str, str]:
         """The hash of each of `names(folder)`."""
-        return {name: self._hashes[f"{folder}/{name}"] for name in self.names(folder)}
+        return {name: hash_ for name, hash_ in self._listed(folder).items() if "/" not in name}
 
     def folder(self, folder: str) -> Mapping[str, bytes]:
         """The bytes of each of `names(folder)`, read whenever they are looked up."""
@@ -79,14 +93,14 @@ class Snapshot:
 
     def read(self, path: str) -> bytes:
         """A sealed file, checked once more against its hash."""
-        if path not in self._hashes:
+        if (sealed_hash := self._hash_of(path)) is None:
             raise SnapshotError(f"the snapshot has no file {path}")
         try:
             data = self._tree.read(path, _MAX_FILE_BYTES)
         except (OSError, ValueError) as error:
             why = getattr(error, "strerror", error)
             raise SnapshotError(f"cannot read {path}: {why}") from error
-        if manifest.digest(data) != self._hashes[path]:
+        if manifest.digest(data) != sealed_hash:
             raise SnapshotError(f"{path} has changed since it was verified")
         return data
 
@@ -97,13 +111,37 @@ class Snapshot:
         except (ValueError, RecursionError) as error:
             raise SnapshotError(f"{path} is not JSON") from error
 
-    @cached_property
-    def _folders(self) -> dict[str, list[str]]:
-        folders: dict[str, list[str]] = {}
-        for folder, _, name in (path.rpartition("/") for path in self._hashes):
-            if name != manifest.NAME:
-                folders.setdefault(folder, []).append(name)
-        return folders
+    def _hash_of(self, path: str) -> str | None:
+        folder, _, name = path.rpartition("/")
+        if name != manifest.NAME:
+            return self._listed(folder).get(name)
+        if not folder:
+            return self.id
+        for above in () if folder in self.withheld else (*parents(folder), ""):
+            if hash_ := self._listed(above).get(path.removeprefix(f"{above}/")):
+                return hash_
+        return None
+
+    def _listed(self, folder: str) -> dict[str, str]:
+        """A folder's list. Short ones are many and cheap to read, so only a few are kept."""
+        if listed := self._long_lists.get(folder) or self._short_lists.get(folder):
+            return listed
+        path = f"{folder}/{manifest.NAME}" if folder else manifest.NAME
+        listed = manifest.parse(self.read(path)) if path in self else {}
+        if len(self._short_lists) >= _MAX_SHORT_LISTS:
+            self._short_lists.clear()
+        is_long = len(listed) > _SHORT_LIST_LINES
+        (self._long_lists if is_long else self._short_lists)[folder] = listed
+        return listed
+
+    def _paths_under(self, prefix: str) -> Iterator[str]:
+        if listed := self._listed(prefix.rstrip("/")):
+            yield prefix + manifest.NAME
+        for name in listed:
+            if "/" in name:
+                yield from self._paths_under(prefix + name.removesuffix(manifest.NAME))
+            else:
+                yield prefix + name
 
 
 class _Folder(Mapping[str, bytes]):

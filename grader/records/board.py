@@ -26,11 +26,13 @@ def scope_of(pack: Pack, settings: Settings, held_out: bool) -> Scope:
 def board_of(rows: Iterable[Row], scopes: Sequence[Scope] = ()) -> Board:
     """The board of these rows. It has statistics if there is a scope to compute them over."""
     rows = sorted(rows, key=lambda row: row.entry)
+    distinct = {id(row): row for row in rows}
+    board_rows = {key: _board_row(row) for key, row in distinct.items()}
     return Board(
         sandbox=rows[0].sandbox if rows else None,
         counts=Counter(row.status for row in rows),
         statistics=tabulate(rows, scopes) if scopes else None,
-        rows=[_board_row(row) for row in rows],
+        rows=[board_rows[id(row)] for row in rows],
     )
 
 

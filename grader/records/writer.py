@@ -164,6 +164,7 @@ class GradingWriter:
         rows = []
         for number in sorted(entries):
             lane, listed = self._lanes.get(number), []
+            distinct: dict[tuple[object, ...], Row] = {}
             for key, written in entries.pop(number).items():
                 summaries = tuple(trial.summary for trial in written)
                 row = EntryRow(
@@ -175,15 +176,17 @@ class GradingWriter:
                     trials=[EntryTrial(**json.loads(trial.listing)) for trial in written],
                 )
                 listed.append(row)
-                rows.append(
-                    Row(
+                # The board ignores a row's source, so rows that ended alike share one object.
+                alike = (key.name, key.pack, key.task, key.task_seed, *map(id, summaries))
+                if alike not in distinct:
+                    distinct[alike] = Row(
                         **(dict(row) | {"trials": summaries}),
                         submission=key.name,
                         entry=number,
                         lane=lane,
                         sandbox=machine.get("sandbox"),
                     )
-                )
+                rows.append(distinct[alike])
             entry = Entry(name=rows[-1].submission, lane=lane, machine=machine, rows=listed)
             self._draft.add_entry(number, {layout.ENTRY: entry.as_bytes()})
         return rows
