@@ -17,7 +17,7 @@ import stock
 from workloads import Graded, grade, write_solutions, write_voxel_world
 
 from worldseal.packs import TaskInstance, load_pack
-from worldseal.sandbox.mirror import Mirror
+from worldseal.sandbox.mirror import Mirror, PageMirror
 from worldseal.sandbox.scenespec import pages
 from worldseal.sandbox.scenespec.shoot import frame_times
 from worldseal.sandbox.scenespec.validation import read_spec
@@ -142,7 +142,7 @@ def main(folder: str, keep: str | None = None) -> int:
     if len(files) < 2:
         sys.exit(f"{folder} does not hold two worlds, each as <name>/world.html")
     for source in (*(file.read_text(encoding="utf-8") for file in files), pages.stage().decode()):
-        Mirror().warm(source)
+        PageMirror(Mirror(), source).warm()
     print(
         f"{'seconds':18}{'Worldseal':>10}{'floor':>8}{'ratio':>7}{'stock':>15}{'ratio':>9}", end=""
     )

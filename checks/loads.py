@@ -16,28 +16,30 @@ _WHY = {
 
 
 class Loads(Check):
-    """No uncaught error, crash or library that fails to load, within the limits."""
+    """No uncaught error, crash or needed script that fails to load, within the limits."""
 
     NEEDS = ("browser",)
     ROLE = "loading"
 
     def run(self, evidence: Evidence) -> Result:
-        missing = [request for request in evidence.requests if request.outcome != "served"]
+        missing = [r for r in evidence.requests if r.outcome != "served" or r.blocked]
         scripts = [request for request in missing if request.script]
+        # A page may do without a module that it fetches, but not without one of its own.
+        fetched = {request.url for request in evidence.requests}
+        broken = any(module not in fetched for module in evidence.failed_modules)
         faults = [_breach(evidence.breach, evidence.limits)] if evidence.breach else []
         faults += [_error(error) for error in evidence.errors[:_SHOWN]]
-        faults += [f"{module} did not load" for module in evidence.failed_modules[:_SHOWN]]
-        if any(_UNRESOLVED in error.message for error in evidence.errors[:_SHOWN]):
-            faults.append(_unmapped(evidence.requests))
-        no_library = any(r.outcome in ("unlisted", "no-such-version") for r in scripts)
-        # A missing script is the cause when the page failed, or gave up without drawing.
-        if faults or no_library or not evidence.drew:
+        # What did not run is the cause when the page failed, or gave up without drawing.
+        if faults or broken or not evidence.drew:
+            faults += [f"{module} did not load" for module in evidence.failed_modules[:_SHOWN]]
+            if any(_UNRESOLVED in error.message for error in evidence.errors[:_SHOWN]):
+                faults.append(_unmapped(evidence.requests))
             faults += [_missing(request) for request in scripts[: 2 * _SHOWN]]
-        survived = f"; ran without {', '.join(r.url for r in missing[:_SHOWN])}" if missing else ""
+            faults += _cut_off(evidence)
         return Result(
             passed=not faults,
             expected="no uncaught error, crash or library that fails to load, within the limits",
-            actual="; ".join(faults) or f"no error{survived}",
+            actual="; ".join(faults or ["no error", *_ran_without(missing), *_cut_off(evidence)]),
         )
 
 
@@ -54,7 +56,22 @@ def _unmapped(requests: Sequence[Request]) -> str:
     return f"no import map gives a URL for that name, which {where} imports"
 
 
+def _ran_without(missing: Sequence[Request]) -> list[str]:
+    """The first few files, and with its cause each library that the page could have had."""
+    libraries = [r for r in missing if r.blocked or r.outcome in ("unlisted", "no-such-version")]
+    notes = [f"ran without {', '.join(r.url for r in missing[:_SHOWN])}"] if missing else []
+    return notes + [_missing(r) for r in libraries if r.script or r.blocked][: 2 * _SHOWN]
+
+
+def _cut_off(evidence: Evidence) -> list[str]:
+    line = evidence.cut_off_script
+    cause = f"the page is cut off inside the script that starts on line {line}, which never ran"
+    return [cause] if line else []
+
+
 def _missing(request: Request) -> str:
+    if request.blocked:
+        return f"{request.url} was blocked: {request.blocked}"
     owner = request.package or ("its host" if "://" in request.url else "a single page")
     return f"{request.url}: {owner} {_WHY[request.outcome]}"
 

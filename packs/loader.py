@@ -19,9 +19,11 @@ from worldseal.packs.notation import check_size, parse_toml
 from worldseal.packs.pack import Pack
 from worldseal.packs.sources import Folder, PackError, Sealed, Source
 from worldseal.sandbox.files import Unreadable, spelling_hint
+from worldseal.sandbox.mirror import describe
 
 BUILT_IN = ("basic", "island", "scenes", "plans")
 MANIFEST = "pack.toml"
+LIBRARIES_MARK = "{{libraries}}"
 MAX_MANIFEST_VALUES = 1_000_000
 _HERE = Path(__file__).parent
 
@@ -69,7 +71,8 @@ def new_pack(folder: Path) -> None:
         if folder.exists() and any(folder.iterdir()):
             raise PackError(f"{folder} is not empty; name a new folder")
         folder.mkdir(parents=True, exist_ok=True)
-        for file, text in load_pack(_HERE / "template").files.items():
+        for file in load_pack(_HERE / "template").files:
+            text = (_HERE / "template" / file).read_text(encoding="utf-8")
             (folder / file).write_text(text.replace('"template"', f'"{name}"'), encoding="utf-8")
     except OSError as error:
         raise PackError(f"cannot write {folder}: {error.strerror}") from error
@@ -119,6 +122,7 @@ def _load(source: Source) -> Pack:
         manifest = Manifest.model_validate(stated)
     except ValidationError as error:
         raise PackError(f"{source.where(MANIFEST)}: {explain(error)}") from error
+    manifest = _with_libraries(manifest, source)
     for task in manifest.tasks:
         for file in filter(None, (task.prompt, task.solution)):
             source.read(file)
@@ -128,6 +132,24 @@ def _load(source: Source) -> Pack:
     for task in manifest.tasks:
         pack.pose(task.id)
     return pack
+
+
+def _with_libraries(manifest: Manifest, source: Source) -> Manifest:
+    """Give each task the pack's libraries, and list what is served where a prompt asks for that.
+
+    The list becomes part of the pack's text, so it is sealed and counts in the digest.
+    """
+    for prompt in dict.fromkeys(task.prompt for task in manifest.tasks):
+        if LIBRARIES_MARK in (text := source.read(prompt)) and isinstance(source, Folder):
+            source.files[prompt] = text.replace(LIBRARIES_MARK, describe(manifest.libraries))
+    if not manifest.libraries:
+        return manifest
+    tasks = []
+    for task in manifest.tasks:
+        libraries = (*manifest.libraries, *task.shots.libraries)
+        shots = task.shots.model_copy(update={"libraries": libraries})
+        tasks.append(task.model_copy(update={"shots": shots}))
+    return manifest.model_copy(update={"tasks": tuple(tasks)})
 
 
 def _refuse_unmet_needs(pack: Pack) -> Pack:

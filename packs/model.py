@@ -21,6 +21,7 @@ from worldseal.checks.score import Scoring
 from worldseal.packs.kinds import KINDS
 from worldseal.sandbox.evidence import Limits, Model
 from worldseal.sandbox.probes.island.settings import IslandSettings
+from worldseal.sandbox.settings import LibraryName
 from worldseal.sandbox.shots import Shots
 
 MAX_TASKS = 5000
@@ -175,6 +176,7 @@ class Manifest(Model):
     kind: str = "page"
     description: str = ""
     judges: str | None = None
+    libraries: tuple[LibraryName, ...] = Field(default=(), max_length=200)
     limits: Limits = Limits()
     tasks: tuple[Task, ...] = Field(min_length=1, max_length=MAX_TASKS)
 

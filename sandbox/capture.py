@@ -30,7 +30,7 @@ def capture(
     """Run a page and return what it showed. Raises InfrastructureError when the fault is ours."""
     retried = False
     while True:
-        site = Site(source, setup.mirror, limits.requests)
+        site = Site(source, setup.mirror, limits.requests, settings.libraries)
         try:
             return _scout_and_shoot(Runner(setup, limits, settings, site, seed))
         except PageStopped as stopped:
@@ -206,6 +206,7 @@ def _evidence(runner: Runner, scout: Run, rerun: Run, shoot: Run, lead_in: int) 
         limits=runner.limits,
         errors=tuple(scout.errors or shoot.errors),
         failed_modules=tuple(scout.failed_modules),
+        cut_off_script=runner.site.cut_off_script,
         requests=runner.site.requests(),
         console=tuple(dict.fromkeys(scout.console + shoot.console))[:_MAX_CONSOLE_LINES],
         drew=scout.drew,

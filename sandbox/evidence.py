@@ -51,13 +51,17 @@ class ScriptError(Model):
 
 
 class Request(Model):
-    """A URL that the page asked for, and the answer it got."""
+    """A URL that the page asked for, and the answer it got.
+
+    `blocked` is why the browser would not use that answer.
+    """
 
     url: str
     script: bool
     outcome: RequestOutcome
     package: str | None = None
     blake3: str | None = None
+    blocked: str | None = None
 
 
 class Box(Model):
@@ -102,6 +106,7 @@ class Evidence(Extensible):
     breach: Breach | None = None
     errors: tuple[ScriptError, ...] = ()
     failed_modules: tuple[str, ...] = ()
+    cut_off_script: int | None = None  # the line of a script inside which the page ends
     requests: tuple[Request, ...] = ()
     console: tuple[str, ...] = ()
     drew: bool = False

@@ -7,6 +7,9 @@ from pydantic import Field, model_validator
 from worldseal.sandbox.base import Extensible
 
 ShotName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,39}$")]
+LibraryName = Annotated[
+    str, Field(pattern=r"^(@[a-z0-9][a-z0-9._-]*/)?[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=214)
+]
 
 
 class RunSettings(Extensible):
@@ -18,6 +21,7 @@ class RunSettings(Extensible):
     steps_per_second: int = Field(default=60, ge=20, le=120)
     horizon_s: float = Field(default=30, ge=2, le=3600)
     at_s: dict[ShotName, float] = Field(default_factory=dict, max_length=32)
+    libraries: tuple[LibraryName, ...] = ()  # npm packages that are served beside the listed ones
 
     @model_validator(mode="after")
     def _check_instants(self) -> Self:

@@ -11,11 +11,12 @@ from worldseal.grader.cli import options
 from worldseal.grader.cli.terminal import say, styled, write, write_json
 from worldseal.grader.doctor import can_grade, examine
 from worldseal.grader.kinds import page
+from worldseal.packs import load_pack
 from worldseal.sandbox import isolation
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.errors import InfrastructureError
-from worldseal.sandbox.mirror import Mirror
+from worldseal.sandbox.mirror import Mirror, PageMirror
 from worldseal.snapshots import default_store
 
 
@@ -58,12 +59,15 @@ def build(base: str | None, network: str | None, fresh: bool) -> None:
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-def mirror(paths: tuple[str, ...]) -> None:
+@click.option("--pack", "pack_name", metavar="PACK", help="Fetch the libraries that it adds, too.")
+def mirror(paths: tuple[str, ...], pack_name: str | None) -> None:
     """Fetch the libraries that these pages name, so that they can be graded offline."""
     found, problems = submissions.find(paths, page.KIND)
     for problem in problems:
         say(problem)
     cache = Mirror()
+    tasks = load_pack(pack_name).manifest.tasks if pack_name else ()
+    added = {name for task in tasks for name in task.shots.libraries}
     seen: set[str] = set()
     failed = False
     for submission in found:
@@ -72,7 +76,7 @@ def mirror(paths: tuple[str, ...]) -> None:
             say(f"{submission.source}: {content.flaw}")
             continue
         try:
-            libraries = cache.warm(decode(content.data or b""))
+            libraries = PageMirror(cache, decode(content.data or b""), added).warm()
         except InfrastructureError as error:
             say(f"{submission.source}: {error}")
             failed = True

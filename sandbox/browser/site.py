@@ -2,24 +2,34 @@
 
 import base64
 import re
+from collections.abc import Iterable
+from functools import cache
 from urllib.parse import urlsplit
 
 from blake3 import blake3
 
+from worldseal.sandbox.browser import markup
 from worldseal.sandbox.browser.devtools import Json
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.errors import PageStopped
 from worldseal.sandbox.evidence import Request
-from worldseal.sandbox.mirror import Answer, Mirror
+from worldseal.sandbox.mirror import Answer, Mirror, PageMirror
 
-# A name under `localhost` is a secure context that may still load `http:` libraries.
-ORIGIN = "http://submission.localhost"
+# `localhost` is a secure context that may still load `http:` libraries. On any other name with
+# `http:`, A-Frame covers its scene with a warning.
+ORIGIN = "http://localhost"
 PAGE_NAME = "world.html"
 PAGE_URL = f"{ORIGIN}/{PAGE_NAME}"
 
 _MAX_TEXT = 500
 _BLOB_URL = re.compile(r"blob:[^\s\"')]*[0-9a-f]{12}")
 _OTHER_CHARSET = re.compile(rb"<meta\s[^<>]*charset\s*+=[\s\"']*+(?!utf)", re.I)
+# How Chromium's log says that it blocked a file for its `integrity` attribute.
+_WRONG_HASH = re.compile(
+    r"Failed to find a valid digest in the 'integrity' attribute for resource '(.+)' "
+    r"with computed SHA-(\d+) integrity '(.+)'"
+)
+_NO_CORS = re.compile(r"Subresource Integrity: The resource '(.+)' has an integrity attribute, but")
 
 
 def sealable(text: str) -> str:
@@ -40,15 +50,37 @@ def _content_type(page: bytes) -> str:
 class Site:
     """Turns requests into the protocol's answers, and keeps a record over a trial's runs."""
 
-    def __init__(self, source: bytes, mirror: Mirror, max_urls: int) -> None:
-        self.source = source
-        self._mirror = mirror
+    def __init__(
+        self, source: bytes, mirror: Mirror, max_urls: int, libraries: Iterable[str] = ()
+    ) -> None:
+        self._text = decode(source)
+        self._mirror = PageMirror(mirror, self._text, libraries)
+        # A hash that is right for the real host's file must not fail on ours, where that differs.
+        self.source = markup.without_hashes(source, cache(self._may_differ_from_real))
+        self.cut_off_script = markup.cut_off_script(self._text)
+        self._blocked: dict[str, str] = {}
         self._max_urls = max_urls
         self._record: dict[str, Request] = {}
 
     def requests(self) -> tuple[Request, ...]:
         """Every URL asked for but the page's own, sorted."""
-        return tuple(request for _, request in sorted(self._record.items()))
+        return tuple(
+            request.model_copy(update={"blocked": self._blocked.get(url)})
+            for url, request in sorted(self._record.items())
+        )
+
+    def logged(self, event: Json, _: str | None) -> None:
+        """Handle `Log.entryAdded`, which alone says why the browser would not use an answer."""
+        text = event["entry"]["text"]
+        if wrong := _WRONG_HASH.match(text):
+            url, bits, actual = wrong.groups()
+            stated = [each for each, urls in markup.stated_hashes(self._text) if urls == [url]]
+            its_hash = " ".join(["its integrity hash", *stated[:1]])
+            why = f"{its_hash} is not that of the file, which is sha{bits}-{actual}"
+            self._blocked[sealable(url)] = sealable(why)
+        elif no_cors := _NO_CORS.match(text):
+            why = 'its integrity hash cannot be checked without crossorigin="anonymous"'
+            self._blocked[sealable(no_cors[1])] = why
 
     def respond(self, paused: Json) -> tuple[str, Json]:
         """The command, with its parameters, that answers a paused request."""
@@ -74,6 +106,10 @@ class Site:
             "responseHeaders": [{"name": name, "value": value} for name, value in headers.items()],
             "body": base64.b64encode(answer.body).decode(),
         }
+
+    def _may_differ_from_real(self, url: str) -> bool:
+        answer = self._mirror.answer(url)
+        return answer.outcome == "served" and not answer.verbatim
 
     def _note(self, url: str, script: bool, answer: Answer) -> None:
         url = sealable(url)

@@ -85,6 +85,7 @@ class Tab:
         self._traffic = Traffic(tools, self._session, self._frame, site)
         tools.on("Runtime.exceptionThrown", self.uncaught.thrown)
         tools.on("Runtime.exceptionRevoked", self.uncaught.revoked)
+        tools.on("Log.entryAdded", site.logged)
         tools.on("Runtime.bindingCalled", self._on_page_message)
         tools.on("Target.attachedToTarget", self._on_worker)
         tools.on("Debugger.paused", self._on_worker_ready)
@@ -177,7 +178,7 @@ class Tab:
         width, height = self._settings.width, self._settings.height
         self.devtools.call("Browser.setDownloadBehavior", behavior="deny")
         self.devtools.call("Fetch.enable")
-        for domain in ("Page", "Runtime", "Inspector"):
+        for domain in ("Page", "Runtime", "Inspector", "Log"):
             self._call(f"{domain}.enable")
         self._follow_workers(self._session)
         self._call("Runtime.addBinding", name=self._binding)

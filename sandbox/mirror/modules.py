@@ -1,75 +1,94 @@
-"""A package as the module CDNs (esm.sh, Skypack, jsDelivr's `+esm`) serve it.
+"""A package as the module CDNs (esm.sh, Skypack, JSPM, jsDelivr's `+esm`) serve it.
 
-Each file has one URL per version, under `HOME`, so two imports of one library share its state.
-What a page asks for is a stub that re-exports from there.
+Each converted file has one URL, so two imports of one library share its state. What a page asks
+for is a stub that re-exports from there.
 """
 
 import json
 import re
-from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from functools import cached_property
 
-from worldseal.sandbox.mirror.cache import Package
+from worldseal.sandbox.mirror import urls
+from worldseal.sandbox.mirror.address import EVERY_IMPORT, Address, split
+from worldseal.sandbox.mirror.cache import Cache
+from worldseal.sandbox.mirror.converter import Exports, Module, convert
+from worldseal.sandbox.mirror.manifest import Manifest
 
-HOME = "https://esm.sh/"
-OWN_FILE = "_file/"
-
-# A statement is never looked for past the start of the next one, which would take quadratic time.
-_NAMES = r"(?:(?![}\s](?:import|export)\b)[\w\s{},*$])*?"
-_BARE_IMPORT = re.compile(
-    rf"(?P<lead>(?:^|[;}}\s])(?:import|export)\b{_NAMES}\bfrom\s*+|(?:^|[;\s])import\s*+\(?\s*+)"
-    r"""(?P<quote>["'])(?P<name>[@\w][\w@./-]*)(?P=quote)""",
-    re.M,
-)
-_EXPORTS = re.compile(r"(?:^|[;}\s])export\s*(?:[{*]|(?:default|const|let|var|class|function)\b)")
-_EXPORTS_DEFAULT = re.compile(r"\bexport\s+default\b|\bexport\s*\{[^{}]*\bdefault\s*[,}]")
+SCRIPT_ENDINGS = (".js", ".mjs", ".cjs")
+_MARK = re.compile(r'"worldseal-(package|file):([^"\\]*)"')
 
 
-def entry(package: Package, manifest: dict[str, Any], path: str) -> str | None:
-    """The file that an import of `package/path` means."""
-    fields = [] if path else [manifest.get(key) for key in ("module", "browser", "main")]
-    for candidate in (_exported(manifest.get("exports"), path), *fields, path or "index"):
-        if isinstance(candidate, str):
-            stem = candidate.removeprefix("./")
-            for file in (stem, f"{stem}.js", f"{stem}.mjs", f"{stem}/index.js"):
-                if file in package.files:
-                    return file
-    return None
+class Modules:
+    """The ES modules of one package."""
 
+    def __init__(self, cache: Cache, manifest: Manifest) -> None:
+        self._cache = cache
+        self._manifest = manifest
+        self._package = manifest.package
+        self._dependencies = manifest.dependencies()
+        main = manifest.imported("")
+        self._main_file = main if main and main.endswith(SCRIPT_ENDINGS) else None
 
-def stub(url: str, source: str) -> str:
-    """A module that re-exports the one at `url`, whose text is `source`."""
-    target = json.dumps(url)
-    if not _EXPORTS.search(source):
-        # A classic or CommonJS script: what it exports is known only by running it.
-        names = sorted(set(re.findall(r"\bexports\.([A-Za-z_]\w*)\s*=", source)) - {"default"})
-        named = "".join(f"const _{n} = all.{n}; export {{ _{n} as {n} }};\n" for n in names)
-        return f"import all from {target};\nexport default all;\n{named}"
-    default = f"export {{ default }} from {target};\n" if _EXPORTS_DEFAULT.search(source) else ""
-    return f"export * from {target};\n{default}"
+    def stub(self, file: str, asked: Address) -> str:
+        """A module that re-exports this file."""
+        target = json.dumps(self._file_url(file, asked))
+        member = self._main.members.get(file)
+        has_default = "default" in member.names if member else self._convert(file).has_default
+        default = f"export {{ default }} from {target};\n" if has_default else ""
+        return f"export * from {target};\n{default}"
 
+    def text(self, file: str, asked: Address) -> str:
+        """The file as an ES module, whose imports lead to the mirror."""
 
-def rewrite(source: str, locate: Callable[[str], str]) -> str:
-    """The source as a module, with `locate` asked for the URL of each bare import."""
-    if not _EXPORTS.search(source):
-        opening = "const module = { exports: {} }, exports = module.exports; (function () {"
-        return f"{opening}{source}\n}}).call(exports);\nexport default module.exports;\n"
-    return _BARE_IMPORT.sub(
-        lambda m: m["lead"] + m["quote"] + locate(m["name"]) + m["quote"], source
-    )
+        def locate(mark: re.Match[str]) -> str:
+            find = self._file_url if mark[1] == "file" else self._import_url
+            return json.dumps(find(mark[2], asked))
 
+        member = self._main.members.get(file)
+        code = self._from_bundle(file, member) if member else self._convert(file).code
+        return _MARK.sub(locate, code)
 
-def _exported(exports: Any, path: str) -> str | None:
-    """Follow the manifest's `exports` as a browser's bundler would."""
-    wanted = f"./{path}" if path else "."
-    if not (isinstance(exports, dict) and any(key.startswith(".") for key in exports)):
-        exports = {".": exports}
-    for pattern, target in sorted(exports.items(), key=lambda item: "*" in item[0]):
-        head, star, tail = pattern.partition("*")
-        if pattern == wanted or (star and wanted.startswith(head) and wanted.endswith(tail)):
-            while isinstance(target, dict):
-                kinds = ("browser", "import", "module", "default")
-                target = next((target[kind] for kind in target if kind in kinds), None)
-            if isinstance(target, str):
-                return target.replace("*", wanted[len(head) : len(wanted) - len(tail)])
-    return None
+    @cached_property
+    def _main(self) -> Module:
+        main = self._main_file
+        return convert(self._cache, self._package, main, main) if main else Module(code="")
+
+    def _convert(self, file: str) -> Module:
+        if file == self._main_file:
+            return self._main
+        return convert(self._cache, self._package, file, self._main_file)
+
+    def _from_bundle(self, file: str, exports: Exports) -> str:
+        lines = [f'import {{ __files }} from "worldseal-file:{self._main_file}";']
+        lines += [f'export * from "worldseal-package:{name}";' for name in exports.stars]
+        for number, name in enumerate(map(json.dumps, exports.names)):
+            value = f"__files[{json.dumps(file)}][{name}]"
+            lines.append(f"const e{number} = {value}; export {{ e{number} as {name} }};")
+        return "\n".join(lines)
+
+    def _file_url(self, file: str, asked: Address) -> str:
+        """Options that change nothing in a file are dropped, or they would make a second copy."""
+        package, in_main = self._package, file in self._main.graph
+        imported = {named[0] for bare in self._main.packages if (named := split(bare))}
+        matter = {EVERY_IMPORT, package.name, *imported, *self._dependencies}
+        if in_main:
+            matter = matter - {package.name} if imported - {package.name} else set()
+        pins = (
+            p for p in asked.pins if (named := split(p)) and named[0] in matter - {package.name}
+        )
+        externals = tuple(name for name in asked.externals if name in matter)
+        return urls.of_module(
+            Address(package.name, package.version, file, "converted", tuple(pins), externals)
+        )
+
+    def _import_url(self, bare: str, asked: Address) -> str:
+        """Where a bare import leads."""
+        named = split(bare)
+        if named is None or {named[0], EVERY_IMPORT} & set(asked.externals):
+            return bare
+        name, _, path = named
+        pinned = {pin[0]: pin[:2] for pin in map(split, asked.pins) if pin and pin[1]}
+        own = {self._package.name: (self._package.name, self._package.version)}
+        name, spec = {**self._dependencies, **pinned, **own}.get(name, (name, "latest"))
+        return urls.of_module(replace(asked, name=name, spec=spec, path=path, style="module"))

@@ -1,132 +1,166 @@
 """Which file of which npm package a CDN URL stands for. No URL is ever repaired."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
-from urllib.parse import parse_qs, unquote, urlsplit
+from collections.abc import Callable
+from dataclasses import replace
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
-Style = Literal["unpkg", "jsdelivr", "plain", "module"]
+from worldseal.sandbox.mirror import own_hosts
+from worldseal.sandbox.mirror.address import EVERY_IMPORT, Address, Style, split
+from worldseal.sandbox.mirror.libraries import CDNJS
 
-# Only these names are ever looked up: any other could carry a hidden seed out to the registry.
-ALLOWED = frozenset(
-    """
-    three three-mesh-bvh three-stdlib three-bvh-csg three-orbitcontrols three-orbit-controls
-    three.meshline troika-three-text troika-three-utils troika-worker-utils webgl-sdf-generator
-    bidi-js camera-controls postprocessing aframe babylonjs babylonjs-loaders babylonjs-gui
-    pixi.js p5 regl twgl.js ogl gl-matrix d3 chart.js
-    animejs gsap @tweenjs/tween.js tween.js
-    cannon cannon-es ammo.js matter-js @dimforge/rapier3d-compat
-    simplex-noise noisejs perlin-noise alea seedrandom fflate
-    dat.gui lil-gui tweakpane stats.js stats-js stats-gl es-module-shims tone howler
-    """.split()  # noqa: SIM905 - a list of 50 quoted names reads worse
-)
+Options = dict[str, list[str]]
 
-# A cdnjs library: its name on npm, and the folder of the package that cdnjs publishes.
-_CDNJS = {
-    "three.js": ("three", "build/"),
-    "dat-gui": ("dat.gui", "build/"),
-    "cannon.js": ("cannon", "build/"),
-    "cannon-es": ("cannon-es", "dist/"),
-    "tween.js": ("@tweenjs/tween.js", "dist/"),
-    "stats.js": ("stats.js", "build/"),
-    "gsap": ("gsap", "dist/"),
-    "animejs": ("animejs", "lib/"),
-    "simplex-noise": ("simplex-noise", ""),
-    "noisejs": ("noisejs", ""),
-    "seedrandom": ("seedrandom", ""),
-    "lil-gui": ("lil-gui", "dist/"),
-    "gl-matrix": ("gl-matrix", ""),
-    "es-module-shims": ("es-module-shims", "dist/"),
-    "matter-js": ("matter-js", "build/"),
-    "aframe": ("aframe", "dist/"),
-    "babylonjs": ("babylonjs", ""),
-    "p5.js": ("p5", "lib/"),
-    "pixi.js": ("pixi.js", "dist/"),
-    "regl": ("regl", "dist/"),
-    "d3": ("d3", "dist/"),
-    "Chart.js": ("chart.js", "dist/"),
-    "tone": ("tone", "build/"),
-    "howler": ("howler", "dist/"),
-}
-
-_PACKAGE = re.compile(r"(?P<name>(?:@[^/@]+/)?[^/@]+)(?:@(?P<spec>[^/]*))?(?:/(?P<path>.*))?", re.S)
-_CDNJS_PATH = re.compile(r"/ajax/libs/([^/]+)/([^/]+)/(.+)", re.S)
-_PREFIXES: tuple[tuple[str, str, Style], ...] = (
-    ("unpkg.com", "/", "unpkg"),
-    ("cdn.jsdelivr.net", "/npm/", "jsdelivr"),
-    ("fastly.jsdelivr.net", "/npm/", "jsdelivr"),
-    ("ga.jspm.io", "/npm:", "plain"),
-    ("esm.sh", "/", "module"),
-    ("esm.run", "/", "module"),
-    ("cdn.skypack.dev", "/", "module"),
-)
+# The name of a library that cdnjs does not have, or not among those that are served.
+NOT_ON_CDNJS = "cdnjs:"
+MODULE_HOST = "https://esm.sh/"
+_CONVERTED = "_file/"
+_URL_IN_TEXT = re.compile(r"""(?:https?:)?//[\w-]+\.[\w.-]+(?:[/?][^\s"'`<>()\\]*)?""")
 
 
-@dataclass(frozen=True)
-class Address:
-    """A path in a package. `spec` is a version, a range or a tag; `peers` are pinned imports."""
-
-    name: str
-    spec: str
-    path: str
-    style: Style
-    peers: tuple[str, ...] = ()
-    externals: tuple[str, ...] = ()
-
-
-def parse(url: str) -> Address | None:
-    """What a URL names, or None if it is not a CDN that the mirror stands in for."""
+def parse(url: str) -> list[Address]:
+    """What a URL may name, the likeliest first. Nothing, unless the mirror stands in for it."""
     try:
         parts = urlsplit(url)
         host = (parts.hostname or "").removeprefix("www.")
     except ValueError:
-        return None
+        return []
     if parts.scheme not in ("http", "https"):
-        return None
-    path = unquote(parts.path)
-    if host == "cdnjs.cloudflare.com":
-        return _cdnjs(path)
-    if host == "cdn.jsdelivr.net" and (github := re.fullmatch(_THREE_ON_GITHUB, path)):
-        return Address("three", f"0.{github[1]}.0", github[2], "jsdelivr")
-    for known, prefix, style in _PREFIXES:
-        if host == known and path.startswith(prefix):
-            return _npm_path(path.removeprefix(prefix), style, parts.query)
-    return None
+        return []
+    found = own_hosts.addresses(host, unquote(parts.path))
+    if found or host not in CDNS:
+        return found
+    return CDNS[host](parts.path, parse_qs(parts.query, keep_blank_values=True))
 
 
-def split(specifier: str) -> tuple[str, str, str] | None:
-    """The name, version spec and path of `name@spec/path`."""
-    match = _PACKAGE.fullmatch(specifier)
-    return (match["name"], match["spec"] or "", match["path"] or "") if match else None
+def spelled_out(text: str) -> list[str]:
+    """The URLs in a text, each once."""
+    found = _URL_IN_TEXT.findall(text)
+    return list(dict.fromkeys(url if url[0] == "h" else f"https:{url}" for url in found))
 
 
-_THREE_ON_GITHUB = r"/gh/mrdoob/three\.js@r(\d{1,4})/((?:build|examples/jsm?|src)/.+)"
+def of_module(address: Address) -> str:
+    """The URL of an address in the style `module` or `converted`."""
+    package = f"{MODULE_HOST}{address.name}@{quote(address.spec, safe='')}"
+    if address.style == "converted":
+        # The options are a folder, so that a path relative to the module keeps them.
+        options = ",".join(["-", *address.pins, *(f"!{name}" for name in address.externals)])
+        folder = quote(options.replace("/", "|"), safe="@,!*|")
+        return f"{package}/{_CONVERTED}{folder}/{quote(address.path)}"
+    lists = {"deps": address.pins, "external": address.externals}
+    query = "&".join(f"{k}={quote(','.join(v), safe='@,/*')}" for k, v in lists.items() if v)
+    return package + (address.path and f"/{quote(address.path)}") + (query and f"?{query}")
 
 
-def _npm_path(rest: str, style: Style, query: str) -> Address | None:
-    options = parse_qs(query, keep_blank_values=True)
-    if style == "jsdelivr" and rest.endswith("/+esm"):
-        rest, style = rest.removesuffix("/+esm"), "module"
-    if style == "unpkg" and "module" in options:
-        style = "module"
-    named = split(rest)
-    if named is None:
-        return None
-    name, spec, path = named
-    peers, externals = (
-        tuple(",".join(options.get(key, [])).split(",")) if key in options else ()
-        for key in ("deps", "external")
-    )
-    return Address(name, spec or "latest", path, style, peers, externals)
+def _in_package(path: str, style: Style) -> list[Address]:
+    named = split(unquote(path))
+    return [Address(named[0], named[1] or "latest", named[2], style)] if named else []
 
 
-def _cdnjs(path: str) -> Address | None:
-    match = _CDNJS_PATH.fullmatch(path)
+def _unpkg(path: str, options: Options) -> list[Address]:
+    return _in_package(path[1:], "module" if "module" in options else "unpkg")
+
+
+def _jsdelivr(path: str, _: Options) -> list[Address]:
+    if not path.startswith("/npm/"):
+        return []
+    rest = re.sub(r"/(\+|%2[bB])esm$", "", path)
+    return _in_package(rest.removeprefix("/npm/"), "minifying" if rest == path else "module")
+
+
+def _jspm(path: str, _: Options) -> list[Address]:
+    """JSPM converts each file, and leaves every bare import to the page's import map."""
+    found = _in_package(path.removeprefix("/npm:"), "plain") if path.startswith("/npm:") else []
+    return [
+        address
+        if address.name == "es-module-shims"  # it is loaded as a classic script
+        else replace(
+            address,
+            path=re.sub(r"(^|/)dev\.", r"\1", address.path),
+            style="module-file",
+            externals=(EVERY_IMPORT,),
+        )
+        for address in found
+    ]
+
+
+def _by_name(path: str, _: Options) -> list[Address]:
+    return _in_package(path[1:].removeprefix("npm:"), "module")
+
+
+def _skypack(path: str, options: Options) -> list[Address]:
+    pinned = re.fullmatch(r"/(?:pin|-)/(.+?)@v([^/]+)-\w{20}(?:/[^/]*=[^/]*/(\w+)/(.+))?", path)
+    if pinned is None:
+        return _by_name(path, options)
+    name, version, form, file = pinned.groups()
+    inner = "" if file in (None, f"{name}.js") else file.removeprefix(f"{name}/")
+    return _in_package(f"{name}@{version}/{inner}", "module" if form != "raw" else "plain")
+
+
+def _esm_sh(path: str, options: Options) -> list[Address]:
+    path = re.sub(r"^/(?:v\d+/|stable/)?", "", path)
+    externals = [EVERY_IMPORT] if path.startswith(EVERY_IMPORT) else []
+    path = path.removeprefix(EVERY_IMPORT)
+    # An import map's prefix can have no query, so options may follow the version instead.
+    if inline := re.match(r"((?:@[^/]+/)?[^/&]+)&([^/]*)", path):
+        options = {**options, **parse_qs(inline[2], keep_blank_values=True)}
+        path = inline[1] + path[inline.end() :]
+    found = _in_package(path, "plain" if "raw" in options else "module")
+    if not found or "raw" in options:
+        return found
+    address = found[0]
+    pins = ",".join(options.get("deps", [])).split(",")
+    externals += ",".join(options.get("external", [])).split(",")
+    if address.path.startswith(_CONVERTED):
+        folder, _, file = address.path.removeprefix(_CONVERTED).partition("/")
+        stated = folder.replace("|", "/").split(",")[1:]
+        pins = [option for option in stated if not option.startswith("!")]
+        externals = [option[1:] for option in stated if option.startswith("!")]
+        address = replace(address, path=file, style="converted")
+    elif built := re.fullmatch(r"(?:X-[^/]+/)?es(?:20\d\d|next)/(.+?)\.m?js", address.path):
+        file = re.sub(r"(\.development)?(\.bundle)?$", "", built[1], count=1)
+        address = replace(address, path="" if file == address.name.rpartition("/")[2] else file)
+    return [replace(address, pins=_names(pins), externals=_names(externals))]
+
+
+def _names(names: list[str]) -> tuple[str, ...]:
+    return tuple(sorted({name.strip() for name in names} - {""}))
+
+
+def _cdnjs(path: str, _: Options) -> list[Address]:
+    match = re.fullmatch(r"/ajax/libs/([^/]+)/([^/]+)/(.+)", unquote(path), re.S)
     if match is None:
-        return None
+        return []
     library, version, file = match.groups()
-    name, folder = _CDNJS.get(library, (f"cdnjs:{library}", ""))
-    if revision := re.fullmatch(r"r?(\d{1,4})", version):
-        version = f"0.{revision[1]}.0"
-    # cdnjs knows no ranges or tags, and like jsDelivr it minifies what has no minified copy.
-    return Address(name, f"={version}", folder + file, "jsdelivr")
+    revision = re.fullmatch(r"r?(\d{1,4})", version)
+    spec = f"0.{revision[1]}.0" if revision else version  # cdnjs knows no ranges or tags
+    sources = [s for s in CDNJS.get(library, ()) if re.fullmatch(s.versions, version, re.S)]
+    if not sources:
+        return [Address(NOT_ON_CDNJS + library, version, file, "plain")]
+    having = [source for source in sources if re.fullmatch(source.files, file)]
+    return [
+        Address(
+            source.package or library,
+            f"={source.spec or spec}",
+            # No package has a path that ends in a slash, so that is a 404.
+            (source.file or f"{folder}/{file}".lstrip("/")) if having else "/",
+            "minifying",
+            stand_in=not source.copied,
+        )
+        for source in having or sources[:1]
+        for folder in source.folders
+    ]
+
+
+CDNS: dict[str, Callable[[str, Options], list[Address]]] = {
+    "unpkg.com": _unpkg,
+    "cdn.jsdelivr.net": _jsdelivr,
+    "fastly.jsdelivr.net": _jsdelivr,
+    "gcore.jsdelivr.net": _jsdelivr,
+    "esm.run": _by_name,
+    "esm.sh": _esm_sh,
+    "cdn.skypack.dev": _skypack,
+    "ga.jspm.io": _jspm,
+    "jspm.dev": _by_name,
+    "cdnjs.cloudflare.com": _cdnjs,
+}

@@ -18,7 +18,8 @@ from worldseal.grader.runs import artifact
 from worldseal.sandbox import json_document
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.flaws import Invalid
-from worldseal.sandbox.mirror import Mirror, modules, npm, urls
+from worldseal.sandbox.mirror import Mirror, converter, npm, urls
+from worldseal.sandbox.mirror.libraries import LISTED
 from worldseal.snapshots import canonical, manifest
 from worldseal.snapshots.archive import scan_archive
 from worldseal.snapshots.verification import verify_folder
@@ -67,18 +68,19 @@ def an_archive_is_refused_or_read_as_tar_reads_it(file):
 
 @contextlib.contextmanager
 def registry():
-    """Stands in for npm, and lets through only listed names and versions that it offered."""
+    """Stands in for npm and esbuild, and lets through only listed names and versions that it offered."""
     packed = gzip.compress(tar_of({f"package/{n}": text.encode() for n, text in LIBRARY.items()}))
 
     def versions(name):
-        assert name in urls.ALLOWED
+        assert name in LISTED
         return {"versions": VERSIONS, "dist-tags": {"latest": VERSIONS[-1]}}
 
     def pack(name, version):
-        assert name in urls.ALLOWED and version in VERSIONS
+        assert name in LISTED and version in VERSIONS
         return packed
 
-    with mock.patch.multiple(npm, versions=versions, pack=pack):
+    converted = mock.patch.object(converter, "_run", return_value={"code": "export {};"})
+    with mock.patch.multiple(npm, versions=versions, pack=pack), converted:
         yield
 
 
@@ -90,23 +92,16 @@ def a_url_gets_only_a_listed_library(folder, url):
         assert not answer.body and not answer.redirect
         return
     name, _, version = answer.package.rpartition("@")
-    assert name in urls.ALLOWED and version in VERSIONS
+    assert name in LISTED and version in VERSIONS
     if answer.redirect:
         assert mirror.answer(answer.redirect).body
-    elif answer.body.startswith((b"export * from ", b"import all from ")):
-        target = json.JSONDecoder().raw_decode(answer.body.decode().partition(" from ")[2])[0]
-        own = mirror.answer(target)
-        assert (own.outcome, own.package) == ("served", answer.package)
-        assert own.body != answer.body
-    elif urls.parse(url).style != "module":
-        assert answer.body.decode() in LIBRARY.values()
-
-
-def rewriting_changes_only_bare_imports(source):
-    asked = []
-    assert source in modules.rewrite(source, lambda name: asked.append(name) or name)
-    assert not any(name.startswith((".", "/")) or ":" in name for name in asked)
-    assert '"u"' in modules.stub("u", source)
+    elif answer.converted:
+        for inner in urls.spelled_out(answer.body.decode()):
+            own = mirror.answer(inner)
+            assert (own.outcome, own.package) == ("served", answer.package)
+            assert own.body != answer.body
+    else:
+        assert answer.body.decode().endswith(tuple(LIBRARY.values()))
 
 
 def json_is_refused_or_can_be_sealed(data):
@@ -165,15 +160,6 @@ def a_listed_file_is_served(folder, home, version, path):
     answer = Mirror(folder).answer(f"{home}three@{version}/{path}")
     assert (answer.outcome, answer.package) == ("served", f"three@{version}")
     assert answer.body.decode() == LIBRARY[path]
-
-
-def every_bare_import_is_rewritten(statements):
-    """Each statement is a template with one `%s`, and the name of the package that goes there."""
-
-    def module(spell):
-        return "".join(template % spell(name) for template, name in statements) + "export {}"
-
-    assert modules.rewrite(module(str), "/at/".__add__) == module("/at/".__add__)
 
 
 def plain_json_is_read(value, indent):

@@ -1,7 +1,6 @@
 """The parsers that we wrote, on drawn input, and on all that has ever broken one."""
 
 import json
-import re
 import tarfile
 import unicodedata
 
@@ -13,7 +12,6 @@ from tests.support import invariants
 from tests.support.invariants import tar_of
 from worldseal.grader.judges import replies
 from worldseal.grader.kinds import page as page_kind
-from worldseal.sandbox.mirror import modules
 from worldseal.snapshots import manifest
 from worldseal.snapshots.verification import verify_folder
 
@@ -132,13 +130,6 @@ def test_a_url(folder, url):
         invariants.a_url_gets_only_a_listed_library(folder, url)
 
 
-@fuzz(
-    soup("import", "export", " ", "{", "}", "from", "default", "'three'", '"./a"', ";", "(", "\n")
-)
-def test_a_module(_, source):
-    invariants.rewriting_changes_only_bare_imports(source)
-
-
 @fuzz(AROUND, VALUES, AROUND)
 def test_a_json_reply(_, before, value, after):
     for text in (f"[{value}]", before + value + after):
@@ -183,9 +174,6 @@ PLAIN_VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(PLAIN_WORDS, inner, max_size=3),
     max_leaves=6,
 )
-IMPORTS = st.sampled_from(
-    ['import "%s";', "import a from '%s'\n", 'import {a,\nb} from"%s";', 'export * from "%s"\n']
-)
 
 
 @fuzz(FILES, st.sampled_from([tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT]))
@@ -195,18 +183,13 @@ def test_a_well_formed_list_and_archive(folder, files, tar_format):
 
 
 @fuzz(
-    one_of("https://unpkg.com/ https://cdn.jsdelivr.net/npm/ https://ga.jspm.io/npm:"),
+    one_of("https://unpkg.com/ https://cdn.jsdelivr.net/npm/"),
     st.sampled_from(invariants.VERSIONS),
     st.sampled_from(sorted(invariants.LIBRARY)),
 )
 def test_a_well_formed_url(folder, home, version, path):
     with invariants.registry():
         invariants.a_listed_file_is_served(folder, home, version, path)
-
-
-@fuzz(st.lists(st.tuples(IMPORTS, one_of("three three/addons/a.js @tweenjs/tween.js")), min_size=1))
-def test_a_well_formed_module(_, statements):
-    invariants.every_bare_import_is_rewritten(statements)
 
 
 @fuzz(st.dictionaries(PLAIN_WORDS, PLAIN_VALUES, max_size=3), st.sampled_from([None, 0, 2]))
@@ -246,10 +229,3 @@ def test_a_wrong_hash_is_not_hidden_by_a_second_list(tmp_path):
     (file := tmp_path / "a.tar").write_bytes(tar_of({**files, "a/b/f": b"", "B3SUMS": root}))
     found = {(one.kind, one.path) for one in verify_folder(file).problems}
     assert ("malformed", "a/b/B3SUMS") in found
-
-
-def test_an_import_is_found_after_other_statements():
-    source = 'export {a}\nimport {b,\nc} from "x";export*from"y"\nimport ( "z" );import "./w"'
-    assert modules.rewrite(source, str.upper) == re.sub(
-        '[xyz](?=")', lambda m: m[0].upper(), source
-    )

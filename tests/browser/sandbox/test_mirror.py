@@ -1,11 +1,12 @@
 """CDN URLs, answered from real npm packages."""
 
+import gzip
 import os
 
 import pytest
 
 from tests.support import MOVING, QUICK, canvas_page, results, worldseal
-from worldseal.sandbox.errors import InfrastructureError
+from tests.support.invariants import tar_of
 from worldseal.sandbox.mirror import Mirror, npm
 
 CDNJS = "https://cdnjs.cloudflare.com/ajax/libs"
@@ -33,6 +34,13 @@ NOISE = "https://unpkg.com/simplex-noise@2.4.0/simplex-noise.js"
         ("https://unpkg.com/three@0.160.0/src/Three.min.js", "not-found", "three@0.160.0"),
         ("https://unpkg.com/three@0.160.0/%2e%2e/%2e%2e/etc/passwd", "not-found", "three@0.160.0"),
         ("https://unpkg.com/three@0.9999.0/build/three.js", "no-such-version", "three@0.9999.0"),
+        (f"{CDNJS}/gl-matrix/2.8.1/gl-matrix-min.js", "served", "gl-matrix@2.8.1"),
+        (f"{CDNJS}/stats.js/r17/Stats.min.js", "served", "stats.js@0.17.0"),
+        (f"{CDNJS}/tween.js/16.3.5/Tween.min.js", "served", "tween.js@16.3.5"),
+        (f"{CDNJS}/tween.js/18.6.4/Tween.min.js", "not-found", "@tweenjs/tween.js@18.6.4"),
+        (f"{CDNJS}/cannon-es/0.20.0/cannon-es.js", "unlisted", "cannon-es on cdnjs"),
+        (f"{CDNJS}/noisejs/2.1.0/perlin.js", "unlisted", "noisejs on cdnjs"),
+        (f"{CDNJS}/lil-gui/0.19.1/lil-gui.umd.js", "unlisted", "lil-gui on cdnjs"),
         ("https://unpkg.com/left-pad@1.3.0", "unlisted", "left-pad"),
         ("https://unpkg.com.example.invalid/three@0.160.0/build/three.js", "refused", None),
         ("https://fonts.googleapis.com/css2?family=Inter", "refused", None),
@@ -64,6 +72,52 @@ def test_module_cdns_give_one_copy_of_a_library(home, suffix, grade_page):
     assert trial.status == "accepted", trial.checks[0].actual
 
 
+def test_module_cdns_convert_commonjs(grade_page):
+    """Hooks work only if react-dom, converted, gets the page's own copy of react."""
+    page = (
+        canvas_page(before="<p hidden></p>")
+        + """<script type="importmap">{"imports": {
+          "react": "https://ga.jspm.io/npm:react@18.2.0/index.js"}}</script>
+        <script type="module">
+        import seedrandom from "https://esm.sh/v135/seedrandom@3.0.5";
+        import { createElement, useEffect } from "react";
+        import { createRoot } from "https://esm.sh/react-dom@18.2.0&external=react/client";
+        const App = () => (useEffect(() => animate(), []), null);
+        if (seedrandom("hello.")() === 0.9282578795792454) {
+          createRoot(document.querySelector("p")).render(createElement(App));
+        }
+        </script>"""
+    )
+    trial = grade_page(page)
+    assert trial.status == "accepted", trial.checks[0].actual
+
+
+@pytest.mark.sweep
+def test_conversion_repeats_rewrites_only_imports_and_blames_broken_code(tmp_path, monkeypatch):
+    files = {
+        "package.json": '{"dependencies": {"three": "^0.160.0"}}',
+        "index.js": "export*from'three';import('./late');export const text = `import 'three'`",
+        "late.js": "exports.late = require('three/addons/a.js')",
+        "broken.js": "export const = 1",
+    }
+    packed = gzip.compress(tar_of({f"package/{n}": text.encode() for n, text in files.items()}))
+    pack = npm.pack
+    monkeypatch.setattr(npm, "pack", lambda n, v: packed if n == "alea" else pack(n, v))
+
+    def converted(folder):
+        mirror = Mirror(tmp_path / folder)
+        urls = (
+            f"https://esm.sh/alea@1.0.1/_file/-/{name}.js" for name in ("index", "late", "broken")
+        )
+        return [mirror.answer(url).body.decode() for url in urls]
+
+    index, late, broken = converted("a")
+    assert [index, late, broken] == converted("another/folder")
+    assert 'from"https://esm.sh/three@%5E0.160.0"' in index and "import 'three'" in index
+    assert "/_file/-/late.js" in index and "three@%5E0.160.0/addons/a.js" in late
+    assert broken.startswith('throw new Error("broken.js cannot be an ES module')
+
+
 def test_no_word_of_a_page_reaches_the_registry(tmp_path, monkeypatch):
     calls = []
     run = npm._run
@@ -76,19 +130,14 @@ def test_no_word_of_a_page_reaches_the_registry(tmp_path, monkeypatch):
     assert "4711" not in str(calls)
 
 
-def test_a_damaged_file_is_fetched_again_and_never_served(tmp_path, monkeypatch):
-    whole = Mirror(tmp_path).answer(NOISE).body
-
-    def damage():
-        for blob in (tmp_path / "blobs").iterdir():
-            blob.write_bytes(b"damaged")
-
-    damage()
-    assert Mirror(tmp_path).answer(NOISE).body == whole
-    damage()
-    monkeypatch.setenv("PATH", "")
-    with pytest.raises(InfrastructureError):
-        Mirror(tmp_path).answer(NOISE)
+def test_evidence_is_reused_only_while_the_mirror_answers_alike(grade_page, monkeypatch):
+    page = canvas_page("new SimplexNoise(); animate()", before=f'<script src="{NOISE}"></script>')
+    with monkeypatch.context() as wrong:
+        wrong.setattr("worldseal.sandbox.mirror.mirror._locate", lambda *_: None)
+        assert grade_page(page, fresh=False).status == "rejected"
+    first, second = (grade_page(page, fresh=False) for _ in range(2))
+    assert (first.status, first.attempts[0].reused) == ("accepted", None)
+    assert second.attempts[0].reused == first.id
 
 
 def test_offline_a_cold_cache_is_our_fault_and_a_warm_one_works(tmp_path, monkeypatch):
