@@ -4,7 +4,7 @@ import threading
 from typing import Any, Protocol
 
 from worldseal.grader.engine.trial import TrialRequest, TrialResult
-from worldseal.sandbox.evidence import Environment
+from worldseal.sandbox.evidence import Environment, Evidence
 
 
 class TrialExecutor(Protocol):
@@ -24,6 +24,9 @@ class TrialExecutor(Protocol):
 
         `failed_on` is the executor's own note of the workers on which this trial has failed.
         """
+
+    def has_same_libraries(self, request: TrialRequest, evidence: Evidence) -> bool:
+        """Whether the mirror answers as it did when this earlier evidence was collected."""
 
     def describe(self) -> dict[str, Any]:
         """The machines that ran the trials, for the record."""

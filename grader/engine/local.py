@@ -24,9 +24,10 @@ from worldseal.sandbox import isolation
 from worldseal.sandbox.browser.canary import draw_canary
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.browser.tab import BrowserSetup
+from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.errors import Cancelled, InfrastructureError, Unavailable
-from worldseal.sandbox.evidence import Environment
-from worldseal.sandbox.mirror import Mirror
+from worldseal.sandbox.evidence import Environment, Evidence
+from worldseal.sandbox.mirror import Mirror, PageMirror
 
 _MAX_DEFAULT_JOBS = 4
 # The canary is drawn again after this long, so that a long-lived grader notices a new browser.
@@ -79,7 +80,9 @@ class LocalExecutor:
                 heap.give_back()  # of the pictures that earlier trials decoded
                 setup, environment = self._ready(stop), self.environment
                 key = evidence_key(request, data, setup.sandbox.name, environment)
-                reused, evidence = (self._cache and self._cache.find(key)) or (None, None)
+                found = self._cache.find(key) if self._cache else None
+                if found and self.has_same_libraries(request, found[1]):
+                    reused, evidence = found
                 evidence = evidence or kind.draw(setup, data, request.seed, task.shots, limits)
             verdict = decide(task, evidence, request.rungs)
         except (Cancelled, InfrastructureError, OSError):
@@ -96,6 +99,12 @@ class LocalExecutor:
             # A broken limit is measured afresh each time.
             evidence_key=key if evidence and not evidence.breach else None,
         )
+
+    def has_same_libraries(self, request: TrialRequest, evidence: Evidence) -> bool:
+        assert isinstance(request.source, bytes)
+        libraries = request.instance.task.shots.libraries
+        mirror = PageMirror(self._mirror, decode(request.source), libraries)
+        return mirror.answers_as_before(evidence.requests)
 
     def describe(self) -> dict[str, Any]:
         info = Path("/proc/cpuinfo")

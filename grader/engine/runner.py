@@ -53,13 +53,16 @@ class TrialRunner:
         return result
 
     def _recall(self, request: TrialRequest) -> TrialResult | None:
-        """The journal's result, unless it was drawn in another sandbox or environment."""
+        """The journal's result, unless it was drawn in another setting or with other libraries."""
         if not (found := self.journal and self.journal.recall(request)):
             return None
         result, sandbox = found
         if environment := result.files.subject.environment:
             self.executor.prove(threading.Event())
             if (environment, sandbox) != (self.executor.environment, self._sandbox_of(result)):
+                return None
+            evidence = result.files.evidence
+            if evidence and not self.executor.has_same_libraries(request, evidence):
                 return None
         return result
 

@@ -16,7 +16,7 @@ from worldseal.grader.engine.cluster.admission import POLL_S, Admission, Introdu
 from worldseal.grader.engine.local import LocalExecutor
 from worldseal.grader.engine.trial import TrialRequest, TrialResult
 from worldseal.sandbox.errors import Cancelled, InfrastructureError
-from worldseal.sandbox.evidence import Environment
+from worldseal.sandbox.evidence import Environment, Evidence
 
 CONNECT_S = 20
 _FAREWELL_S = 5
@@ -78,6 +78,11 @@ class ClusterExecutor:
             raise InfrastructureError(f"a worker failed: {result}")
         self._compare_libraries(address, result)
         return result
+
+    def has_same_libraries(self, request: TrialRequest, evidence: Evidence) -> bool:
+        """The mirrors are the workers', so only the answers that they have given are known."""
+        sealed = {each.url: (each.package, each.blake3) for each in evidence.requests}
+        return all(self._libraries.get(url, answer) == answer for url, answer in sealed.items())
 
     def describe(self) -> dict[str, Any]:
         """The workers that were admitted. No address is sealed."""

@@ -5,12 +5,15 @@ import os
 
 import pytest
 
-from tests.support import MOVING, QUICK, canvas_page, results, worldseal
+from tests.support import QUICK, canvas_page, results, worldseal
 from tests.support.invariants import tar_of
 from worldseal.sandbox.mirror import Mirror, npm
 
 CDNJS = "https://cdnjs.cloudflare.com/ajax/libs"
 NOISE = "https://unpkg.com/simplex-noise@2.4.0/simplex-noise.js"
+NEEDS_NOISE = canvas_page(
+    "new SimplexNoise(); animate()", before=f'<script src="{NOISE}"></script>'
+)
 
 
 @pytest.mark.parametrize(
@@ -131,11 +134,10 @@ def test_no_word_of_a_page_reaches_the_registry(tmp_path, monkeypatch):
 
 
 def test_evidence_is_reused_only_while_the_mirror_answers_alike(grade_page, monkeypatch):
-    page = canvas_page("new SimplexNoise(); animate()", before=f'<script src="{NOISE}"></script>')
     with monkeypatch.context() as wrong:
         wrong.setattr("worldseal.sandbox.mirror.mirror._locate", lambda *_: None)
-        assert grade_page(page, fresh=False).status == "rejected"
-    first, second = (grade_page(page, fresh=False) for _ in range(2))
+        assert grade_page(NEEDS_NOISE, fresh=False).status == "rejected"
+    first, second = (grade_page(NEEDS_NOISE, fresh=False) for _ in range(2))
     assert (first.status, first.attempts[0].reused) == ("accepted", None)
     assert second.attempts[0].reused == first.id
 
@@ -143,10 +145,8 @@ def test_evidence_is_reused_only_while_the_mirror_answers_alike(grade_page, monk
 def test_offline_a_cold_cache_is_our_fault_and_a_warm_one_works(tmp_path, monkeypatch):
     pages = tmp_path / "pages"
     pages.mkdir()
-    (pages / "good.html").write_text(f'<script src="{NOISE}"></script>{MOVING}')
-    (pages / "bad.html").write_text(
-        f'<script src="{NOISE.replace("2.4", "99.0")}"></script>{MOVING}'
-    )
+    (pages / "good.html").write_text(NEEDS_NOISE)
+    (pages / "bad.html").write_text(NEEDS_NOISE.replace("@2.4", "@99.0"))
     monkeypatch.setenv("WORLDSEAL_CACHE", str(tmp_path / "cache"))
 
     def grade_offline():
