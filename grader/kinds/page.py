@@ -17,9 +17,18 @@ _ANY_TAG = re.compile(
 )
 _DOCUMENT = re.compile(r"<!doctype\s+html|<html[\s>]", re.I)
 _MARKUP = re.compile(r"<(?:!doctype|html|body|script|canvas|svg)[\s>]", re.I)
+# Named one by one, since a model's reasoning may come in a tag of its own, such as <think>.
 _FIRST_TAGS = "html|head|meta|title|link|style|body|main|div|script|canvas|svg"
+_TAGS = f"{_FIRST_TAGS}|h[1-6]|p|span|section|header|nav|form|button|label|input|select|img"
 _BEGINS_WITH_TAG = re.compile(rf"[\s\ufeff]*+<(?:[!?]|(?:{_FIRST_TAGS})\b)", re.I)
-_BEGINS_A_LINE = re.compile(r"^[ \t]*+<(?:!doctype\s+html|html[\s>])", re.I | re.M)
+# Where a page with no fence starts, best guess first. Prose may mention a tag, but it seldom
+# begins a line with one, gives it an attribute, or puts another straight after it.
+_STARTS = (
+    re.compile(r"^[ \t]*+<(?:!doctype\s+html|html[\s>])|<!doctype[^<>]*+>\s*+<", re.I | re.M),
+    re.compile(r"<!doctype\s+html|<html\s|<html>\s*+<", re.I),
+    re.compile(rf"^[ \t]*+<(?:{_TAGS})[\s>]|<(?:{_TAGS})(?:\s++\w++=|><)", re.I | re.M),
+    _MARKUP,
+)
 _CODE = re.compile(r"</(?:script|style|canvas|div)>", re.I)
 
 
@@ -40,8 +49,7 @@ class Page(Kind):
         if not _is_bare(reply):
             if pages := [block for block in fenced_blocks(reply) if _MARKUP.search(block)]:
                 return max(pages, key=lambda block: (bool(_DOCUMENT.search(block)), len(block)))
-            # Prose may mention a tag, but seldom begins a line with the page's first one.
-            start = _BEGINS_A_LINE.search(reply) or _DOCUMENT.search(reply) or _MARKUP.search(reply)
+            start = next(filter(None, (pattern.search(reply) for pattern in _STARTS)), None)
             reply = reply[start.start() :] if start else reply
         end = max((tag.end() for tag in re.finditer(r"</html>", reply, re.I)), default=len(reply))
         after = reply[end:].strip()

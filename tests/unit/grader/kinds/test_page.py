@@ -8,6 +8,7 @@ PAGE = "<!DOCTYPE html>\n<html><body><script>draw()</script></body></html>"
 REPLIES = [
     f"Here:\n```html\n{PAGE}\n```\nEnjoy!",
     f"It has one <script> tag, and a <canvas>.\n\n```html\n{PAGE}\n```\nThe <script> is last.",
+    f"<p>Here it is:</p>\n```html\n{PAGE}\n```",
     f"<script> tags hold all the code:\n```html\n{PAGE}\n```",
     f"The <html> element holds one <script> tag.\n{PAGE}\nThat <script> draws.",
     f"Run:\n```sh\nopen world.html\n```\nOr load\n```html\n<script src=x></script>\n```\n~~~\n{PAGE}\n~~~",
@@ -37,3 +38,20 @@ def test_a_page_with_nothing_around_it_keeps_its_bytes(page):
 def test_an_html_file_is_never_taken_for_a_reply(tmp_path):
     (tmp_path / "a.html").write_text(REPLIES[0])
     assert KIND.read(tmp_path / "a.html").data == REPLIES[0].encode()
+
+
+@pytest.mark.parametrize(
+    "first", ['<p id="fps"></p>', "<h1>Cube</h1>", "<button id=go>Go</button>"]
+)
+@pytest.mark.parametrize(
+    "before",
+    ["", "One <script> draws on a <canvas>, with no <html> tag:\n\n", "<think>Hm.</think>\n"],
+)
+def test_a_page_with_no_doctype_keeps_its_first_element_and_no_prose(before, first):
+    page = f"{first}\n<canvas></canvas>\n<script>draw()</script>"
+    assert KIND.from_reply(before + page) == page.encode()
+
+
+@pytest.mark.parametrize("page", ["<canvas id=c></canvas>\n<script>draw()</script>", PAGE])
+def test_a_page_may_begin_in_the_middle_of_a_line(page):
+    assert KIND.from_reply(f"One <script> is enough: {page}") == page.encode()
