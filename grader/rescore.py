@@ -1,5 +1,7 @@
 """A trial's verdict from its sealed files, with no sandbox."""
 
+from dataclasses import replace
+
 from worldseal.grader.kinds import kind_of
 from worldseal.grader.records import TrialFiles
 from worldseal.grader.verdict import Verdict, decide, not_run
@@ -38,3 +40,21 @@ def rescore_as(
         if evidence is None or evidence.flaws:
             raise NeedsReplay("the submission was never drawn")
     return decide(instance.task, evidence, rungs)
+
+
+def rescore_older_trial(
+    pack: Pack, instance: TaskInstance, trial: TrialFiles, rungs: tuple[str, ...] | None
+) -> Verdict:
+    """Like `rescore_as`, but allows for two things that release 0.1 did and this one does not.
+
+    It took a check's role from its id, which decides a SceneSpec's points. And it ran a page that
+    was saved as UTF-16 with no byte-order mark.
+    """
+    task, results = instance.task, trial.verdict.checks
+    if not any("role" in result.model_dump() for result in results):
+        roles = {result.id: result.role for result in results}
+        checks = tuple(use.model_copy(update={"role": roles.get(use.id)}) for use in task.checks)
+        task = task.model_copy(update={"checks": checks})
+    verdict = rescore_as(pack, replace(instance, task=task), trial, rungs)
+    was_run = verdict.status == "blocked" and trial.submission and trial.subject.environment
+    return decide(task, evidence, rungs) if was_run and (evidence := trial.evidence) else verdict

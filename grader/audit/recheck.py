@@ -22,7 +22,7 @@ from worldseal.grader.audit.sealed import (
 )
 from worldseal.grader.records import read_grading, read_header
 from worldseal.grader.records.board import board_of, recompute_board
-from worldseal.grader.rescore import NeedsReplay, rescore_as
+from worldseal.grader.rescore import NeedsReplay, rescore_as, rescore_older_trial
 from worldseal.grader.results import Grading, Row
 from worldseal.grader.verdict import not_run, overall
 from worldseal.packs import BUILT_IN, Pack, PackError, TaskInstance, load_pack
@@ -172,7 +172,8 @@ class _Auditor:
             if not_run_verdict and not sealed.record.has_evidence:
                 verdict = not_run_verdict
             else:
-                verdict = rescore_as(pack, instance, sealed.record, sealed.key.rungs)
+                rescore = rescore_as if self._same_verifier else rescore_older_trial
+                verdict = rescore(pack, instance, sealed.record, sealed.key.rungs)
         except MemoryError:
             raise
         except Exception as error:
