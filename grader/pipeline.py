@@ -23,7 +23,6 @@ from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.snapshots import default_store
 
 MAX_TRIALS = 1000
-_JOURNAL = ".unsealed-trials"
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +94,7 @@ def grade(
     page_seeds = [str(seed + number) for number in range(trials)]
     fixed = None if task_seed is None else parse_task_seed(task_seed)
     home = default_store() if store is None else Path(store)
-    journal = TrialJournal(home / _JOURNAL, fresh=fresh)
+    journal = TrialJournal(home / submissions.JOURNAL, fresh=fresh)
     with Grader(
         loaded,
         jobs=jobs,

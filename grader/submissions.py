@@ -13,6 +13,8 @@ from worldseal.grader.kinds.base import REPLY_SUFFIXES
 from worldseal.grader.kinds.page import JSON_HINT
 from worldseal.packs import Pack, Task
 
+JOURNAL = ".unsealed-trials"  # in the store
+
 _MAX_NAMED = 5
 
 
@@ -70,7 +72,8 @@ def passed_over(
 
 
 def _is_store(folder: Path) -> bool:
-    return any(folder.glob("B3SUMS")) or any(folder.glob("*/B3SUMS"))
+    """Whether it is a snapshot, or holds snapshots or the trials of a grading that was killed."""
+    return any(any(folder.glob(sign)) for sign in ("B3SUMS", "*/B3SUMS", JOURNAL))
 
 
 def assign(

@@ -66,11 +66,14 @@ class TrialJournal:
         unfinished = file.with_suffix(f".{secrets.token_hex(4)}.part")
         try:
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            with zipfile.ZipFile(unfinished, "w") as archive:
-                archive.writestr(_NOTE, note.model_dump_json())
-                for name, data in result.files.files.items():
-                    archive.writestr(name, data)
-            unfinished.replace(file)
+            # Another job's `discard`, or the user, may remove the folder at this very moment. That
+            # costs this trial's copy, which only a second start would have needed.
+            with contextlib.suppress(FileNotFoundError):
+                with zipfile.ZipFile(unfinished, "w") as archive:
+                    archive.writestr(_NOTE, note.model_dump_json())
+                    for name, data in result.files.files.items():
+                        archive.writestr(name, data)
+                unfinished.replace(file)
         except OSError as error:
             with contextlib.suppress(OSError):
                 unfinished.unlink()
