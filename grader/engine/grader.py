@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
-from typing import Self, get_args
+from typing import Annotated, Self, get_args
+
+from pydantic import Field, InstanceOf, TypeAdapter, ValidationError
 
 from worldseal.grader.engine import cluster
 from worldseal.grader.engine.events import Event, Notice, TrialFinished, TrialStarted
@@ -21,6 +23,7 @@ from worldseal.grader.engine.trial import TrialRequest, TrialResult
 from worldseal.grader.errors import UsageError
 from worldseal.grader.kinds import kind_of
 from worldseal.grader.records import RowKey
+from worldseal.grader.records.trial_files import first_problem
 from worldseal.grader.results import Grading
 from worldseal.grader.seeds import parse_task_seed
 from worldseal.packs import Pack, load_pack
@@ -30,6 +33,12 @@ from worldseal.sandbox.mirror import Mirror
 from worldseal.snapshots import default_store
 
 Answer = str | bytes
+
+_NOT_EMPTY = Field(min_length=1)
+_Results = Annotated[list[InstanceOf[TrialResult]], _NOT_EMPTY]
+_ENTRIES: TypeAdapter[dict[str, list[TrialResult]]] = TypeAdapter(
+    Annotated[dict[Annotated[str, _NOT_EMPTY], _Results], _NOT_EMPTY]
+)
 
 
 class Grader:
@@ -143,9 +152,11 @@ class Grader:
 
     def seal(self, entries: Mapping[str, Iterable[TrialResult]], source: str = "api") -> Grading:
         """Seal results as a snapshot, with one entry for each name. Raises StoreError."""
-        listed = {name: list(results) for name, results in entries.items()}
-        if not listed or not all(isinstance(n, str) and n and own for n, own in listed.items()):
-            raise UsageError("seal takes names, each with a list of at least one result")
+        try:
+            listed = _ENTRIES.validate_python(entries)
+        except ValidationError as error:
+            wanted = "seal takes names, each with a list of at least one result"
+            raise UsageError(f"{wanted}; {first_problem(error)}") from error
         tasks: dict[str, None] = {}
         with self.draft() as draft:
             for entry, (name, results) in enumerate(listed.items()):

@@ -127,3 +127,13 @@ def test_a_missing_sandbox_is_our_fault_and_names_no_path(monkeypatch, tmp_path)
     assert (result.status, result.fault, result.reward) == ("blocked", "infrastructure", None)
     assert result.feedback == "blocked\nthe grader failed, not the submission"
     assert "bubblewrap" in result.attempts[0].error
+
+
+def test_seal_refuses_what_is_not_names_with_results(grader):
+    future = grader.submit(RIGHT, "stairs")
+    result = future.result()
+    for entries in ([result], {"a": result}, {"a": [future]}, {"a\udc80": [result]}):
+        with pytest.raises(UsageError, match="seal takes names"):
+            grader.seal(entries)
+    assert not grader.store.exists()
+    assert grader.seal({"a": iter([result])}).results[0].status == "accepted"
