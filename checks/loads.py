@@ -84,5 +84,6 @@ def _breach(breach: Breach, limits: Limits) -> str:
         "hang": "stopped answering without using any CPU time, in two runs",
         "crash": "crashed the browser, in two runs",
         "requests": f"asked for more than {limits.requests} different URLs",
+        "interference": "overwrote or broke what the grader needs to read it, in two runs",
         "navigation": "replaced itself with another document",
     }[breach]

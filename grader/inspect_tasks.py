@@ -73,7 +73,7 @@ def verifier(
         finally:
             future.cancel()
         verdict = result.verdict
-        if verdict.fault == "infrastructure":
+        if verdict.is_lost:
             raise InfrastructureError(f"{verdict.reason}: {result.attempts[-1].error}")
         facts: dict[str, object] = {
             "valid": verdict.is_valid,

@@ -70,8 +70,8 @@ class Trial(Verdict):
 
     @property
     def counts(self) -> bool:
-        """Whether it says anything of the submission: it was finished, and we did not fail."""
-        return self.status == "accepted" or self.fault == "submission"
+        """Whether it goes into the entry's figures: it was neither cancelled nor lost."""
+        return self.status == "accepted" or self.fault == "submission" or self.is_unsupported
 
     @property
     def cause(self) -> str | None:

@@ -18,7 +18,9 @@ Status = Literal["accepted", "rejected", "blocked", "inconclusive", "cancelled"]
 Fault = Literal["submission", "infrastructure"]
 
 _MAX_LOAD_ERROR_CHARS = 4000
-_NO_WEBGPU = "unsupported: the page needs WebGPU, which the rasteriser does not offer"
+_UNSUPPORTED = "unsupported: the page fails only for want of WebGPU, which the rasteriser lacks"
+# Release 0.1.0 said this of any failing page that had asked for WebGPU, and did not count it.
+_UNSUPPORTED_UNTESTED = "unsupported: the page needs WebGPU, which the rasteriser does not offer"
 
 
 class Verdict(Model):
@@ -55,13 +57,23 @@ class Verdict(Model):
         return bool(self.status == "rejected" and self.is_valid and not self.violation)
 
     @property
+    def is_unsupported(self) -> bool:
+        """Whether the page failed for want of WebGPU alone. The lack is ours, but earns nothing."""
+        return self.fault == "infrastructure" and self.reason == _UNSUPPORTED
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether the grader failed, so that the trial says nothing of the submission."""
+        return self.fault == "infrastructure" and not self.is_unsupported
+
+    @property
     def reward(self) -> float | None:
         """The score's share of its maximum; without a score, 1 if accepted and else 0.
 
-        It is 0 for what is void, invalid, fails to load or is blank, and None only if the grader
-        failed or the trial was cancelled.
+        It is 0 for what is void, invalid, unsupported, fails to load or is blank, and None only if
+        the grader failed or the trial was cancelled.
         """
-        if self.fault == "infrastructure" or self.status == "cancelled":
+        if self.is_lost or self.status == "cancelled":
             return None
         shows = all(check.passed for check in self.checks_for("validity", "loading", "visibility"))
         if not shows or self.errors or self.violation == "integrity":
@@ -87,8 +99,9 @@ def decide(task: Task, evidence: Evidence, rungs: Collection[str] | None = None)
     """
     results = tuple(_run(use, evidence) for use in task.checks)
     accepted = all(result.passed for result in results if result.required)
-    if evidence.lacks_webgpu and not accepted:
-        return not_run(task, "infrastructure", _NO_WEBGPU)
+    if evidence.lacks_webgpu and evidence.runs_with_webgpu is not False and not accepted:
+        reason = _UNSUPPORTED if evidence.runs_with_webgpu else _UNSUPPORTED_UNTESTED
+        return not_run(task, "infrastructure", reason)
     failed = {result.id for result in results if result.passed is False}
     violations = {use.violation for use in task.checks if use.id in failed}
     if "integrity" in violations:
@@ -141,7 +154,7 @@ def overall(verdicts: Sequence[Verdict]) -> Status:
     """A submission's status. Trials that we failed to run count neither for it nor against it."""
     if any(verdict.status == "cancelled" for verdict in verdicts):
         return "cancelled"
-    statuses = {verdict.status for verdict in verdicts if verdict.fault != "infrastructure"}
+    statuses = {verdict.status for verdict in verdicts if not verdict.is_lost}
     if "accepted" in statuses:
         return "accepted" if len(statuses) == 1 else "inconclusive"
     return "rejected" if "rejected" in statuses else "blocked"

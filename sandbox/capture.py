@@ -34,8 +34,8 @@ def capture(
         try:
             return _scout_and_shoot(Runner(setup, limits, settings, site, seed))
         except PageStopped as stopped:
-            # A crash or a hang is blamed on the page only if it recurs and the canary passes.
-            if stopped.breach in ("crash", "hang"):
+            # These are blamed on the page only if they recur and the canary passes.
+            if stopped.breach in ("crash", "hang", "interference"):
                 draw_canary(setup)
                 if not retried:
                     retried = True
@@ -55,6 +55,8 @@ def _scout_and_shoot(runner: Runner) -> Evidence:
     calls = [call for probe in probes.values() for call in probe.scout_calls()]
     scene_only = [replace(shot, as_visitor=False) for shot in early]
     scout = _until_complete(runner, scene_only, draw, calls, scouting)
+    if scout.uses_smil and not runner.setup.smil:
+        return _scout_and_shoot(replace(runner, setup=replace(runner.setup, smil=True)))
 
     chosen: list[Shot] = []
     if scout.drew:
@@ -77,6 +79,19 @@ def _scout_and_shoot(runner: Runner) -> Evidence:
         }
         evidence = evidence.model_copy(update=dict(found.fields) | general)
     return evidence
+
+
+def _runs_with_webgpu(runner: Runner, without: Run) -> bool:
+    """Whether a page that found no WebGPU adapter uses a fake one, and then raises no error."""
+    setup = replace(runner.setup, fake_webgpu=True)
+    try:
+        with replace(runner, setup=setup).open() as page:
+            page.wait(runner.settings.horizon_s)
+            run = page.report()
+    except PageStopped:
+        return False
+    uses_it = run.webgpu_submitted or (run.webgpu_device and bool(without.errors))
+    return uses_it and not (run.errors or run.failed_modules)
 
 
 def _early_shots(settings: Shots) -> list[Shot]:
@@ -211,6 +226,7 @@ def _evidence(runner: Runner, scout: Run, rerun: Run, shoot: Run, lead_in: int) 
         console=tuple(dict.fromkeys(scout.console + shoot.console))[:_MAX_CONSOLE_LINES],
         drew=scout.drew,
         lacks_webgpu=scout.lacks_webgpu,
+        runs_with_webgpu=_runs_with_webgpu(runner, scout) if scout.lacks_webgpu else None,
         lead_in_steps=lead_in,
         frames=tuple(frames),
         pictures={name: png for png, name in names.items()},

@@ -14,7 +14,9 @@ from worldseal.sandbox.flaws import Flaw
 from worldseal.sandbox.probes import EvidenceFields, FrameFields, with_probe_fields
 from worldseal.sandbox.recording import Recording
 
-Breach = Literal["stall", "cpu", "memory", "hang", "crash", "requests", "navigation"]
+Breach = Literal[
+    "stall", "cpu", "memory", "hang", "crash", "requests", "navigation", "interference"
+]
 RequestOutcome = Literal["served", "not-found", "unlisted", "no-such-version", "refused"]
 
 
@@ -111,6 +113,8 @@ class Evidence(Extensible):
     console: tuple[str, ...] = ()
     drew: bool = False
     lacks_webgpu: bool = False  # it was refused an adapter, and did not fall back on WebGL
+    # Whether it then ran well with a fake adapter. None if it was not tried, as in release 0.1.0.
+    runs_with_webgpu: bool | None = None
     lead_in_steps: int = 0
     frames: tuple[Frame, ...] = ()
     flaws: tuple[Flaw, ...] | None = None  # None for a page, which has no format to follow

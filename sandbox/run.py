@@ -46,6 +46,9 @@ class Run:
     console: list[str] = field(default_factory=list)
     drew: bool = False
     lacks_webgpu: bool = False
+    webgpu_device: bool = False  # it asked a fake adapter for a device
+    webgpu_submitted: bool = False  # and gave that work to do
+    uses_smil: bool = False
     skipped_off_screen: int | None = None  # the first step in which such a draw was skipped
     heaviest: int = 0  # the most vertices drawn in one step
 
@@ -171,6 +174,9 @@ class RunningPage:
         run.console = [sealable(str(line)) for line in report["console"]]
         run.drew = bool(report["drew"])
         run.lacks_webgpu = bool(report["lacksWebGPU"])
+        run.webgpu_device = bool(report["webgpu"]["device"])
+        run.webgpu_submitted = bool(report["webgpu"]["submitted"])
+        run.uses_smil = bool(report["usesSmil"])
         run.skipped_off_screen = report["skippedOffScreen"]
         run.heaviest = int(report["heaviest"])
         return run

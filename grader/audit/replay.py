@@ -25,6 +25,10 @@ TOLERANCE = (
     f"{frames.TOLERANCE}; a score from pixels moves by at most {SCORE_SHARE:.1%} of its maximum"
 )
 _PICTURES_A_TRIAL = 4
+_OTHER_SCRIPTS = (
+    "the verifier that sealed it had other page scripts, and only a replay under that one "
+    "can show that the evidence is false"
+)
 
 
 @dataclass
@@ -144,6 +148,9 @@ class _Comparer:
             too_different = gaps
         else:
             report.result = "equivalent"
+        scripts = "verifier.parts.page_scripts"
+        if report.result == "different" and any(c.what == scripts for c in report.environment):
+            report.reason = f"{report.reason}; {_OTHER_SCRIPTS}"
         for gap in too_different[:_PICTURES_A_TRIAL]:
             if png := frames.picture(gap):
                 report.pictures.append(self._save(f"{old.trial.id[:12]}-{gap.name}", png))

@@ -48,7 +48,7 @@ class TrialRunner:
                 if isinstance(error, Unavailable) or len(failures) == ATTEMPTS:
                     return request.not_run("infrastructure", *failures)
         result = replace(result, attempts=(*failures, *result.attempts))
-        if self.journal and result.fault != "infrastructure":
+        if self.journal and not result.verdict.is_lost:
             self.journal.keep(request, result, self._sandbox_of(result))
         return result
 

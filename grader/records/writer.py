@@ -147,7 +147,8 @@ class GradingWriter:
     def _summary(self, verdict: Verdict, generation: Generation | None) -> Trial:
         """What the board needs of a trial. Trials that ended alike share one object."""
         wording = {"expected": "", "actual": "", "measured": {}, "frames": ()}
-        fields = verdict.model_dump(mode="json", exclude={"errors", "reason"})
+        fields = verdict.model_dump(mode="json", exclude={"errors"})
+        fields["reason"] = verdict.reason if verdict.is_unsupported else None
         fields["checks"] = [check | wording for check in fields["checks"]]
         if (key := json.dumps(fields)) not in self._summaries:
             self._summaries[key] = Trial(**fields, id="", seed="", folder="", attempts=())

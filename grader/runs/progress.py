@@ -27,7 +27,7 @@ class Progress:
         with self._lock:
             self._done += 1
             self._retries += retries
-            if done.verdict.fault == "infrastructure":
+            if done.verdict.is_lost:
                 self._lost += 1
                 if (cause := (lane, done.verdict.reason)) not in self._causes:
                     self._causes.add(cause)

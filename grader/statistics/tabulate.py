@@ -78,11 +78,13 @@ def _counted(rows: Sequence[Row], scope: Scope) -> ByTask:
 def _describe(rows: Sequence[Row], tasks: ByTask, missing: Sequence[str]) -> dict[str, Any]:
     lane, fewest = rows[0].lane, min(map(len, tasks.values()))
     trials = sum(map(len, tasks.values()))
+    unsupported = sum(trial.is_unsupported for task in tasks.values() for trial in task)
     labels = {
         str(lane and lane.label): lane and lane.label,
         "incomplete": missing,
         "single observation": not missing and fewest == 1,
         "fewer than three trials": not missing and fewest < RELIABLE_TRIALS,
+        f"{unsupported} of {trials} unsupported (WebGPU)": unsupported,
         "no sandbox": any(row.sandbox == "none" for row in rows),
     }
     return {

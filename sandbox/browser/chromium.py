@@ -45,6 +45,8 @@ _DISABLED_FEATURES = (
     "MediaRouter",
 )
 
+_MOUSE = "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
+
 NO_NAME_LOOKUPS = "--host-resolver-rules=MAP * ~NOTFOUND"
 
 _FLAGS = (
@@ -91,21 +93,23 @@ _FLAGS = (
     "--force-color-profile=srgb",
     "--force-device-scale-factor=1",
     "--hide-scrollbars",
-    "--blink-settings=imageAnimationPolicy=2",
     "--lang=en-US",
     # The largest heap that V8 allows, so that a memory hog meets the sandbox's cap first.
     "--js-flags=--max-old-space-size=4096",
 )
 
 
-def flags(rasteriser: Rasteriser, *, paced: bool = True) -> list[str]:
+def flags(rasteriser: Rasteriser, *, paced: bool = True, smil: bool = False) -> list[str]:
     """Chromium's command line, less the program and its profile folder.
 
     Unless `paced`, a screenshot waits for no 60 Hz tick. That suits only a page of our own:
     another could keep the compositor spinning, at the cost of its CPU budget.
+    `smil` lets SVG animate itself, on the pinned clock. The same switch lets GIFs play, in real
+    time, so it is only for a page that needs it.
     """
+    blink = _MOUSE if smil else f"{_MOUSE},imageAnimationPolicy=2"
     unpaced = () if paced else ("--disable-frame-rate-limit",)
-    return [*_FLAGS, *_RASTERISER_FLAGS[rasteriser], *unpaced]
+    return [*_FLAGS, f"--blink-settings={blink}", *_RASTERISER_FLAGS[rasteriser], *unpaced]
 
 
 def environment(home: str) -> dict[str, str]:

@@ -9,8 +9,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import ValidationError
+
 from worldseal.sandbox import page
 from worldseal.sandbox.browser import chromium
+from worldseal.sandbox.browser.dates import start_date_ms
 from worldseal.sandbox.browser.devtools import DevTools, Json, ProtocolError
 from worldseal.sandbox.browser.site import PAGE_URL, Site
 from worldseal.sandbox.browser.traffic import PATIENCE_S, Traffic
@@ -22,19 +25,34 @@ from worldseal.sandbox.isolation import Sandbox, SandboxProcess
 from worldseal.sandbox.mirror import Mirror
 from worldseal.sandbox.settings import RunSettings
 
-EPOCH_MS = 1_750_507_200_000  # 2025-06-21 12:00 UTC: what the page's `Date` starts at
+# What a desktop browser allows without asking. All else waits for an answer, and is refused.
+_PERMISSIONS = ("screen-wake-lock", "clipboard-write", "accelerometer", "background-sync")
 _MAX_LOADS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True)
 class BrowserSetup:
-    """How browsers are started. `scale` multiplies CPU budgets; setting `stop` cancels a run."""
+    """How browsers are started. `scale` multiplies CPU budgets; setting `stop` cancels a run.
+
+    `smil` and `fake_webgpu` are for the runs of a page that has shown that it needs them.
+    """
 
     sandbox: Sandbox
     rasteriser: chromium.Rasteriser = "llvmpipe"
     mirror: Mirror = field(default_factory=Mirror)
     scale: float = 1.0
     stop: threading.Event = field(default_factory=threading.Event)
+    smil: bool = False
+    fake_webgpu: bool = False
+
+
+class ScriptFailed(ProtocolError):
+    """One of our scripts threw. `in_page_code` if it was in code of the page's that it called."""
+
+    def __init__(self, description: str) -> None:
+        super().__init__(f"our page script failed: {description[:500]}")
+        innermost = next((line for line in description.splitlines() if "://" in line), "")
+        self.in_page_code = page.SOURCE_URL not in innermost
 
 
 @contextmanager
@@ -42,22 +60,25 @@ def open_tab(
     setup: BrowserSetup, limits: Limits, settings: RunSettings, site: Site, *, paced: bool = True
 ) -> Iterator["Tab"]:
     """An empty tab. Until the page is loaded, every failure is ours."""
-    process = setup.sandbox.start(chromium.flags(setup.rasteriser, paced=paced), limits)
+    flags = chromium.flags(setup.rasteriser, paced=paced, smil=setup.smil)
+    process = setup.sandbox.start(flags, limits)
     try:
         try:
-            tab = Tab(process, Watchdog(process, limits, setup.scale, setup.stop), settings, site)
+            tab = Tab(process, setup, limits, settings, site)
         except PageStopped as error:
             raise InfrastructureError(f"the browser did not start ({error})") from error
         try:
             yield tab
             tab.check_rasteriser()
-        except (PageStopped, ProtocolError) as error:
+        except (PageStopped, ProtocolError, ValidationError) as error:
             # A process killed for its memory looks at first like any other crash.
             unexplained = not isinstance(error, PageStopped) or error.breach in ("crash", "hang")
             if process.over_memory(thorough=unexplained):
                 raise PageStopped("memory") from error
-            if isinstance(error, ProtocolError):
+            if not isinstance(error, PageStopped):
                 tab.check_document()
+                if tab.is_to_blame_for(error):
+                    raise PageStopped("interference", str(error)) from error
             raise
     finally:
         process.close()
@@ -67,12 +88,19 @@ class Tab:
     """The DevTools commands and events from which a run is made."""
 
     def __init__(
-        self, process: SandboxProcess, watchdog: Watchdog, settings: RunSettings, site: Site
+        self,
+        process: SandboxProcess,
+        setup: BrowserSetup,
+        limits: Limits,
+        settings: RunSettings,
+        site: Site,
     ) -> None:
         self.process = process
-        self.devtools = tools = DevTools(process, watchdog)
+        self.devtools = tools = DevTools(
+            process, Watchdog(process, limits, setup.scale, setup.stop)
+        )
         self.uncaught = Uncaught()
-        self._settings = settings
+        self._setup, self._settings = setup, settings
         self._controls, self._binding = (f"_{secrets.token_hex(16)}" for _ in range(2))
         self._script = ""
         self._ready = False
@@ -101,7 +129,9 @@ class Tab:
         settings = {
             "seed": seed,
             "stepsPerSecond": self._settings.steps_per_second,
-            "epochMs": EPOCH_MS,
+            "epochMs": start_date_ms(seed),
+            "smil": self._setup.smil,
+            "fakeWebGPU": self._setup.fake_webgpu,
             "drawWhileLoading": draw,
             "token": secrets.token_hex(16),
             "binding": self._binding,
@@ -115,8 +145,11 @@ class Tab:
         self.finish_loads()
 
     def control(self, name: str, *arguments: object) -> Any:
-        """Call one of the controls that `install.js` returns."""
-        return self.call(f"{self._controls}.{name}", *arguments)
+        """Call one of the controls that `install.js` makes."""
+        returned = self.call(self._controls, name, arguments)
+        if not isinstance(returned, str):
+            raise ScriptFailed(f"{name} returned no JSON")
+        return json.loads(returned)
 
     def call(self, function: str, *arguments: object) -> Any:
         """Call a function of ours in the page. Its arguments go as data."""
@@ -166,6 +199,20 @@ class Tab:
         with suppress(ProtocolError):
             self._call("Runtime.evaluate", expression="0")
 
+    def is_to_blame_for(self, error: ProtocolError | ValidationError) -> bool:
+        """Whether the page may have caused a failure to read it. If not, we have a bug."""
+        if isinstance(error, ScriptFailed) and error.in_page_code:
+            return True
+        if str(error).startswith(("Runtime.evaluate:", "Page.captureScreenshot:")):
+            return bool(self._documents)  # the browser gave up on a call into the page
+        self.uncaught.stamp(0)
+        if self.uncaught.errors():
+            return True  # it fails to load, whatever else is wrong
+        try:
+            return bool(self._documents and self.control("overwritten"))
+        except ProtocolError:
+            return True  # it has broken the simplest of our controls, which the canary can use
+
     def _gpu_process(self) -> list[int]:
         self.devtools.call("SystemInfo.getInfo")  # answered once that process is up
         processes = self.devtools.call("SystemInfo.getProcessInfo")["processInfo"]
@@ -177,6 +224,10 @@ class Tab:
     def _configure(self) -> None:
         width, height = self._settings.width, self._settings.height
         self.devtools.call("Browser.setDownloadBehavior", behavior="deny")
+        for name in _PERMISSIONS:
+            self.devtools.post(
+                "Browser.setPermission", permission={"name": name}, setting="granted"
+            )
         self.devtools.call("Fetch.enable")
         for domain in ("Page", "Runtime", "Inspector", "Log"):
             self._call(f"{domain}.enable")
@@ -260,8 +311,8 @@ class Tab:
 
 
 def _value(evaluated: Json) -> Any:
-    """What one of our own scripts returned. If it threw, that is not the page's fault."""
+    """What one of our own scripts returned."""
     if failure := evaluated.get("exceptionDetails"):
         cause = failure.get("exception", {}).get("description", failure["text"])
-        raise ProtocolError(f"our page script failed: {str(cause)[:500]}")
+        raise ScriptFailed(str(cause))
     return evaluated.get("result", {}).get("value")

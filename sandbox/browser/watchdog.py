@@ -3,7 +3,7 @@
 import threading
 import time
 
-from worldseal.sandbox.errors import Cancelled, InfrastructureError, PageStopped
+from worldseal.sandbox.errors import Cancelled, PageStopped
 from worldseal.sandbox.evidence import Limits
 from worldseal.sandbox.isolation import SandboxProcess
 
@@ -47,7 +47,8 @@ class Watchdog:
         self._polled_at = time.monotonic()
         self._polls += 1
         if self._polls * POLL_S > _STARVED_AFTER_S:
-            raise InfrastructureError("the sandbox got too little CPU time to go on for an hour")
+            # Either the page dawdles or the machine is starved; the canary will tell which.
+            raise PageStopped("hang", "no progress for an hour")
         if self._process.over_memory(thorough=False):
             raise PageStopped("memory")
         if reading is not None:

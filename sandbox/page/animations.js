@@ -49,7 +49,7 @@ function driveAnimations(realm, world) {
     stirred = false;
     for (const [root, owner] of world.roots) {
       if (owner !== realm) continue;
-      for (const animation of /** @type {any[]} */ (root.getAnimations())) {
+      for (const animation of listIn(root, "getAnimations")) {
         if (animation.playState !== "running") continue;
         if (!(animation.timeline instanceof g.DocumentTimeline)) continue;
         const last = before.get(animation);
@@ -77,12 +77,6 @@ function driveAnimations(realm, world) {
 
   world.afterStep.push((full) => {
     if (!realm.alive()) return undefined;
-    if (full) {
-      for (const drawing of g.document.querySelectorAll("svg:has(animate, animateTransform)")) {
-        drawing.pauseAnimations();
-        drawing.setCurrentTime(clock.timeOf(clock.step) / 1000);
-      }
-    }
     return full || stirred || running.size ? advance() : undefined;
   });
 }

@@ -1,7 +1,7 @@
 // Which canvases the page draws on, and with what.
 
 /** @param {Realm} realm @param {World} world */
-function followCanvases({ g, before, wrap }, { draws, canvases }) {
+function followCanvases({ g, before, wrap }, { clock, draws, canvases }) {
   const { apply } = Reflect;
 
   for (const owner of [g.HTMLCanvasElement?.prototype, g.OffscreenCanvas.prototype]) {
@@ -9,7 +9,10 @@ function followCanvases({ g, before, wrap }, { draws, canvases }) {
       const context = apply(original, canvas, args);
       if (!context) return context;
       const kind = String(args[0]);
-      if (!canvases.has(canvas)) canvases.set(canvas, { kind, context });
+      if (!canvases.has(canvas)) {
+        canvases.set(canvas, { kind, context });
+        if (kind.includes("webgl") || !draws.drew) clock.startAgain();
+      }
       if (kind.includes("webgl")) draws.asked.webgl = true;
       else draws.drew = true;
       return context;
@@ -33,10 +36,4 @@ function followCanvases({ g, before, wrap }, { draws, canvases }) {
       });
     }
   }
-
-  wrap(g.GPU?.prototype, "requestAdapter", async (original, gpu, args) => {
-    const adapter = await apply(original, gpu, args);
-    draws.asked.webgpuInVain ||= !adapter;
-    return adapter;
-  });
 }

@@ -2,24 +2,30 @@
 
 /**
  * @typedef {{realm: Realm, callback: Function, args: unknown[]}} Job
- * @typedef {Job & {due: number, order: number, depth: number, every: number | null}} Timer
+ * @typedef {Job & {due: number, readsAs: number, order: number, depth: number, every: number | null}} Timer
  */
 
 /** @param {Realm} home @param {number} stepsPerSecond @param {number} firstStep */
 function createClock(home, stepsPerSecond, firstStep) {
-  // A page that spins until the clock moves would never end, so much reading makes it creep.
-  const FREE_READS = 50000;
-  const CREEP_MS = 0.01;
   const timeOf = (/** @type {number} */ step) => (step * 1000) / stepsPerSecond;
   /** @type {Map<number, Timer>} */
   const timers = new Map();
   /** @type {Map<number, Job>} */
   const frames = new Map();
   let time = timeOf(firstStep);
-  let [lastId, order, depth, reads] = [0, 0, 0, 0];
+  let [lastId, order, depth] = [0, 0, 0];
+  const stopwatch = createStopwatch(time);
 
-  /** @param {number} delay */
-  const dueAfter = (delay) => time + Math.max(delay, depth > 5 ? 4 : 0);
+  /**
+   * When a timer is due, and what the clock then reads at least. A fraction of a millisecond that
+   * the page has spent does not put the timer off to the next step.
+   * @param {number} delay
+   */
+  function schedule(delay) {
+    const wait = Math.max(delay, depth > 5 ? 4 : 0);
+    const now = stopwatch.peek();
+    return { due: time + Math.floor(now - time) + wait, readsAs: now + wait, order: order++ };
+  }
 
   function earliest() {
     /** @type {[number, Timer] | null} */
@@ -32,7 +38,6 @@ function createClock(home, stepsPerSecond, firstStep) {
 
   /** @param {Job} job @param {unknown[]} args */
   function run({ realm, callback }, args) {
-    reads = 0;
     if (realm.alive()) realm.invoke(callback, args);
     return home.nextTask();
   }
@@ -40,14 +45,15 @@ function createClock(home, stepsPerSecond, firstStep) {
   const clock = {
     step: firstStep,
     timeOf,
-    now() {
-      if (++reads > FREE_READS) time += CREEP_MS;
-      return time;
-    },
+    /** The page reads the clock, which takes time. Our own code calls `peek`. */
+    now: stopwatch.read,
+    peek: stopwatch.peek,
+    aside: stopwatch.aside,
+    startAgain: stopwatch.startAgain,
     /** @param {Job} job @param {number} delay @param {boolean} repeats */
     addTimer(job, delay, repeats) {
-      const [due, every] = [dueAfter(delay), repeats ? delay : null];
-      timers.set(++lastId, { ...job, due, every, order: order++, depth: depth + 1 });
+      const every = repeats ? delay : null;
+      timers.set(++lastId, { ...job, ...schedule(delay), every, depth: depth + 1 });
       return lastId;
     },
     /** @param {Job} job */
@@ -64,18 +70,23 @@ function createClock(home, stepsPerSecond, firstStep) {
      * @param {number} step
      */
     async runStep(step) {
+      stopwatch.endStep(clock.step === firstStep);
       clock.step = step;
       const end = timeOf(step);
       for (let next = earliest(); next && next[1].due <= end; next = earliest()) {
         const [id, timer] = next;
         time = Math.max(time, timer.due);
+        stopwatch.reach(Math.max(time, timer.readsAs));
         depth = timer.depth++;
         if (timer.every === null) timers.delete(id);
-        else [timer.due, timer.order] = [dueAfter(timer.every), order++];
+        else Object.assign(timer, schedule(timer.every));
         await run(timer, timer.args);
       }
       depth = 0;
       time = Math.max(time, end);
+      stopwatch.reach(time);
+      // Like a busy browser, we drop the frames that the page's work has left behind.
+      if (stopwatch.peek() >= timeOf(step + 1)) return;
       const [frameTime, newest] = [time, lastId];
       for (const [id, job] of frames) {
         if (id > newest) break;
@@ -119,9 +130,11 @@ function pinTimers(realm, { clock }) {
     wrap(g, name, (_, __, [id]) => clock.cancelFrame(id));
   }
   wrap(g, "requestIdleCallback", (_, __, [callback]) => {
-    let asked = 0;
-    const timeRemaining = () => Math.max(0, 10 - asked++ / 100);
-    return later(() => callback({ didTimeout: false, timeRemaining }), 1);
+    const IDLE_MS = 10;
+    return later(() => {
+      const deadline = clock.peek() + IDLE_MS;
+      callback({ didTimeout: false, timeRemaining: () => Math.max(0, deadline - clock.now()) });
+    }, 1);
   });
   wrap(g.Scheduler?.prototype, "postTask", (_, __, [callback, options]) =>
     new Promise((resolve) => later(() => resolve(null), options?.delay)).then(() => {

@@ -1,16 +1,21 @@
 // Every way to read the time, answered from the pinned clock.
 
 /** @param {Realm} realm @param {World} world */
-function pinDates({ g, wrap, wrapClass, pin }, { clock, settings }) {
+function pinDates({ g, wrap, wrapBare, pin }, { clock, settings }) {
   const { apply, construct } = Reflect;
-  const today = () => Math.floor(settings.epochMs + clock.now());
+  const today = () => settings.epochMs + Math.floor(clock.now());
 
-  wrap(g.Date, "now", today);
-  g.Date = new Proxy(g.Date, {
-    apply: (NativeDate) => String(new NativeDate(today())),
-    construct: (NativeDate, args, newTarget) =>
-      construct(NativeDate, args.length ? args : [today()], newTarget),
-  });
+  wrapBare(g.Date, "now", today);
+  const NativeDate = g.Date;
+  g.Date = new Proxy(
+    NativeDate,
+    /** @type {ProxyHandler<any>} */ ({
+      __proto__: null,
+      apply: () => String(new NativeDate(today())),
+      construct: (_, args, newTarget) =>
+        construct(NativeDate, args.length ? args : [today()], newTarget),
+    }),
+  );
   g.Date.prototype.constructor = g.Date;
 
   const formats = g.Intl.DateTimeFormat.prototype;
@@ -37,39 +42,16 @@ function pinDates({ g, wrap, wrapClass, pin }, { clock, settings }) {
   }
 
   const performance = g.Performance.prototype;
-  wrap(performance, "now", () => clock.now());
+  wrapBare(performance, "now", () => clock.now());
   pin(performance, "timeOrigin", () => settings.epochMs);
-  for (const name of ["getEntries", "getEntriesByType"]) wrap(performance, name, () => []);
-  wrap(performance, "mark", (original, self, [name, options]) =>
-    apply(original, self, [name, { startTime: clock.now(), ...options }]),
-  );
-  wrap(g.PerformanceObserver?.prototype, "observe", () => undefined);
-  for (const name of Object.keys(g.PerformanceTiming?.prototype ?? {})) {
-    if (name !== "toJSON") pin(g.PerformanceTiming.prototype, name, () => settings.epochMs);
-  }
 
   const stamps = new WeakMap();
   pin(g.Event.prototype, "timeStamp", (event) => {
-    if (!stamps.has(event)) stamps.set(event, clock.now());
+    if (!stamps.has(event)) stamps.set(event, clock.peek());
     return stamps.get(event);
   });
-  pin(g.AnimationTimeline?.prototype, "currentTime", () => clock.now());
+  pin(g.AnimationTimeline?.prototype, "currentTime", () => clock.timeOf(clock.step));
   pin(g.Document?.prototype, "lastModified", () =>
-    new g.Date().toLocaleString("en-US", { hourCycle: "h23" }).replace(",", ""),
+    new NativeDate(today()).toLocaleString("en-US", { hourCycle: "h23" }).replace(",", ""),
   );
-
-  // Sound is never heard: its clock is ours, and its analysers hear silence.
-  const started = new WeakMap();
-  wrapClass("AudioContext", (make, args) => {
-    const context = make(args);
-    started.set(context, clock.now());
-    return context;
-  });
-  pin(g.BaseAudioContext?.prototype, "currentTime", (context) =>
-    started.has(context) ? (clock.now() - started.get(context)) / 1000 : 0,
-  );
-  const silence = { ByteFrequency: 0, ByteTimeDomain: 128, FloatFrequency: -Infinity };
-  for (const [kind, level] of Object.entries({ ...silence, FloatTimeDomain: 0 })) {
-    wrap(g.AnalyserNode?.prototype, `get${kind}Data`, (_, __, [array]) => void array.fill(level));
-  }
 }

@@ -14,13 +14,16 @@ function followDocument(realm, world) {
   // The parser makes shadow roots of its own, from `<template shadowrootmode>`.
   /** @param {Document | ShadowRoot} root */
   function findDeclared(root) {
-    for (const { shadowRoot } of root.querySelectorAll("*")) {
+    for (const { shadowRoot } of listIn(root, "querySelectorAll", "*")) {
       if (!shadowRoot) continue;
       roots.set(shadowRoot, realm);
       findDeclared(shadowRoot);
     }
   }
-  listen(g, "DOMContentLoaded", () => findDeclared(g.document));
+  listen(g, "DOMContentLoaded", () => {
+    realm.builtIns.restore();
+    findDeclared(g.document);
+  });
 
   if (g === g.top) {
     const finish = pending.begin();

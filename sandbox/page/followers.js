@@ -40,9 +40,12 @@ function createFollowers(home, clock, draws) {
       for (const follower of all) {
         if (follower.gone()) all.delete(follower);
         else if (show || follower.due <= clock.timeOf(clock.step)) {
-          /** @type {Answer | null} */
-          const answer = await new Promise((resolve) => {
-            follower.answer = resolve;
+          let answer = /** @type {Answer | null} */ (null);
+          await home.wait((done) => {
+            follower.answer = (given) => {
+              answer = given;
+              done();
+            };
             follower.send({ step: clock.step, drawing: draws.drawing, show });
           });
           if (answer) [follower.due, follower.drew] = [answer.due, answer.drew];
@@ -141,6 +144,7 @@ function followLeader(realm, world) {
 
   /** @param {Tick} tick */
   async function follow({ step, drawing, show }) {
+    await realm.nextTask();
     draws.drawing = drawing;
     if (step > clock.step) await takeStep(realm, world, step, false);
     for (const event of held.splice(0)) {
@@ -155,6 +159,7 @@ function followLeader(realm, world) {
     const due = isWindow ? 0 : Math.min(clock.nextDue(), followers.nextDue());
     const missed = show ? draws.takeMissed() : [];
     post({ [token]: closing ? null : { due, missed, drew: draws.drew } });
+    realm.builtIns.giveBack();
   }
 
   listen(channel, "message", (event) => {

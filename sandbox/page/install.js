@@ -42,6 +42,10 @@ function createWorld(realm, settings, announce) {
     canvases: new WeakMap(),
     afterStep: [],
     live: null,
+    playbacks: new WeakMap(),
+    webgpu: { device: false, submitted: false },
+    usesSmil: false,
+    builtIns: realm.builtIns,
     console: new Set(),
     failedModules: new Set(),
   };
@@ -50,12 +54,12 @@ function createWorld(realm, settings, announce) {
 /**
  * The world of the frame around this one, if it has our origin. It is asked for with an event
  * whose name the page does not know.
- * @param {Realm} realm @param {string} token @returns {World | null}
+ * @param {any} g @param {string} token @returns {World | null}
  */
-function parentWorld({ g, isWindow, dispatch }, token) {
-  if (!isWindow || g === g.top || !g.frameElement) return null;
+function parentWorld(g, token) {
+  if (!g.frameElement) return null;
   const question = Object.assign(new Event(token), { world: null });
-  dispatch(g.parent, question);
+  EventTarget.prototype.dispatchEvent.call(g.parent, question);
   return question.world;
 }
 
@@ -65,6 +69,42 @@ function parentWorld({ g, isWindow, dispatch }, token) {
  * @type {Record<string, (realm: Realm, world: World) => Record<string, any>>}
  */
 const probes = {};
+
+/**
+ * Runs each control with the original built-ins, and sends back what it returns as JSON.
+ * @param {Realm} realm @param {Record<string, any>} controls
+ */
+function callable({ builtIns }, controls) {
+  /** @param {string} path such as "island.survey.take" @param {unknown[]} args */
+  async function call(path, args) {
+    builtIns.restore();
+    try {
+      const control = path.split(".").reduce((within, name) => within[name], controls);
+      const result = Reflect.apply(/** @type {any} */ (control), null, args);
+      return JSON.stringify((result instanceof Promise ? await result : result) ?? null);
+    } finally {
+      builtIns.giveBack();
+    }
+  }
+  // The browser awaits the result through its `then`, which the page may have replaced.
+  const then = Object.getOwnPropertyDescriptor(Promise.prototype, "then") ?? {};
+  Object.setPrototypeOf(then, null);
+  return (/** @type {string} */ path, /** @type {unknown[]} */ args) => {
+    const promise = call(path, args);
+    // biome-ignore lint/suspicious/noThenProperty: it is a promise
+    if (builtIns.overwritten) Reflect.defineProperty(promise, "then", then);
+    return promise;
+  };
+}
+
+/** A note on a scene that cannot be read is left out. @param {() => unknown} note */
+function takeNote(note) {
+  try {
+    return JSON.parse(JSON.stringify(note()));
+  } catch {
+    return null;
+  }
+}
 
 /** @param {Realm} realm @param {World} world */
 function createControls(realm, world) {
@@ -86,7 +126,7 @@ function createControls(realm, world) {
         draws.drawing = draw.includes(step);
         await takeStep(realm, world, step, full && step === to);
         if (notesEvery && step % notesEvery === 0) {
-          for (const [name, { note }] of noteTakers) notes.push({ [name]: note() });
+          for (const [name, { note }] of noteTakers) notes.push({ [name]: takeNote(note) });
         }
       } while (clock.step < to && !pending.busy() && draws.drawnStep < clock.step);
       await realm.idle();
@@ -104,9 +144,12 @@ function createControls(realm, world) {
       return { missed: draws.takeMissed(), cameraHeld: stage.cameraHeld };
     },
     show: createViews(world),
+    overwritten: () => realm.builtIns.overwritten,
     report: () => ({
       drew: draws.drew,
       lacksWebGPU: draws.asked.webgpuInVain && !draws.asked.webgl,
+      webgpu: world.webgpu,
+      usesSmil: world.usesSmil,
       skippedOffScreen: draws.skippedOffScreen,
       heaviest: draws.heaviest,
       console: [...world.console],
@@ -117,12 +160,12 @@ function createControls(realm, world) {
 
 /** @param {Settings} settings */
 function install(settings) {
-  const realm = createRealm();
+  const inherited = parentWorld(globalThis, settings.token);
+  const realm = createRealm(inherited?.builtIns ?? createBuiltIns(settings.usedNames));
   const { g, isWindow, listen } = realm;
   const tell = g[settings.binding] ?? (() => {});
   delete g[settings.binding];
 
-  const inherited = parentWorld(realm, settings.token);
   const world = inherited ?? createWorld(realm, settings, () => tell("ready"));
   const leads = isWindow && g === g.top;
   if (!inherited) world.draws.drawing = settings.drawWhileLoading;
@@ -133,6 +176,9 @@ function install(settings) {
   pinChance(realm, world);
   pinTimers(realm, world);
   pinDates(realm, world);
+  pinTimings(realm, world);
+  if (isWindow) renderSound(realm, world);
+  followWebGPU(realm, world);
   holdSlowWork(realm, world, tell);
   playVisitor(realm, world);
   followCanvases(realm, world);
@@ -141,6 +187,9 @@ function install(settings) {
   if (isWindow) {
     followDocument(realm, world);
     driveAnimations(realm, world);
+    driveSmil(realm, world);
+    playMedia(realm, world);
   }
-  return leads ? createControls(realm, world) : null;
+  realm.builtIns.record(g);
+  return leads ? callable(realm, createControls(realm, world)) : null;
 }

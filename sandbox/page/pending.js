@@ -47,7 +47,7 @@ function createPending(home, announce) {
     /** Waits for all work, and hands it over. */
     async finishAll() {
       while (queue.length) {
-        if (!pending.ready()) await new Promise((resolve) => (wake = () => resolve(null)));
+        if (!pending.ready()) await home.wait((done) => (wake = done));
         await pending.release();
       }
     },
@@ -71,13 +71,18 @@ function holdSlowWork({ g, wrap, watch, listen, dispatch }, { pending }, tell) {
     [g.FontFace?.prototype, ["load"]],
     [g.document?.fonts, ["load"]],
     [g.BaseAudioContext?.prototype, ["decodeAudioData"]],
-    [g.AudioContext?.prototype, ["resume", "suspend", "close"]],
+    [g.Worklet?.prototype, ["addModule"]],
     [g.OfflineAudioContext?.prototype, ["startRendering"]],
     [g.GPU?.prototype, ["requestAdapter"]],
     [g.XRSystem?.prototype, ["isSessionSupported"]],
     [g.Permissions?.prototype, ["query"]],
     [g.MediaDevices?.prototype, ["getUserMedia", "enumerateDevices"]],
-    [g.Navigator?.prototype, ["getBattery"]],
+    [g.Navigator?.prototype, ["getBattery", "requestMIDIAccess"]],
+    [g.WakeLock?.prototype, ["request"]],
+    [g.WakeLockSentinel?.prototype, ["release"]],
+    [g.Clipboard?.prototype, ["write", "writeText", "read", "readText"]],
+    [g.Notification, ["requestPermission"]],
+    [g.StorageManager?.prototype, ["persist", "persisted"]],
   ];
   for (const [owner, names] of promised) {
     for (const name of names) {
@@ -138,6 +143,13 @@ function holdSlowWork({ g, wrap, watch, listen, dispatch }, { pending }, tell) {
     wrap(g.FileReader.prototype, name, (original, reader, args) => {
       apply(original, reader, args);
       awaitEvent(reader, ["loadend"], false);
+    });
+  }
+  for (const name of ["getCurrentPosition", "watchPosition"]) {
+    wrap(g.Geolocation?.prototype, name, (original, self, [found, refused, options]) => {
+      const finish = pending.begin();
+      const refuse = (/** @type {unknown} */ error) => finish(() => refused?.(error));
+      return apply(original, self, [found, refuse, options]);
     });
   }
   wrap(g.IDBFactory?.prototype, "open", (original, self, args) => {

@@ -2,7 +2,7 @@
 // live scene, and can skip a whole `render` call, which costs far more than its WebGL draws.
 
 /** @param {Realm} realm @param {World} world */
-function interceptThree({ g, listen }, world) {
+function interceptThree({ g, listen, builtIns }, world) {
   const { clock, draws, chance } = world;
   // Up to this size a scene's matrices are kept current in every step; above it, twice a second.
   const SMALL_SCENE_NODES = 300;
@@ -110,10 +110,12 @@ function interceptThree({ g, listen }, world) {
     }
 
     renderer.render = function (/** @type {any[]} */ ...args) {
-      const [scene, camera] = args;
-      const draw = () => Reflect.apply(render, this, args);
-      if (!scene?.isObject3D || !camera?.isCamera || args.length > 2) return draw();
-      return chance.aside(clock.step, () => renderOrSkip(scene, camera, draw));
+      const { 0: scene, 1: camera } = args;
+      const draw = () => builtIns.asThePage(() => Reflect.apply(render, this, args));
+      if (!scene?.isObject3D || !camera?.isCamera || args.length > 2)
+        return Reflect.apply(render, this, args);
+      const work = () => clock.aside(() => renderOrSkip(scene, camera, draw));
+      return builtIns.asOurs(chance.aside, clock.step, work);
     };
   }
 

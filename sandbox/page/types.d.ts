@@ -6,12 +6,18 @@ interface Settings {
   stepsPerSecond: number;
   epochMs: number;
   drawWhileLoading: boolean;
+  /** Whether the browser lets SVG animate itself. */
+  smil: boolean;
+  fakeWebGPU: boolean;
+  /** The property names that occur in our scripts. */
+  usedNames: string[];
   /** Marks our own messages and events. Random, and never shown to the page. */
   token: string;
   /** The global through which we call the grader; removed before the page runs. */
   binding: string;
 }
 
+type BuiltIns = ReturnType<typeof createBuiltIns>;
 type Realm = ReturnType<typeof createRealm>;
 type Clock = ReturnType<typeof createClock>;
 type Pending = ReturnType<typeof createPending>;
@@ -35,6 +41,12 @@ interface World {
   /** The largest three.js scene drawn lately, with its camera and renderer. */
   live: Live | null;
   stage: ReturnType<typeof createStage>;
+  builtIns: BuiltIns;
+  /** How each audio or video element stands. */
+  playbacks: WeakMap<object, Playback>;
+  /** How far the page got with a fake WebGPU adapter. */
+  webgpu: { device: boolean; submitted: boolean };
+  usesSmil: boolean;
   console: Set<string>;
   failedModules: Set<string>;
 }

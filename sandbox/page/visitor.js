@@ -15,8 +15,21 @@ function playVisitor({ g, wrap, pin, listen, isWindow }, world) {
     totalJSHeapSize: 2 ** 27,
     jsHeapSizeLimit: 2 ** 31,
   }));
-  delete navigator.connection;
-  delete navigator.serviceWorker;
+  const connection = { effectiveType: "4g", downlink: 10, rtt: 50, saveData: false };
+  for (const [name, value] of Object.entries(connection)) {
+    pin(g.NetworkInformation?.prototype, name, () => value);
+  }
+  wrap(g.StorageManager?.prototype, "estimate", async () => ({
+    quota: 2 ** 30,
+    usage: 0,
+    usageDetails: {},
+  }));
+  // A service worker needs a second file, which a submission does not have.
+  wrap(g.ServiceWorkerContainer?.prototype, "register", async () => {
+    throw new TypeError("Failed to register a ServiceWorker: its script was not found (404).");
+  });
+  wrap(g.ServiceWorkerContainer?.prototype, "getRegistration", async () => undefined);
+  wrap(g.ServiceWorkerContainer?.prototype, "getRegistrations", async () => []);
 
   /** @param {unknown} value */
   const text = (value) =>
@@ -52,10 +65,9 @@ function playVisitor({ g, wrap, pin, listen, isWindow }, world) {
   wrap(g, "open", () => null);
   // Going back to the blank page before this one fires no event that could be cancelled.
   for (const move of ["back", "forward", "go"]) wrap(g.History.prototype, move, () => undefined);
-  // These need a click or a sound file, and a page is not at fault for having neither.
+  // These need a click, and a page is not at fault for getting none.
   wrap(g.Element.prototype, "requestPointerLock", () => Promise.resolve());
   wrap(g.Element.prototype, "requestFullscreen", () => Promise.resolve());
-  wrap(g.HTMLMediaElement.prototype, "play", () => Promise.resolve());
   if (g === g.top && g.navigation) {
     listen(g.navigation, "navigate", (event) => {
       if (!event.destination.sameDocument) event.preventDefault();

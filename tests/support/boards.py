@@ -5,7 +5,7 @@ from functools import cache
 from worldseal.grader import Grader
 from worldseal.grader.records import RowKey
 from worldseal.grader.results import Generation, Lane, Row, Trial
-from worldseal.grader.verdict import CheckResult, overall
+from worldseal.grader.verdict import _UNSUPPORTED, CheckResult, overall
 
 TASKS = ("lamp-post", "mossy-well", "stairs")
 HOSTILE = (
@@ -25,6 +25,7 @@ _KINDS = {
     "v": ("rejected", "submission", "integrity", (True, True, True, False)),
     "e": ("blocked", "submission", None, (None,) * 4),
     "!": ("blocked", "infrastructure", None, (None,) * 4),
+    "u": ("blocked", "infrastructure", None, (None,) * 4),
     "c": ("cancelled", None, None, (None,) * 4),
 }
 
@@ -41,6 +42,7 @@ def trial(letter, cost_usd=None):
         fault=fault,
         violation=violation,
         checks=checks,
+        reason=_UNSUPPORTED if letter == "u" else None,
         score={"total": sum(passed[2:]), "max": 2} if letter in "Afi" else None,
         id="0" * 64,
         seed="1",

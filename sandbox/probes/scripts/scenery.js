@@ -7,7 +7,9 @@ const styleOf = (/** @type {any} */ element) => windowOf(element).getComputedSty
 const frameOf = (/** @type {any} */ element) => windowOf(element).frameElement;
 const rootsOf = (/** @type {World} */ world) => [...world.roots.keys()].filter(windowOf);
 const selectAll = (/** @type {World} */ world, /** @type {string} */ selector) =>
-  /** @type {any[]} */ (rootsOf(world).flatMap((root) => [...root.querySelectorAll(selector)]));
+  /** @type {any[]} */ (
+    rootsOf(world).flatMap((root) => listIn(root, "querySelectorAll", selector))
+  );
 
 /** An element and all that holds it, through shadow roots and frames. @param {any} element */
 function lineage(element) {

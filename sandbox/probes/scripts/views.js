@@ -46,7 +46,7 @@ function createViews(world) {
 
   /** Makes a change take effect at once, ending the transitions that it starts and no others. */
   function atOnce(/** @type {() => void} */ change) {
-    const animations = () => roots().flatMap((root) => root.getAnimations());
+    const animations = () => roots().flatMap((root) => listIn(root, "getAnimations"));
     const before = new Set(animations());
     change();
     for (let round = 0; round < 100; round++) {

@@ -84,14 +84,15 @@ def test_the_page_works_and_sees_the_same_each_time(name, grade_page):
     assert second.id == first.id
 
 
-def test_another_seed_gives_other_numbers_at_the_same_times(grade_page):
+def test_another_seed_gives_other_numbers_and_another_date(grade_page):
     page = canvas_page("console.warn(Math.random()); console.warn(new Date().toJSON()); animate()")
     seen = []
     for seed in (1, 2):
         grade_page(page, seed=seed)
         seen.append(console(grade_page))
     assert seen[0][0] != seen[1][0]
-    assert seen[0][1] == seen[1][1] == "warn: 2025-06-21T12:00:00.000Z"
+    assert seen[0][1] == "warn: 2025-06-21T12:00:00.000Z"
+    assert seen[1][1][:16] > seen[0][1][:16]
 
 
 def test_timers_and_frames_keep_their_order_and_times(grade_page):

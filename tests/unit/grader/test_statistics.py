@@ -105,6 +105,17 @@ def test_our_fault_is_never_a_zero_and_a_missing_task_leaves_no_number():
         assert given <= {"name", "entry", "labels", "missing_tasks", "trials", "not_counted"}
 
 
+def test_an_unsupported_trial_is_shown_and_gains_nothing():
+    hiding, failing = table({"a": "AuAA", "b": "AxAA"}, held_out=True).entries
+    assert (hiding.acceptance, hiding.score) == (failing.acceptance, failing.score)
+    assert (hiding.labels, hiding.not_counted) == (("1 of 4 unsupported (WebGPU)",), 0)
+    assert [row.status for row in rows({"a": "Au uu A!"})] == [
+        "inconclusive",
+        "blocked",
+        "accepted",
+    ]
+
+
 def test_skipping_a_held_out_seed_leaves_no_number():
     both = [
         row.model_copy(update={"task_seed": seed})
