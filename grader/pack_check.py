@@ -3,16 +3,14 @@
 In a pack of specs or plans, no task may accept another's solution or an empty scene either.
 """
 
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
+from worldseal.grader.engine.batch import ProgressLines
+from worldseal.grader.engine.grader import Grader
+from worldseal.grader.engine.trial import TrialRequest, TrialResult
 from worldseal.grader.kinds import kind_of
-from worldseal.grader.pipeline import NamedTrial, grade_trials
-from worldseal.grader.records import TrialFiles
 from worldseal.grader.rescore import rescore_as
-from worldseal.grader.results import Trial
 from worldseal.packs import Pack, TaskInstance, load_pack
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
@@ -47,6 +45,10 @@ class _Case:
         """Cases that are equal in this have the same evidence, whatever their tasks."""
         return self.text, self.instance.task.shots.model_dump_json()
 
+    def request(self, pack: Pack) -> TrialRequest:
+        label = f"{self.name} on {self.instance.task.id}"
+        return TrialRequest(pack, self.instance, self.text.encode(), label=label)
+
 
 def check_pack(
     name: str,
@@ -58,54 +60,42 @@ def check_pack(
 ) -> list[Finding]:
     """Grade the solutions and near misses of every task, or of one. Nothing is kept."""
     pack = load_pack(name)
-    tasks = [pack.pose(one.id) for one in ([pack.task(task)] if task else pack.manifest.tasks)]
+    task_ids = [task] if task else [stated.id for stated in pack.manifest.tasks]
+    instances = [pack.pose(task_id) for task_id in task_ids]
     findings = [
-        Finding(one.task.id, _SOLUTION, False, "a solution", "the task names none")
-        for one in tasks
-        if one.solution is None
+        Finding(instance.task.id, _SOLUTION, False, "a solution", "the task names none")
+        for instance in instances
+        if instance.solution is None
     ]
-    solved = [one for one in tasks if one.solution is not None]
-    own = [case for one in solved for case in _own_cases(pack, one)]
-    wrong_answers = [case for one in solved for case in _wrong_answers(pack, one, solved)]
-    seen = {case.drawn_as for case in own}
-    run = own + list({c.drawn_as: c for c in wrong_answers if c.drawn_as not in seen}.values())
-    if not run:
-        return findings
+    solved = [instance for instance in instances if instance.solution is not None]
+    examples = [case for instance in solved for case in _examples(pack, instance)]
+    wrong_answers = [case for instance in solved for case in _wrong_answers(pack, instance, solved)]
+    seen = {case.drawn_as for case in examples}
+    run = examples + list({c.drawn_as: c for c in wrong_answers if c.drawn_as not in seen}.values())
 
-    planned = [
-        NamedTrial(c.name, c.instance.task.id, c.text.encode(), "1", c.instance.seed) for c in run
-    ]
-    with tempfile.TemporaryDirectory() as folder:
-        grading = grade_trials(
-            planned,
-            pack=pack,
-            jobs=jobs,
-            sandbox=sandbox,
-            rasteriser=rasteriser,
-            store=Path(folder, "store"),
-            progress=progress,
-        )
-        if any(row.status == "cancelled" for row in grading.results):
-            raise KeyboardInterrupt
-        rows = {(row.submission, row.task): row for row in grading.results}
-        graded = [(case, rows[case.name, case.instance.task.id].trials[0]) for case in run]
-        trials = {case.drawn_as: trial for case, trial in graded}
+    progress(f"trials: {len(run)} under {pack.manifest.name}")
+    on_event = ProgressLines(progress, len(run))
+    with Grader(
+        pack, jobs=jobs, sandbox=sandbox, rasteriser=rasteriser, fresh=True, on_event=on_event
+    ) as grader:
+        futures = [grader.submit_request(case.request(pack)) for case in run]
+        graded = [(case, future.result()) for case, future in zip(run, futures, strict=True)]
+    results = {case.drawn_as: result for case, result in graded}
 
-        def accepts(case: _Case) -> bool | None:
-            if (trial := trials[case.drawn_as]).fault == "infrastructure":
-                return None
-            files = TrialFiles.sealed(grading.files, trial.folder)
-            return rescore_as(pack, case.instance, files).status == "accepted"
+    def accepts(case: _Case) -> bool | None:
+        if (result := results[case.drawn_as]).fault == "infrastructure":
+            return None
+        return rescore_as(pack, case.instance, result.files).status == "accepted"
 
-        for one in solved:
-            mine = one.task.id
-            findings += [_find(c, t) for c, t in graded[: len(own)] if c.instance.task.id == mine]
-            if answers := {c.name: accepts(c) for c in wrong_answers if c.instance is one}:
-                findings.append(_find_wrong_answers(mine, answers))
+    of_examples = [_find(case, result) for case, result in graded[: len(examples)]]
+    for instance in solved:
+        findings += [finding for finding in of_examples if finding.task == instance.task.id]
+        if answers := {c.name: accepts(c) for c in wrong_answers if c.instance is instance}:
+            findings.append(_find_wrong_answers(instance.task.id, answers))
     return findings
 
 
-def _own_cases(pack: Pack, instance: TaskInstance) -> Iterator[_Case]:
+def _examples(pack: Pack, instance: TaskInstance) -> Iterator[_Case]:
     yield _Case(instance, _SOLUTION, str(instance.solution))
     for seed in range(2, SEEDS + 1) if instance.task.generator else ():
         again = pack.pose(instance.task.id, str(seed))
@@ -125,11 +115,12 @@ def _wrong_answers(
         yield _Case(instance, f"that of {other.task.id}", str(other.solution))
 
 
-def _find(case: _Case, trial: Trial) -> Finding:
+def _find(case: _Case, trial: TrialResult) -> Finding:
     failed = {c.id: c for c in trial.checks if c.required and not c.passed}
     measured = {name: c for name, c in failed.items() if c.passed is False} or failed
     expected = f"rejected by {case.fails}" if case.fails else "accepted"
-    actual = trial.cause or "; ".join(f"{c.id}: {c.actual}" for c in measured.values())
+    cause = trial.verdict.reason and (trial.attempts[-1].error or trial.verdict.reason)
+    actual = cause or "; ".join(f"{c.id}: {c.actual}" for c in measured.values())
     if trial.fault == "infrastructure":
         ok = None
     elif case.fails is None:
