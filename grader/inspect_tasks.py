@@ -40,7 +40,7 @@ def validity() -> Metric:
     """The share of replies that were valid or, as pages, loaded."""
 
     def compute(scores: list[SampleScore]) -> float:
-        return fmean([bool((one.score.metadata or {}).get("valid")) for one in scores] or [0])
+        return fmean([bool((sample.score.metadata or {}).get("valid")) for sample in scores] or [0])
 
     return compute
 
@@ -118,9 +118,9 @@ def pack(name: str, task_seed: int | str | list[int | str] = 1, **grading: Any) 
     given = task_seed if isinstance(task_seed, list) else [task_seed]
     seeds = list(dict.fromkeys(map(parse_task_seed, given)))
     samples = [
-        _sample(loaded.pose(one.id, seed))
-        for one in loaded.manifest.tasks
-        for seed in (seeds if loaded.is_seeded(one) else [None])
+        _sample(loaded.pose(stated.id, seed))
+        for stated in loaded.manifest.tasks
+        for seed in (seeds if loaded.is_seeded(stated) else [None])
     ]
     return Task(
         dataset=MemoryDataset(samples, name=loaded.manifest.name),
@@ -160,6 +160,6 @@ def _sample(instance: TaskInstance) -> Sample:
     roles = {"system": ChatMessageSystem, "user": ChatMessageUser}
     return Sample(
         id=instance.task.id + (f"/{instance.seed}" if instance.seed else ""),
-        input=[roles[one["role"]](content=one["content"]) for one in instance.messages],
+        input=[roles[turn["role"]](content=turn["content"]) for turn in instance.messages],
         metadata={"task": instance.task.id, "task_seed": instance.seed, "tier": instance.task.tier},
     )

@@ -58,11 +58,11 @@ def choose(
         raise UsageError(
             f"the pack {grader.pack.manifest.name} has no rungs for --test to choose from"
         )
-    asked = [one.strip() for one in (test.split(",") if isinstance(test, str) else test)]
+    asked = [rung.strip() for rung in (test.split(",") if isinstance(test, str) else test)]
     asked = list(filter(None, asked)) or [""]
-    if unknown := [one for one in asked if one.lower() not in known]:
+    if unknown := [rung for rung in asked if rung.lower() not in known]:
         raise UsageError(f"there is no rung {unknown[0]!r}; there are {', '.join(known.values())}")
-    tested = tuple(dict.fromkeys(known[one.lower()] for one in asked))
+    tested = tuple(dict.fromkeys(known[rung.lower()] for rung in asked))
     if keep is None:
         return Subset(tested)
     earlier = open_snapshot(keep, store=grader.store)

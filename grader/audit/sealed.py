@@ -48,10 +48,7 @@ class SealedTrial:
     @property
     def decided(self) -> bool:
         """Whether it has a verdict on the submission: it was not cancelled, and we did not fail."""
-        return (
-            self.trial.status not in ("cancelled", "expired")
-            and self.trial.fault != "infrastructure"
-        )
+        return self.trial.status != "cancelled" and self.trial.fault != "infrastructure"
 
     @property
     def drawn(self) -> bool:

@@ -13,7 +13,7 @@ from worldseal.grader.records import GradingWriter, RowKey, Settings, read_gradi
 from worldseal.grader.results import Generation, Grading
 from worldseal.grader.seeds import SeedSet
 from worldseal.packs import Pack
-from worldseal.snapshots import Snapshot
+from worldseal.snapshots import Snapshot, layout
 
 
 class GradingDraft(GradingWriter):
@@ -41,7 +41,7 @@ class GradingDraft(GradingWriter):
         """Write a result. Rows and trials are listed by `order`, or as they were added."""
         trial_id = self.add_trial(row, result.files, result.attempts, generation, order=order)
         if result.evidence_key:
-            self._evidence_folders[result.evidence_key] = f"entries/{row.entry}/trials/{trial_id}"
+            self._evidence_folders[result.evidence_key] = layout.trial_folder(row.entry, trial_id)
 
     def finish(
         self,

@@ -5,10 +5,10 @@ A new kind is a module here that defines `KIND`, and a line in `packs/kinds.py`.
 
 from importlib import import_module
 
-from worldseal.grader.kinds.base import Content, Kind
+from worldseal.grader.kinds.base import Kind
 from worldseal.packs import Pack
 
-__all__ = ["Content", "Kind", "kind_of"]
+__all__ = ["Kind", "kind_of"]
 
 
 def kind_of(pack: Pack) -> Kind:

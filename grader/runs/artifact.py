@@ -9,7 +9,7 @@ _SAME_START = 60
 
 
 def _tool(name: str, description: str, *parameters: str) -> Tool:
-    strings = {one: {"type": "string"} for one in parameters}
+    strings = {parameter: {"type": "string"} for parameter in parameters}
     schema = {"type": "object", "properties": strings, "required": list(parameters)}
     return Tool(name, description, schema)
 
@@ -44,7 +44,7 @@ def edit(text: str, call: ToolCall) -> tuple[str, str]:
     if tool is None:
         return text, "Not done: there is no such tool."
     names = tool.parameters["required"]
-    values = [one for name in names if isinstance(one := (call.arguments or {}).get(name), str)]
+    values = [given for name in names if isinstance(given := (call.arguments or {}).get(name), str)]
     if len(values) < len(names) or sum(map(len, values)) > MAX_EDIT_CHARS:
         return (
             text,

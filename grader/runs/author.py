@@ -90,8 +90,8 @@ class _Conversation:
         self.round = 0
         self._lane, self._trial, self._retry = lane, trial, retry
         self._messages = [
-            Message("system" if one["role"] == "system" else "user", one["content"])
-            for one in trial.instance.messages
+            Message("system" if message["role"] == "system" else "user", message["content"])
+            for message in trial.instance.messages
         ]
         self._said: list[str] = []
 

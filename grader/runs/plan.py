@@ -54,7 +54,7 @@ class Plan:
     def tasks(self, pack: Pack) -> list[str]:
         """The ids of the tasks that are asked of a pack."""
         ids = [task.id for task in pack.manifest.tasks]
-        return [one for one in ids if self.run.tasks is None or one in self.run.tasks]
+        return [task for task in ids if self.run.tasks is None or task in self.run.tasks]
 
     def seeds_of(self, pack: Pack) -> SeedSet | None:
         """The held-out set, if it draws this pack's tasks."""
@@ -148,8 +148,8 @@ def _trials(plan: Plan, lane: AnyLane, home: Path) -> Iterator[Planned]:
 
 def _built_in_answer(lane: BuiltInLane, instance: TaskInstance, number: int, turn: int) -> bytes:
     texts = [text for text in (instance.solution, instance.alternative) if text]
-    its_turn = lane.built_in is True and turn % _NEAR_MISS_EVERY == 2 and instance.misses
-    if lane.built_in == "near-misses" or its_turn:
+    miss_is_due = lane.built_in is True and turn % _NEAR_MISS_EVERY == 2 and instance.misses
+    if lane.built_in == "near-misses" or miss_is_due:
         texts = [miss.text for miss in instance.misses]
     if not texts:
         lacks = "near miss" if lane.built_in == "near-misses" else "solution"
@@ -166,34 +166,38 @@ def _in_folder(plan: Plan, lane: FolderLane, folder: Path) -> Iterator[Planned]:
     for suffixes, kind in kinds.items():
         found, problems = submissions.find([folder], kind)
         if problems and (found or len(kinds) == 1):
-            raise UsageError("\n".join(f"the lane {lane.name}: {one}" for one in problems))
+            raise UsageError("\n".join(f"the lane {lane.name}: {line}" for line in problems))
         packs = [pack for pack in plan.packs if kind_of(pack).suffixes == suffixes]
-        for one in found:
-            files[_place(packs, one)].append(one)
+        for file in found:
+            files[_place(packs, file)].append(file)
     planned = 0
     for pack in plan.packs:
         held_out = plan.seeds_of(pack)
         for task in plan.tasks(pack):
-            own = files[pack.manifest.name, task]
-            if len(pack.manifest.tasks) > 1 and len({one.below[:-2] for one in own}) > 1:
+            of_task = files[pack.manifest.name, task]
+            if len(pack.manifest.tasks) > 1 and len({file.below[:-2] for file in of_task}) > 1:
                 raise UsageError(f"{folder} holds {task} under several names; give each a lane")
-            for number, one in enumerate(own, 1):
+            for number, file in enumerate(of_task, 1):
                 drawn = held_out and pack.is_seeded(pack.task(task))
-                seed = held_out.seed_for(one.below[-1], one.source) if held_out and drawn else None
+                seed = (
+                    held_out.seed_for(file.below[-1], file.source) if held_out and drawn else None
+                )
                 instance, planned = plan.pose(pack, task, seed), planned + 1
-                yield Planned(pack, instance, number, plan.page_seed(number), one.source, one.path)
+                yield Planned(
+                    pack, instance, number, plan.page_seed(number), file.source, file.path
+                )
     if not planned:
         raise UsageError(f"the lane {lane.name}: {folder} has no file for any task of this run")
 
 
-def _place(packs: Sequence[Pack], one: submissions.Submission) -> tuple[str, str]:
+def _place(packs: Sequence[Pack], file: submissions.Submission) -> tuple[str, str]:
     """The pack and the task that a file is for, as its path says."""
-    named = [pack for pack in packs if pack.manifest.name in one.below[:-1]] or packs
-    for part in one.below[-2:]:
+    named = [pack for pack in packs if pack.manifest.name in file.below[:-1]] or packs
+    for part in file.below[-2:]:
         fits = [pack for pack in named if part in {task.id for task in pack.manifest.tasks}]
         if len(fits) == 1:
             return fits[0].manifest.name, part
     if len(named) == 1 and len(tasks := named[0].manifest.tasks) == 1:
         return named[0].manifest.name, tasks[0].id
-    layout = "<pack>/" * (len(packs) > 1) + f"<task>/<instance>{one.path.suffix}"
-    raise UsageError(f"{one.source} is for no task of this run; lay it out as {layout}")
+    layout = "<pack>/" * (len(packs) > 1) + f"<task>/<instance>{file.path.suffix}"
+    raise UsageError(f"{file.source} is for no task of this run; lay it out as {layout}")

@@ -82,8 +82,8 @@ def seal(
     """Seal each lane's trials as one entry."""
     run = plan.run
     prompt_hash = _prompt_hash(plan)
-    for entry, (stated, own) in enumerate(zip(run.lanes, finished, strict=True)):
-        lane = _describe(plan, stated, own, prompt_hash, preflights.get(stated.name))
+    for entry, (stated, trials) in enumerate(zip(run.lanes, finished, strict=True)):
+        lane = _describe(plan, stated, trials, prompt_hash, preflights.get(stated.name))
         draft.set_lane(entry, lane)
     policies = [run.retry, *(lane.retry for lane in run.lanes if isinstance(lane, ModelLane))]
     asked = {
@@ -103,7 +103,7 @@ def _prompt_hash(plan: Plan) -> str:
 
 
 def _describe(
-    plan: Plan, lane: AnyLane, own: Sequence[Finished], prompt_hash: str, preflight: str | None
+    plan: Plan, lane: AnyLane, trials: Sequence[Finished], prompt_hash: str, preflight: str | None
 ) -> Lane:
     configuration: dict[str, Any] = {
         "packs": [pack.identity() for pack in plan.packs],
@@ -129,7 +129,7 @@ def _describe(
                 "wording": digest(canonical(WORDING)) if asks_again else None,
             },
         }
-        served = sorted({name for one in own for name in one.served_as})
+        served = sorted({name for trial in trials for name in trial.served_as})
         beside = {
             "kind": "model",
             "upstream": _upstream(plan, lane, served),
