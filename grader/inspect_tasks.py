@@ -9,7 +9,7 @@ from typing import Any
 import anyio
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import ChatMessageSystem, ChatMessageUser, get_model
+from inspect_ai.model import ChatMessageSystem, ChatMessageUser, get_model, get_model_info
 from inspect_ai.scorer import (
     CORRECT,
     INCORRECT,
@@ -33,6 +33,9 @@ from worldseal.packs import TaskInstance, load_pack
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.errors import InfrastructureError
 from worldseal.sandbox.isolation import Kind
+
+_INSPECT_MAX_TOKENS = 2048
+_MAX_TOKENS = 32000  # the largest real page that we know takes about 18,000
 
 
 @metric(scores="unreduced")
@@ -79,6 +82,7 @@ def verifier(
             "valid": verdict.is_valid,
             "false_success": verdict.is_false_success,
             "reward": result.reward,
+            "stop_reason": state.output.stop_reason if state.output.choices else None,
         }
         if store:
             entries = {str(state.model): [result]}
@@ -108,6 +112,22 @@ def offline_mock() -> Solver:
     return solve
 
 
+@solver
+def room_for_a_page() -> Solver:
+    """Raises a provider's default of 2,048 tokens. A `max_tokens` that the user gives holds."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        model = get_model()
+        if model.api.max_tokens() == _INSPECT_MAX_TOKENS:
+            known = get_model_info(model)
+            limits = (known.output_tokens, (known.context_length or 0) // 2) if known else ()
+            most = min([_MAX_TOKENS, *filter(None, limits)])
+            model.api.max_tokens = lambda: most  # type: ignore[method-assign]
+        return state
+
+    return solve
+
+
 @task
 def pack(name: str, task_seed: int | str | list[int | str] = 1, **grading: Any) -> Task:
     """Any pack, by name, folder or `NAME:SPLIT`: a sample for each task and task seed.
@@ -124,7 +144,7 @@ def pack(name: str, task_seed: int | str | list[int | str] = 1, **grading: Any) 
     ]
     return Task(
         dataset=MemoryDataset(samples, name=loaded.manifest.name),
-        setup=offline_mock(),
+        setup=[offline_mock(), room_for_a_page()],
         solver=generate(),
         scorer=verifier(name, **grading),
         version=loaded.manifest.version,

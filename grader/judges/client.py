@@ -72,6 +72,7 @@ class JudgeClient:
         lane, tools = self._lanes[judge.name], TOOLS if question.listing else ()
         messages = [Message("system", prompts.SYSTEM), Message("user", _joined(question.parts))]
         turns: list[Turn] = []
+        not_sent: set[str] = set()
         answer, lost, failures, steps = None, False, 0, question.steps
         while answer is None and not lost and failures < self._attempts:
             prompt_hash = _hash(messages)
@@ -84,6 +85,7 @@ class JudgeClient:
                 turns.append(Turn(prompt_hash=prompt_hash, flaw=str(fault), retries=retries))
                 continue
             flaw = None
+            not_sent.update(reply.not_sent)
             if question.listing and reply.tool_calls and steps > 0:
                 messages += [reply.message, *_results(question.listing, reply.tool_calls, steps)]
                 steps -= len(reply.tool_calls)
@@ -99,8 +101,8 @@ class JudgeClient:
         return Judgment(
             kind=question.kind,
             judge=judge.name,
-            route=judge.identity(),
-            effort=judge.effort,
+            route=judge.identity(not_sent),
+            effort=None if "effort" in not_sent else judge.effort,
             evidence_mode="frames" if any(shown.frames for shown in question.shown) else "source",
             note=question.note,
             contenders=tuple(question.shown),

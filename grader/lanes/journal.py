@@ -19,6 +19,7 @@ _TABLES = """
 CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, lane TEXT, reply TEXT);
 CREATE TABLE IF NOT EXISTS faults (key TEXT, fault TEXT);
 CREATE INDEX IF NOT EXISTS faults_by_key ON faults (key);
+CREATE TABLE IF NOT EXISTS failed_requests (lane TEXT, cost_usd REAL, tokens INTEGER);
 CREATE TABLE IF NOT EXISTS files (key TEXT, name TEXT, data BLOB, PRIMARY KEY (key, name));
 """
 
@@ -85,13 +86,24 @@ class Journal:
             db.execute("INSERT INTO replies VALUES (?, ?, ?)", (key, lane, reply.model_dump_json()))
 
     def spending(self, lane: str) -> list[tuple[float | None, int | None]]:
-        """The cost and the tokens of each reply on this lane."""
+        """The cost and the tokens of each reply on this lane, but for refusals."""
         query = """
             SELECT json_extract(reply, '$.cost_usd'),
                    json_extract(reply, '$.input_tokens') + json_extract(reply, '$.output_tokens')
-            FROM replies WHERE lane = ?"""
+            FROM replies WHERE lane = ? AND json_extract(reply, '$.refusal') IS NULL"""
         with self._transaction() as db:
             return db.execute(query, (lane,)).fetchall()
+
+    def failed_spending(self, lane: str) -> list[tuple[float | None, int]]:
+        """The cost and the tokens of each request on this lane that brought no reply."""
+        query = "SELECT cost_usd, tokens FROM failed_requests WHERE lane = ?"
+        with self._transaction() as db:
+            return db.execute(query, (lane,)).fetchall()
+
+    def add_failed_spending(self, lane: str, cost_usd: float | None, tokens: int) -> None:
+        """Keep what a request that failed or was refused cost."""
+        with self._transaction() as db:
+            db.execute("INSERT INTO failed_requests VALUES (?, ?, ?)", (lane, cost_usd, tokens))
 
     def faults(self, key: str) -> list[TransportFault]:
         """The faults that a request has met, in this process or before."""

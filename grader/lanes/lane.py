@@ -16,6 +16,7 @@ from worldseal.grader.lanes.journal import Journal
 from worldseal.grader.lanes.keys import Keys
 from worldseal.grader.lanes.limits import Limiter
 from worldseal.grader.lanes.messages import (
+    REFUSALS,
     RETRYABLE,
     LaneFault,
     Message,
@@ -73,19 +74,19 @@ class ModelClients:
         for vendor in self._vendors:
             await vendor.close()
 
-    def lane(self, route: Route) -> "Lane":
+    def lane(self, route: Route, *, refusals_are_replies: bool = False) -> "Lane":
         """Open a lane without sending anything. Raises UsageError if its settings cannot work."""
         try:
             from worldseal.grader.lanes.vendors import Vendor
 
-            vendor = Vendor(route, self.keys)
+            vendor = Vendor(route, self.keys, self.say)
         except ModuleNotFoundError as error:
             raise UsageError(
                 f"{route.name} asks a model, which needs {error.name}: "
                 "pip install 'worldseal[models]'"
             ) from error
         self._vendors.append(vendor)
-        return Lane(route, self, vendor)
+        return Lane(route, self, vendor, refusals_are_replies)
 
     def drain(self, grace_s: float = 20) -> None:
         """Stop sending. Requests in flight get `grace_s` seconds, or until Ctrl-C, to finish."""
@@ -122,13 +123,25 @@ class ModelClients:
 
 
 class Lane:
-    """Asks one model. Without a `vendor`, it gives only the replies that are in the journal."""
+    """Asks one model. Without a `vendor`, it gives only the replies that are in the journal.
 
-    def __init__(self, route: Route, clients: ModelClients, vendor: "Vendor | None" = None) -> None:
+    With `refusals_are_replies`, a prompt that is too long or filtered gets an empty reply.
+    """
+
+    def __init__(
+        self,
+        route: Route,
+        clients: ModelClients,
+        vendor: "Vendor | None" = None,
+        refusals_are_replies: bool = False,
+    ) -> None:
         self.route = route
         self._clients = clients
         self._vendor = vendor
         self._limiter = Limiter(route, clients.journal.spending(route.name), clients.stop)
+        for cost_usd, tokens in clients.journal.failed_spending(route.name):
+            self._limiter.pay_for_failure(cost_usd, tokens)
+        self._refusals_are_replies = refusals_are_replies
         self._lock = threading.Lock()
         self._asking: dict[str, threading.Lock] = {}
         self._failures = 0
@@ -169,7 +182,7 @@ class Lane:
 
     def _count_failure(self, fault: TransportFault) -> None:
         with self._lock:
-            self._failures += fault.kind not in ("context-window", "refused-request")
+            self._failures += fault.kind not in (*REFUSALS, "refused-request")
         if self._failures >= MAX_FAILURES_IN_A_ROW or fault.kind == "spending-limit":
             self.close(fault)
 
@@ -207,6 +220,12 @@ class Lane:
         journal, started = self._clients.journal, time.monotonic()
         answer = await vendor.request(messages, tools)
         if isinstance(answer, TransportFault):
+            spent = (answer.cost_usd, answer.input_tokens + answer.output_tokens)
+            journal.add_failed_spending(self.route.name, *spent)
+            self._limiter.pay_for_failure(*spent)
+            if self._refusals_are_replies and answer.kind in REFUSALS:
+                answer = _empty_reply(answer)
+        if isinstance(answer, TransportFault):
             journal.add_fault(key, answer)
             if (wait_s := answer.retry_after_s or 0) > MAX_WAIT_S:
                 raise LaneFault(journal.faults(key))
@@ -218,7 +237,8 @@ class Lane:
         journal.add_reply(key, self.route.name, reply)
         counts = (reply.input_tokens, reply.output_tokens)
         tokens = None if None in counts else sum(filter(None, counts))
-        self._limiter.pay(reply.cost_usd, tokens)
+        if reply.refusal is None:
+            self._limiter.pay(reply.cost_usd, tokens)
         return reply
 
     def _refuse_if_closed(self, key: str) -> None:
@@ -231,6 +251,15 @@ class Lane:
         offered = [[tool.name, tool.description, tool.parameters] for tool in tools]
         request = [self.route.name, self.route.identity(), tag, turns, offered]
         return digest(json.dumps(request, sort_keys=True).encode())
+
+
+def _empty_reply(refusal: TransportFault) -> Reply:
+    return Reply(
+        text="",
+        finish=refusal.kind.replace("-", "_"),
+        refusal=refusal.detail,
+        **refusal.model_dump(include={"input_tokens", "output_tokens", "cost_usd"}),
+    )
 
 
 def _digest(part: str | bytes) -> str:

@@ -69,6 +69,12 @@ class Limiter:
             self._cost.pay(cost_usd)
             self._tokens.pay(tokens)
 
+    def pay_for_failure(self, cost_usd: float | None, tokens: int) -> None:
+        """Add a failed request to the totals. It says nothing of what a whole reply will cost."""
+        with self._condition:
+            self._cost.spent += cost_usd or 0
+            self._tokens.spent += tokens
+
     def pause(self, seconds: float) -> None:
         """Hold every request back for this long."""
         with self._condition:

@@ -17,9 +17,12 @@ FaultKind = Literal[
     "quota",
     "refused-request",
     "context-window",
+    "content-filter",
     "spending-limit",
 ]
 RETRYABLE: tuple[FaultKind, ...] = ("timeout", "connection", "rate-limit", "server", "bad-response")
+# The model would not take the prompt. A run grades that as an empty reply.
+REFUSALS: tuple[FaultKind, ...] = ("context-window", "content-filter")
 
 
 class _Record(BaseModel):
@@ -27,12 +30,15 @@ class _Record(BaseModel):
 
 
 class TransportFault(_Record):
-    """One request that brought no reply. `status` is HTTP's."""
+    """One request that brought no reply. `status` is HTTP's. An unknown cost is None."""
 
     kind: FaultKind
     detail: str
     status: int | None = None
     retry_after_s: float | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0
 
     def __str__(self) -> str:
         status = f" (HTTP {self.status})" if self.status else ""
@@ -87,7 +93,9 @@ class Message:
 class Reply(_Record):
     """A model's answer, however poor. Tokens and cost are None where they are unknown.
 
-    `faults` were retried on the way to it. `raw` is the whole response, as JSON.
+    `faults` were retried on the way to it. `raw` is the whole response, as JSON. `sent` is the
+    request's body without the conversation, and `not_sent` names the lane's settings that the
+    client left out. A `refusal` is the server's message where it would not take the prompt.
     """
 
     text: str
@@ -102,6 +110,9 @@ class Reply(_Record):
     latency_s: float = 0
     faults: tuple[TransportFault, ...] = ()
     raw: str | None = None
+    sent: dict[str, Any] | None = None
+    not_sent: tuple[str, ...] = ()
+    refusal: str | None = None
 
     @property
     def message(self) -> Message:

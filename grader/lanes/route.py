@@ -4,6 +4,7 @@ import ipaddress
 import os
 import re
 import unicodedata
+from collections.abc import Collection
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
@@ -182,6 +183,11 @@ class Route(ConfigModel):
         except ValueError:
             return host == "localhost"
 
-    def identity(self) -> dict[str, Any]:
-        """The settings that can change a reply, which excludes limits and prices."""
-        return self.model_dump(include={"model", "base_url", "effort", "settings"})
+    def identity(self, not_sent: Collection[str] = ()) -> dict[str, Any]:
+        """The settings that can change a reply: no limits or prices, and none `not_sent`."""
+        return {
+            "model": self.model,
+            "base_url": self.base_url,
+            "effort": None if "effort" in not_sent else self.effort,
+            "settings": {name: v for name, v in self.settings.items() if name not in not_sent},
+        }

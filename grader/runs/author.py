@@ -66,7 +66,7 @@ def write(lane: Lane, trial: Planned, retry: Retry, grade: Callable[[bytes], Tri
             result = grade(text.encode())
             errors = result.verdict.load_errors
             work.turns[-1].artifact, work.turns[-1].load_errors = text, errors
-            if errors is None or conversation.round == retry.rounds:
+            if errors is None or conversation.round == retry.rounds or conversation.was_refused:
                 break
             if (mended := conversation.repair(text, errors)) is None:
                 break
@@ -88,6 +88,7 @@ class _Conversation:
     def __init__(self, lane: Lane, trial: Planned, retry: Retry) -> None:
         self.work = Work()
         self.round = 0
+        self.was_refused = False
         self._lane, self._trial, self._retry = lane, trial, retry
         self._messages = [
             Message("system" if message["role"] == "system" else "user", message["content"])
@@ -102,7 +103,7 @@ class _Conversation:
     def ask(self, purpose: Purpose, tools: Sequence[Tool] = ()) -> Reply:
         reply = self._lane.ask(self._messages, tag=self._trial.tag, tools=tools)
         self.work.turns.append(Turn(self.round, purpose, self._said, reply))
-        self._said = []
+        self._said, self.was_refused = [], reply.refusal is not None
         # Vendors refuse a conversation with an empty turn, or with a call that gets no answer.
         sound = bool(tools) if reply.tool_calls else bool(reply.text.strip())
         plain = Message("assistant", reply.text.strip() or "(nothing)")
@@ -110,13 +111,12 @@ class _Conversation:
         return reply
 
     def follow_up(self, purpose: Purpose, tools: Sequence[Tool] = ()) -> Reply | None:
-        """None if the model has filled its own context, which ends its chances."""
-        try:
-            return self.ask(purpose, tools)
-        except LaneFault as fault:
-            if fault.kind != "context-window":
-                raise
+        """None if the model has filled its own context or is filtered, which ends its chances."""
+        reply = self.ask(purpose, tools)
+        if self.was_refused:
+            self.work.turns.pop()
             return None
+        return reply
 
     def whole_file(self, reply: Reply) -> str:
         text = reply.text

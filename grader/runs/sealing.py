@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from worldseal.grader import verifier
 from worldseal.grader.engine.sealing import GradingDraft
@@ -16,17 +16,31 @@ from worldseal.grader.runs.plan import Plan
 from worldseal.snapshots import canonical, digest
 
 _N = TypeVar("_N", int, float)
-_COUNTS = ("input_tokens", "output_tokens", "cost_usd", "latency_s")
+_SPENT = ("input_tokens", "output_tokens", "cost_usd")
+_COUNTS = (*_SPENT, "latency_s")
 _LIMITS = {"concurrency", "requests_per_minute", "max_cost_usd", "max_total_tokens"}
 _TRANSPORT = {"timeout_s", "retries", "backoff_s"}
 
 
 @dataclass(frozen=True)
 class Finished:
-    """How a written trial ended, and the models that answered."""
+    """How a written trial ended, the models that answered, and the settings that they got."""
 
     status: str
     served_as: frozenset[str]
+    sent: dict[str, Any] | None
+    not_sent: frozenset[str]
+
+    @classmethod
+    def of(cls, status: str, work: Work) -> Self:
+        """The little of a trial's work that its lane's description needs."""
+        replies = [turn.reply for turn in work.turns]
+        return cls(
+            status,
+            frozenset(reply.model for reply in replies if reply.model),
+            next((reply.sent for reply in replies if reply.sent), None),
+            frozenset(name for reply in replies for name in reply.not_sent),
+        )
 
 
 def record(work: Work, serial: int) -> tuple[Generation, dict[str, bytes]]:
@@ -54,8 +68,11 @@ def record(work: Work, serial: int) -> tuple[Generation, dict[str, bytes]]:
                 attempt["artifact"] = f"artifact-{stem}.txt"
                 files[attempt["artifact"]] = turn.artifact.encode()
         attempts.append(attempt)
+    charged = [fault.model_dump() for fault in work.faults if fault.input_tokens]
     generation = {
-        **{name: _total([attempt[name] for attempt in attempts]) for name in _COUNTS},
+        **{name: _total([spent[name] for spent in attempts + charged]) for name in _SPENT},
+        "latency_s": _total([attempt["latency_s"] for attempt in attempts]),
+        "failed_cost_usd": _total([spent["cost_usd"] for spent in charged]) if charged else 0,
         "rounds": work.turns[-1].round + 1 if work.turns else 0,
         "requests": len(work.turns),
         "transport_retries": work.retries,
@@ -120,8 +137,9 @@ def _describe(
     else:
         patches = lane.retry.rounds and lane.retry.mode == "patch"
         asks_again = lane.retry.rounds or lane.retry.continuations
+        not_sent = {name for trial in trials for name in trial.not_sent}
         configuration |= {
-            **lane.identity(),
+            **lane.identity(not_sent),
             "prompt_hash": prompt_hash,
             "tools": [tool.name for tool in EDIT_TOOLS if patches],
             "retry": {
@@ -135,6 +153,8 @@ def _describe(
             "upstream": _upstream(plan, lane, served),
             "family": lane.model_family,
             "served_as": served,
+            "sent": next((trial.sent for trial in trials if trial.sent), None),
+            "not_sent": sorted(not_sent),
             "price": lane.price and lane.price.model_dump(exclude_none=True),
             "limits": lane.model_dump(include=_LIMITS, exclude_none=True),
             "transport": lane.model_dump(include=_TRANSPORT),

@@ -136,7 +136,9 @@ class _Sweep:
         self._giving_up, self._has_drawn = giving_up, False
         self._say = clients.say
         self._lanes = {
-            lane.name: Lane(lane, clients) if giving_up else clients.lane(lane)
+            lane.name: Lane(lane, clients)
+            if giving_up
+            else clients.lane(lane, refusals_are_replies=True)
             for lane in plan.run.lanes
             if isinstance(lane, ModelLane)
         }
@@ -210,9 +212,11 @@ class _Sweep:
             return "not tried"
         except LaneFault as fault:
             self._say(f"{stated.name}: failed its preflight on {task}: {fault}")
-            if fault.kind != "context-window":  # its other prompts may be shorter
-                lane.close(fault.faults[-1])
+            lane.close(fault.faults[-1])
             return f"failed on {task}: {fault.kind}"
+        if reply.refusal is not None:
+            self._say(f"{stated.name}: refused {task}, which counts against it: {reply.refusal}")
+            return f"refused {task}: {reply.finish}"
         cut_off = ", but was cut off: raise settings.max_tokens" * (reply.finish == "length")
         self._say(f"{stated.name}: answered its preflight on {task}{cut_off}")
         return f"answered on {task}"
@@ -243,5 +247,4 @@ class _Sweep:
         draft.add(row, result, generation, order)
         draft.add_entry_files(entry, files)
         self._progress.add(stated.name, trial.instance.task.id, result, work.retries)
-        served_as = frozenset(turn.reply.model for turn in work.turns if turn.reply.model)
-        return Finished(result.status, served_as)
+        return Finished.of(result.status, work)

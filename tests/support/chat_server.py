@@ -41,12 +41,17 @@ class Request:
 
 @dataclass
 class Answer:
-    """`body` is JSON or bytes. With no status the connection is closed after `delay_s`."""
+    """`body` is JSON or bytes. With no status the connection is closed after `delay_s`.
+
+    A completion is streamed if the request asks for that, unless it is `whole`. A list is streamed
+    as it is: a dict is an event, bytes are sent as they are, and a number is a pause in seconds.
+    """
 
     status: int | None
     body: object = None
     headers: dict = field(default_factory=dict)
     delay_s: float = 0
+    whole: bool = False
 
 
 def say(text, *, finish=None, tool_calls=(), usage=(100, 50), delay_s=0):
@@ -68,6 +73,26 @@ def say(text, *, finish=None, tool_calls=(), usage=(100, 50), delay_s=0):
         names = ("prompt_tokens", "completion_tokens", "total_tokens")
         body["usage"] = dict(zip(names, (*usage, sum(usage)), strict=True))
     return Answer(200, body, delay_s=delay_s)
+
+
+def chunk(text=None, *, finish=None, **more):
+    """One event of a streamed completion."""
+    choice = {"index": 0, "delta": {"content": text}, "finish_reason": finish}
+    head = {"id": "reply", "object": "chat.completion.chunk", "created": 1}
+    return {**head, "choices": [choice], **more}
+
+
+def _as_events(completion):
+    (choice,) = completion["choices"]
+    text, calls = choice["message"]["content"] or "", choice["message"].get("tool_calls", ())
+    events = [chunk(text[: len(text) // 2]), chunk(text[len(text) // 2 :])]
+    for index, call in enumerate(calls):
+        events.append(chunk())
+        events[-1]["choices"][0]["delta"]["tool_calls"] = [{"index": index, **call}]
+    events += [chunk(finish=choice["finish_reason"]), chunk() | {"choices": []}]
+    rest = {name: completion[name] for name in ("model",) if name in completion}
+    events[-1]["usage"] = completion.get("usage")
+    return [*(event | rest for event in events), b"data: [DONE]\n\n"]
 
 
 def fail(status, message="it failed", *, code=None, retry_after=None):
@@ -120,6 +145,13 @@ class _Handler(BaseHTTPRequestHandler):
         if answer.status is None:
             return
         data = answer.body
+        is_completion = isinstance(data, dict) and data.get("choices")
+        if is_completion and body.get("stream") and not answer.whole:
+            data = _as_events(data)
+        if isinstance(data, list):
+            with contextlib.suppress(OSError):
+                self._stream(data, request.model)
+            return
         if not isinstance(data, bytes):
             data = json.dumps({"model": request.model, **data}).encode()
         headers = {"Content-Type": "application/json", "Content-Length": len(data)}
@@ -129,6 +161,20 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(data)
+
+    def _stream(self, events, model):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in events:
+            if isinstance(event, dict):
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                data = json.dumps({"model": model, **event} if "choices" in event else event)
+                self.wfile.write(f"{name}data: {data}\n\n".encode())
+            elif isinstance(event, bytes):
+                self.wfile.write(event)
+            else:
+                self.server.closing.wait(event)
 
     def log_message(self, *_):
         pass

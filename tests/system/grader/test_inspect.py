@@ -11,6 +11,7 @@ from inspect_ai.log import list_eval_logs, read_eval_log
 from inspect_ai.model import ModelOutput, get_model
 
 from tests.support import MOVING, QUICK
+from tests.support.chat_server import ChatServer
 from worldseal.grader import grade, inspect_tasks, open_snapshot
 from worldseal.packs import load_pack
 from worldseal.sandbox import isolation
@@ -66,6 +67,15 @@ def test_validity_stands_beside_acceptance_over_epochs():
     log = run(inspect_tasks.plans(), *replies, sample_id="birdbath/1", epochs=4)
     assert (metrics(log)["accuracy"], metrics(log)["validity"]) == (0.25, 0.5)
     assert sum(one.scores["verifier"].metadata["false_success"] for one in log.samples) == 1
+
+
+def test_a_providers_small_default_is_raised_and_the_users_limit_is_not(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ChatServer(lambda _: "Sure!") as server:
+        model = get_model("together/m", base_url=server.url, api_key="none", memoize=False)
+        for limit in ({}, {"max_tokens": 500}):
+            evaluate(inspect_tasks.plans("core"), model, display="none", limit=1, **limit)
+    assert [request.body["max_tokens"] for request in server.requests] == [32000, 500]
 
 
 def test_a_page_is_sealed_as_the_trial_that_grade_gives(tmp_path):

@@ -8,11 +8,12 @@ import sqlite3
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from pydantic import ValidationError
 
-from tests.support.chat_server import Answer, ChatServer, drop, fail, hang, say
+from tests.support.chat_server import Answer, ChatServer, chunk, drop, fail, hang, say
 from worldseal.grader import UsageError
 from worldseal.grader.lanes import (
     Journal,
@@ -44,7 +45,11 @@ def open_lane(tmp_path, server):
         turns = itertools.chain(answers, itertools.repeat(answers[-1]))
         keys = Keys(tmp_path / ".env", environment=environment or {})
         server.script, server.requests = lambda _: next(turns), []
-        with Journal(tmp_path / "journal.sqlite") as journal, ModelClients(journal, keys) as board:
+        server.said = []
+        with (
+            Journal(tmp_path / "journal.sqlite") as journal,
+            ModelClients(journal, keys, server.said.append) as board,
+        ):
             usual = {"name": "a", "model": "openai:m", "base_url": server.url, "backoff_s": 0}
             server.board = board
             yield board.lane(Route(**usual | stated)), server
@@ -98,6 +103,17 @@ def test_settings_effort_pictures_and_tool_results_reach_the_server(open_lane):
         (fail(429, code="insufficient_quota"), "quota", 1),
         (fail(400), "refused-request", 1),
         (fail(400, code="context_length_exceeded"), "context-window", 1),
+        (fail(400, "the request exceeds the available context size"), "context-window", 1),
+        (fail(400, code="content_filter"), "content-filter", 1),
+        (fail(400, "Content Exists Risk"), "content-filter", 1),
+        (fail(403, 'm requires moderation. Your input was flagged for "x"'), "content-filter", 1),
+        (fail(503, "the content filter is down"), "server", 2),
+        (say("half", finish="error"), "server", 2),
+        (say("half", finish="abort"), "server", 2),
+        (say("half", finish="insufficient_system_resource"), "server", 2),
+        (replace(say("half", finish="abort"), whole=True), "server", 2),
+        (Answer(200, [chunk("half")]), "connection", 2),
+        (Answer(200, [chunk("half"), {"error": {"code": 502, "message": "gone"}}]), "server", 2),
     ],
 )
 def test_a_fault_is_named_and_retried_only_where_that_can_help(open_lane, answer, kind, requests):
@@ -113,6 +129,93 @@ def test_a_fault_is_named_and_retried_only_where_that_can_help(open_lane, answer
 def test_an_empty_reply_or_a_refusal_is_the_models_own(open_lane, answer):
     with open_lane(answer) as (lane, server):
         assert (lane.ask(HELLO).text, len(server.requests)) == ("", 1)
+
+
+@pytest.mark.parametrize(
+    ("answer", "finish"),
+    [
+        (say("hi", finish="eos"), "stop"),
+        (say("hi", finish="model_length"), "length"),
+        (replace(say("hi"), whole=True), "stop"),
+        (Answer(200, [chunk("hi"), b"data: [DONE]\n\n"]), "stop"),
+    ],
+)
+def test_a_finished_reply_is_asked_for_once_however_it_comes(open_lane, answer, finish):
+    with open_lane(answer) as (lane, server):
+        reply = lane.ask(HELLO)
+    assert (reply.text, reply.finish, len(server.requests)) == ("hi", finish, 1)
+
+
+def test_a_server_that_refuses_to_stream_is_asked_for_whole_replies(open_lane):
+    with open_lane(fail(400, "Unsupported value: 'stream'"), "hi", retries=0) as (lane, server):
+        assert [lane.ask(HELLO, tag=tag).text for tag in "ab"] == ["hi", "hi"]
+    assert [bool(request.body.get("stream")) for request in server.requests] == [True, False, False]
+
+
+def test_a_reply_that_keeps_coming_outlasts_the_time_out(open_lane):
+    slow = [*[chunk("x"), 0.1, b": busy\n\n", 0.1] * 12, chunk(finish="stop")]
+    with open_lane(Answer(200, slow), timeout_s=2, retries=0) as (lane, _):
+        assert lane.ask(HELLO).text == "x" * 12
+
+
+@SWEEP
+def test_keep_alive_lines_do_not_hold_a_request_for_ever(open_lane):
+    idle = Answer(200, [b": busy\n\n", 0.05] * 2000)
+    with open_lane(idle, timeout_s=0.5, retries=0) as (lane, _):
+        with pytest.raises(LaneFault) as lost:
+            lane.ask(HELLO)
+        assert lost.value.kind == "timeout"
+
+
+@pytest.mark.parametrize(
+    ("answer", "output_tokens"),
+    [(Answer(200, [chunk("x" * 3000), 60]), 1000), (say("x", finish="abort", usage=(2, 900)), 900)],
+    ids=["silence", "abort"],
+)
+def test_failed_requests_count_toward_the_limit_after_a_restart_too(
+    open_lane, tmp_path, answer, output_tokens
+):
+    stated = {"price": {"input": 0, "output": 1000}, "max_cost_usd": 1.5, "timeout_s": 1}
+    for requests in (2, 0):
+        with open_lane(answer, **stated) as (lane, server), pytest.raises(LaneFault) as lost:
+            lane.ask(HELLO)
+        assert (lost.value.kind, len(server.requests)) == ("spending-limit", requests)
+    with Journal(tmp_path / "journal.sqlite") as journal:
+        failed = journal.failed_spending("a")
+    assert failed == [(output_tokens / 1000, output_tokens + 2)] * 2
+
+
+@pytest.mark.parametrize(
+    ("usage", "output_tokens", "cost_usd"),
+    [
+        ({"total_tokens": 60, "completion_tokens_details": {"reasoning_tokens": 30}}, 50, 50),
+        ({"total_tokens": 60}, 50, 50),
+        ({"completion_tokens_details": {"reasoning_tokens": 30}}, 50, 50),
+        ({"completion_tokens_details": {"reasoning_tokens": 15}}, 20, 20),
+        ({"cost": 0.25}, 20, 0.25),
+        ({"cost": 1, "is_byok": True, "cost_details": {"upstream_inference_cost": 2}}, 20, 3),
+        ({"cost": 0}, 20, 20),
+        ({"cost": -1}, 20, 20),
+    ],
+)
+def test_all_reasoning_is_counted_once_and_a_reported_cost_is_used(
+    open_lane, usage, output_tokens, cost_usd
+):
+    usage = {"prompt_tokens": 10, "completion_tokens": 20, "total_tokens": 30, **usage}
+    repeated = Answer(200, [chunk("x", usage=usage), chunk(finish="stop", usage=usage)])
+    with open_lane(repeated, price={"input": 0, "output": 1e6}) as (lane, _):
+        reply = lane.ask(HELLO)
+    assert (reply.input_tokens, reply.output_tokens) == (10, output_tokens)
+    assert reply.cost_usd == cost_usd
+
+
+def test_an_overflow_that_max_tokens_causes_is_not_the_models(open_lane):
+    refusal = fail(400, "The maximum context length is 4096 tokens (2 + 32000 in the completion)")
+    with open_lane(refusal, settings={"max_tokens": 32000}) as (lane, _):
+        with pytest.raises(LaneFault, match=r"refused-request.*lower settings.max_tokens"):
+            lane.ask(HELLO)
+        with pytest.raises(LaneFault, match="context-window"):
+            lane.ask([Message("user", "long " * 9000)])
 
 
 def test_retry_after_is_waited_for_and_the_fault_stays_with_the_reply(open_lane):
@@ -272,24 +375,66 @@ _RESPONSES = {
 }
 
 
+_ANTHROPIC_EVENTS = [
+    {"type": "message_start", "message": _ANTHROPIC | {"content": [], "stop_reason": None}},
+    {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
+    {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": "hi"}},
+    {"type": "content_block_stop", "index": 0},
+    {
+        "type": "message_delta",
+        "delta": {"stop_reason": "max_tokens"},
+        "usage": {"output_tokens": 2},
+    },
+    {"type": "message_stop"},
+]
+_GOOGLE_EVENTS = [
+    {"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}}]} for text in "hi"
+] + [_GOOGLE | {"candidates": [{"finishReason": "MAX_TOKENS"}]}]
+_TEXT_DELTA = {"item_id": "m", "output_index": 0, "content_index": 0, "delta": "hi"}
+_BEGUN = {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
+_RESPONSES_EVENTS = [
+    {"type": "response.created", "response": _RESPONSES | _BEGUN | {"model": "m"}},
+    {"type": "response.output_text.delta", **_TEXT_DELTA},
+    {"type": "response.incomplete", "response": _RESPONSES | {"model": "m"}},
+]
+
+
 @pytest.mark.parametrize(
-    ("model", "variable", "body"),
+    ("model", "variable", "body", "events", "not_sent"),
     [
-        ("openai-responses:gpt-6.2-sol", "OPENAI_API_KEY", _RESPONSES),
-        pytest.param("anthropic:claude-sonnet-5-5", "ANTHROPIC_API_KEY", _ANTHROPIC, marks=SWEEP),
-        pytest.param("google:gemini-3.8-flash", "GOOGLE_API_KEY", _GOOGLE, marks=SWEEP),
+        (
+            *("openai-responses:gpt-6.2-sol", "OPENAI_API_KEY", _RESPONSES, _RESPONSES_EVENTS),
+            "seed top_k temperature stop_sequences",
+        ),
+        pytest.param(
+            *("anthropic:claude-sonnet-5-5", "ANTHROPIC_API_KEY", _ANTHROPIC, _ANTHROPIC_EVENTS),
+            "seed top_k temperature",
+            marks=SWEEP,
+        ),
+        pytest.param(
+            *("google:gemini-3.8-flash", "GOOGLE_API_KEY", _GOOGLE, _GOOGLE_EVENTS), "", marks=SWEEP
+        ),
     ],
+    ids=["responses", "anthropic", "google"],
 )
-def test_each_vendors_own_protocol_gives_the_same_reply(open_lane, model, variable, body):
-    stated = {"model": model, "effort": "low", "settings": {"max_tokens": 32000}}
-    with open_lane(fail(503), Answer(200, body), environment={variable: KEY}, **stated) as opened:
-        lane, server = opened
+def test_each_vendors_own_protocol_gives_the_same_reply(
+    open_lane, model, variable, body, events, not_sent
+):
+    odd = {"seed": 4711, "top_k": 37, "temperature": 0.125, "stop_sequences": ["HALT"]}
+    stated = {"model": model, "effort": "low", "settings": {"max_tokens": 32000, **odd}}
+    answers = (fail(503), Answer(200, events[:-1][:3]), Answer(200, events), Answer(200, body))
+    with open_lane(*answers, environment={variable: KEY}, **stated) as (lane, server):
         reply = lane.ask(HELLO)
         assert (reply.text, reply.finish, reply.input_tokens) == ("hi", "length", 7)
-        assert [fault.kind for fault in reply.faults] == ["server"]
+        assert [fault.kind for fault in reply.faults] == ["server", "connection"]
         assert lane.ask([*HELLO, reply.message, *HELLO]).text == "hi"
-    assert [request.key for request in server.requests] == [KEY] * 3
-    assert re.search("effort|thinking", json.dumps(server.requests[0].body))
+    assert [request.key for request in server.requests] == [KEY] * 4
+    first = server.requests[0]
+    assert first.body.get("stream") or "streamGenerateContent" in first.path
+    assert re.search("effort|thinking", json.dumps(first.body))
+    missing = [name for name in odd if json.dumps(odd[name]) not in json.dumps(first.body)]
+    assert list(reply.not_sent) == missing == not_sent.split()
+    assert reply.sent.items() <= first.body.items() and "hello" not in json.dumps(reply.sent)
 
 
 def test_a_vendors_model_has_its_list_price_on_record():

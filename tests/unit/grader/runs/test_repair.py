@@ -96,6 +96,29 @@ def test_a_repair_lost_on_the_way_is_not_scored(converse):
     assert (trial.fault, trial.score, trial.generation.requests) == ("infrastructure", None, 1)
 
 
+@pytest.mark.parametrize("code", ["context_length_exceeded", "content_filter"])
+def test_a_prompt_that_the_model_will_not_take_counts_against_it(converse, code):
+    _, trial, _ = converse(fail(400, code=code), rounds=2)
+    assert (trial.fault, trial.counts, trial.generation.requests) == ("submission", True, 1)
+
+
+def test_what_was_sent_and_what_a_failed_request_cost_are_sealed(tmp_path):
+    answers, said = [say(GOOD[:40], finish="abort"), GOOD], []
+    stated = {"settings": {"top_k": 5, "seed": 7}, "price": {"input": 2, "output": 10}}
+    with ChatServer(lambda _: answers.pop(0)) as server:
+        grading = run(write_run(tmp_path, model_lane(server, **stated)), progress=said.append)
+    (row,) = grading.results
+    assert (row.status, row.lane.settings, row.lane.not_sent) == (
+        "accepted",
+        {"seed": 7},
+        ["top_k"],
+    )
+    assert row.lane.sent | {"messages": server.requests[1].messages} == server.requests[1].body
+    assert sum("warning" in line and "top_k" in line for line in said) == 1
+    generation = row.trials[0].generation
+    assert (generation.cost_usd, generation.failed_cost_usd) == (0.0014, 0.0007)
+
+
 def test_a_model_that_fills_its_context_is_graded_on_what_it_wrote(converse):
     _, trial, _ = converse(BROKEN, fail(400, code="context_length_exceeded"), rounds=3)
     assert (trial.status, trial.fault) == ("rejected", "submission")
