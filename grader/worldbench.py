@@ -6,11 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from worldseal.checks import Score
+from worldseal.checks.score import ScorePart
 from worldseal.grader.errors import UsageError
 from worldseal.grader.results import Grading, Row, Trial
 
 _RESULT = "validation.json"
 _MAX_NAME_BYTES = 200
+# For each rung: WorldBench's key in `checks`, and its points. WorldBench's site reads only the
+# first key that begins with a test's folder, so one record holds all of a rung.
+_TESTS = {
+    "WC001": ("WC001_voxel_world::check_voxel_judge", 40),
+    "WC002": ("WC002_biome_placement::check_biome_placement", 20),
+    "WC003": ("WC003_biome_micro_contents::check_biome_micro_contents", 100),
+    "WC004": ("WC004_biome_rendering::check_biome_rendering", 100),
+    "WC005": ("WC005_day_night_seasons::check_day_night_seasons", 20),
+}
 
 
 def export(grading: Grading, out: Path) -> list[Path]:
@@ -54,13 +64,24 @@ def _result(grading: Grading, row: Row, trial: Trial, most: float) -> dict[str, 
     """A trial that we failed to run, a voided one and a partial one have null for a total."""
     score = trial.score or Score(None, most)
     total = 0 if trial.status == "blocked" and trial.fault == "submission" else score.total
+    nothing = {rung: ScorePart(total=0, max=points) for rung, (_, points) in _TESTS.items()}
+    rungs = score.parts or (nothing if total == 0 else {})
+    records = {
+        key: _record(rungs[rung], trial.reason if not score.parts else None)
+        for rung, (key, _) in _TESTS.items()
+        if rung in rungs
+    }
     return {
         "model": row.submission,
+        "tests": [key.partition("::")[0] for key in records],
+        "structural": {"passed": bool(trial.is_valid), "reason": trial.reason or "", "details": {}},
         "passed": row.status == "accepted",
         "total_score": total,
         "total_max_score": score.max,
-        "pct": None if total is None else round(100 * total / score.max, 1),
-        "checks": {
+        "pct": None if total is None else total / score.max,
+        "percent": None if total is None else round(100 * total / score.max, 1),
+        "checks": records
+        | {
             name: {
                 "title": part.title,
                 "score": part.total,
@@ -82,6 +103,23 @@ def _result(grading: Grading, row: Row, trial: Trial, most: float) -> dict[str, 
             {"id": t.id, "seed": t.seed, "status": t.status, "total": t.score and t.score.total}
             for t in row.trials
         ],
+    }
+
+
+def _record(rung: ScorePart, why_unmeasured: str | None) -> dict[str, Any]:
+    points = {"score": rung.total, "max_score": rung.max}
+    scorecard: dict[str, list[dict[str, Any]]] = {"earned": [], "lost": []}
+    for mark in rung.items:
+        row = {"id": mark.id, "label": mark.asks, "points": mark.points, "earned": mark.earned}
+        if mark.lost:
+            scorecard["lost"].append(row | {"why": f"expected {mark.expected}; {mark.actual}"})
+        elif mark.earned:
+            scorecard["earned"].append(row)
+    return {
+        "passed": rung.total == rung.max,
+        "reason": why_unmeasured or f"Worldseal measured {rung.total:g} of {rung.max:g} points",
+        "details": {**points, "scorecard": points | scorecard},
+        **points,
     }
 
 

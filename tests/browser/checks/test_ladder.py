@@ -108,8 +108,8 @@ def test_export_for_worldbench(whole, tmp_path):
         assert done.returncode == 0, done.stderr
     result, total = json.loads((folder / "validation.json").read_text()), only(whole).score["total"]
     assert (result["model"], result["passed"], result["total_max_score"]) == ("island", True, 280)
-    assert (result["total_score"], result["pct"]) == (total, round(total / 2.8, 1))
-    assert sum(rung["score"] for rung in result["checks"].values()) == total
+    assert (result["total_score"], result["percent"]) == (total, round(total / 2.8, 1))
+    assert sum(result["checks"][f"WC00{n}"]["score"] for n in range(1, 6)) == total
     assert (folder / "submission.html").read_bytes() == twins.REFERENCE.read_bytes()
 
     (folder / "validation.json").write_text("someone else's")
