@@ -1,4 +1,4 @@
-# `make demo` and `make test` do all their own set-up on Debian.
+# `make demo` and `make test` do all their own set-up on Debian and Ubuntu.
 PYTHON ?= python3
 BIN := .venv/bin
 JS := .tools/node_modules/.bin
@@ -52,10 +52,12 @@ install:
 	@sh .ci/packages run
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
+	@sh .ci/packages run $(BIN)/python
 
 install-dev:
 	@sh .ci/packages test
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
+	@sh .ci/packages test $(BIN)/python
 	@mkdir -p .tools && cp .ci/package.json .tools/
 	npm install --prefix .tools --no-package-lock --no-audit --no-fund --ignore-scripts --loglevel error

@@ -1,5 +1,6 @@
 """A store is a folder of snapshots, each named by its id."""
 
+import contextlib
 import os
 import re
 from pathlib import Path
@@ -11,9 +12,16 @@ from worldseal.snapshots.errors import NotFound
 
 
 def default_store() -> Path:
-    """WORLDSEAL_STORE, or `snapshots` in the user's data folder."""
-    chosen = os.environ.get("WORLDSEAL_STORE")
-    return Path(chosen) if chosen else platformdirs.user_data_path("worldseal") / "snapshots"
+    """WORLDSEAL_STORE, or in the user's data folder; for a user with no home, in this one."""
+    if chosen := os.environ.get("WORLDSEAL_STORE"):
+        return Path(chosen)
+    with contextlib.suppress(RuntimeError):  # no HOME and no passwd entry
+        store = platformdirs.user_data_path("worldseal") / "snapshots"
+        nearest = next(path for path in (store, *store.parents) if os.access(path, os.F_OK))
+        usable = nearest == store or (nearest.is_dir() and os.access(nearest, os.W_OK))
+        if store.is_absolute() and usable:
+            return store
+    return Path("worldseal-snapshots").absolute()
 
 
 def locate(name: str | Path, store: Path) -> Path:

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import math
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, astuple, dataclass, field
@@ -26,6 +25,7 @@ from worldseal.grader.rescore import NeedsReplay, rescore_as, rescore_older_tria
 from worldseal.grader.results import Grading, Row
 from worldseal.grader.verdict import not_run, overall
 from worldseal.packs import BUILT_IN, Pack, PackError, TaskInstance, load_pack
+from worldseal.sandbox.machine import usable_cores
 from worldseal.snapshots import Snapshot, SnapshotError, canonical, digest, layout
 from worldseal.snapshots.layout import BOARD, HEADER
 
@@ -102,7 +102,7 @@ def _recompute(snapshot: Snapshot, given: Packs, report: Recheck) -> None:
         graded = packs.as_graded(snapshot, given)
         if not _packs_match_header(snapshot, graded, given, report):
             return
-        with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(min(_MAX_THREADS, usable_cores())) as pool:
             for found in pool.map(
                 lambda sealed: list(auditor.trial(graded[sealed.pack], sealed)), trials
             ):

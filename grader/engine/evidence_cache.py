@@ -9,12 +9,11 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from worldseal.grader import verifier
 from worldseal.grader.engine.trial import TrialRequest
 from worldseal.grader.records import TrialFiles
 from worldseal.sandbox.evidence import Environment, Evidence
+from worldseal.sandbox.machine import cache_folder
 from worldseal.snapshots import SnapshotError, canonical, digest, manifest
 
 
@@ -38,7 +37,7 @@ class EvidenceCache:
         self.baseline: Mapping[str, TrialFiles] = {}
         self._store, self._fresh = store.resolve(), fresh
         # <key>/<hash of a store's path> holds the trial's folder in that store.
-        self._index = user_cache_path("worldseal") / "evidence"
+        self._index = cache_folder() / "evidence"
         self._store_name = digest(os.fsencode(self._store))
 
     def find(self, key: str) -> tuple[str, Evidence] | None:

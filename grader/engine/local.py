@@ -1,7 +1,6 @@
 """Running trials on this machine."""
 
 import logging
-import os
 import platform
 import re
 import threading
@@ -27,6 +26,7 @@ from worldseal.sandbox.browser.tab import BrowserSetup
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.errors import Cancelled, InfrastructureError, Unavailable
 from worldseal.sandbox.evidence import Environment, Evidence
+from worldseal.sandbox.machine import usable_cores
 from worldseal.sandbox.mirror import Mirror, PageMirror
 
 _MAX_DEFAULT_JOBS = 4
@@ -41,7 +41,7 @@ def default_jobs(pack: Pack) -> int:
     """One for each core, as long as every sandbox could use its whole memory cap."""
     bytes_per_trial = max(1, kind_of(pack).sandboxes) * pack.manifest.limits.memory_mb << 20
     room = psutil.virtual_memory().available // bytes_per_trial
-    return int(max(1, min(_MAX_DEFAULT_JOBS, os.cpu_count() or 1, room)))
+    return int(max(1, min(_MAX_DEFAULT_JOBS, usable_cores(), room)))
 
 
 class LocalExecutor:
@@ -109,7 +109,7 @@ class LocalExecutor:
     def describe(self) -> dict[str, Any]:
         info = Path("/proc/cpuinfo")
         model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-        machine = {"cpu": model[1] if model else platform.processor(), "cores": os.cpu_count()}
+        machine = {"cpu": model[1] if model else platform.processor(), "cores": usable_cores()}
         if (setup := self._setup) is None:
             return machine
         return {**machine, **setup.sandbox.describe(), "budget_scale": round(setup.scale, 2)}

@@ -105,7 +105,7 @@ def _pack(home: Path, name: str) -> Pack:
 
 def _path(home: Path, given: str) -> Path:
     if given.startswith("~/") or given == "~":
-        home, given = Path.home(), given[2:]
+        home, given = Path(os.path.expanduser("~")), given[2:]  # noqa: PTH111 - there may be none
     return home / given
 
 

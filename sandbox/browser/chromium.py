@@ -1,6 +1,7 @@
 """Where Chromium is, and the flags and environment that make it draw the same way every time."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 from typing import Literal
@@ -20,8 +21,8 @@ _KNOWN_PLACES = (
     "/usr/lib/chromium/chromium",
     "/usr/lib64/chromium-browser/headless_shell",
     "/usr/lib64/chromium-browser/chromium-browser",
-    "/opt/google/chrome/chrome",
 )
+_GOOGLE_CHROME = "/opt/google/chrome/chrome"
 
 _RASTERISER_FLAGS: dict[Rasteriser, tuple[str, ...]] = {
     "llvmpipe": ("--use-gl=angle", "--use-angle=gl-egl", "--enable-gpu"),
@@ -130,7 +131,7 @@ def find() -> Path:
     """The browser's own binary (not a launcher script), from WORLDSEAL_CHROMIUM or the system."""
     chosen = os.environ.get("WORLDSEAL_CHROMIUM")
     on_path = (shutil.which(name) for name in ("chrome-headless-shell", "chromium", "chrome"))
-    for place in [chosen] if chosen else [*_KNOWN_PLACES, *on_path]:
+    for place in [chosen] if chosen else [*_KNOWN_PLACES, _playwrights(), _GOOGLE_CHROME, *on_path]:
         if place and Path(place).is_file() and _is_binary(Path(place)):
             return Path(place).resolve()
     if chosen:
@@ -139,11 +140,26 @@ def find() -> Path:
             f"name the program itself, such as {DEBIAN_HEADLESS_SHELL}"
         )
     raise Unavailable(
-        f"Chromium is not installed; run `apt-get install {PACKAGES}` "
-        "or set WORLDSEAL_CHROMIUM to its binary"
+        f"Chromium is not installed; on Debian run `apt-get install {PACKAGES}`; on Ubuntu, whose "
+        "snap cannot be used, `pip install playwright` and `playwright install --with-deps "
+        "--only-shell chromium`; or set WORLDSEAL_CHROMIUM to its binary"
     )
 
 
+def _playwrights() -> str | None:
+    """The newest headless shell that `playwright install` has fetched."""
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    folder = Path(os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or f"{cache}/ms-playwright")
+    found = sorted(map(str, folder.glob("chromium_headless_shell-*/*/*headless[-_]shell")))
+    return max(found, key=_revision, default=None)
+
+
+def _revision(path: str) -> int:
+    return int("0" + re.findall(r"chromium_headless_shell-(\d*)", path)[-1])
+
+
 def _is_binary(path: Path) -> bool:
+    if path.resolve().name == "snap":  # /snap/bin/chromium is a link to snap's launcher
+        return False
     with path.open("rb") as file:
         return file.read(2) != b"#!" and os.access(path, os.X_OK)

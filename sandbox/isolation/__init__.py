@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Literal
 
-from worldseal.sandbox.errors import Unavailable
+from worldseal.sandbox.errors import InfrastructureError, Unavailable
+from worldseal.sandbox.evidence import Limits
 from worldseal.sandbox.isolation import image
 from worldseal.sandbox.isolation.base import Sandbox, SandboxProcess
 from worldseal.sandbox.isolation.bubblewrap import Bubblewrap
@@ -30,11 +31,13 @@ def choose(kind: Kind, say: Callable[[str], None] = lambda _: None) -> Sandbox:
         return Unconfined()
     if kind == "bubblewrap":
         return Bubblewrap()
-    try:
+    if kind == "docker":
         return Docker(say)
-    except Unavailable as no_docker:
-        if kind == "docker":
-            raise
+    try:
+        docker = Docker(say)
+        docker.start(["--version"], Limits()).close()  # an engine may answer and start nothing
+        return docker
+    except InfrastructureError as no_docker:
         try:
             return Bubblewrap()
         except Unavailable as no_bubblewrap:

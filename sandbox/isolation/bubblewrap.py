@@ -26,6 +26,7 @@ _SYSTEM = (
 )
 # The fonts of the Docker image. Others on the machine would change pixels and slow each start.
 _FONTS = ("/usr/share/fonts/truetype/dejavu", "/usr/share/fonts/truetype/liberation")
+_APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"),
     *("--uid", "65534", "--gid", "65534", "--cap-drop", "ALL", "--hostname", "sandbox"),
@@ -72,9 +73,18 @@ class Bubblewrap:
         done = subprocess.run(command, capture_output=True, text=True, env={}, check=False)
         if done.returncode != 0:
             raise Unavailable(
-                f"bubblewrap cannot start the browser here ({' '.join(done.stderr.split())}); it "
-                "needs version 0.7 or later and unprivileged user namespaces, or else use Docker"
+                f"bubblewrap cannot start the browser here ({' '.join(done.stderr.split())}); "
+                f"{_cure()}, or else use Docker"
             )
+
+
+def _cure() -> str:
+    if _APPARMOR.exists() and _APPARMOR.read_text().strip() == "1":
+        return (
+            "AppArmor denies it user namespaces, as on Ubuntu 24.04; to allow them to every "
+            "program, run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
+        )
+    return "it needs version 0.7 or later and unprivileged user namespaces"
 
 
 def _cgroup_works() -> bool:

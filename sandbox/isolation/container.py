@@ -39,7 +39,7 @@ class Docker:
         self._image = found or image.build(self._client, lambda _: None)
         try:
             engine = self._client.info()
-            self._cpus = min(_MAX_CPUS, engine["NCPU"])
+            self._nano_cpus: int | None = min(_MAX_CPUS, engine["NCPU"]) * 10**9
             self.architecture: str = engine["Architecture"]
             self._sweep()
         except image.ENGINE_ERRORS as error:
@@ -51,7 +51,7 @@ class Docker:
     def start(self, flags: Sequence[str], limits: Limits) -> SandboxProcess:
         # Chromium's own sandbox needs user namespaces, which Docker's seccomp profile denies.
         browser = [chromium.DEBIAN_HEADLESS_SHELL, *flags, "--no-sandbox"]
-        api = self._client.api
+        api, nano_cpus = self._client.api, self._nano_cpus
         try:
             container = api.create_container(
                 self._image,
@@ -74,13 +74,16 @@ class Docker:
                     mem_limit=limits.memory_mb << 20,
                     memswap_limit=limits.memory_mb << 20,
                     pids_limit=limits.processes,
-                    nano_cpus=self._cpus * 10**9,
+                    nano_cpus=nano_cpus,
                     tmpfs={"/tmp": f"size={limits.tmp_mb}m,mode=1777"},
                     log_config=LogConfig(type="none"),  # the pipe carries submissions and frames
                 ),
             )
             return _Container(api, container["Id"])
         except image.ENGINE_ERRORS as error:
+            if nano_cpus and "NanoCPUs" in str(error):  # the engine has no CPU controller
+                self._nano_cpus = None
+                return self.start(flags, limits)
             raise InfrastructureError(f"the container did not start: {error}") from error
 
     def _sweep(self) -> None:

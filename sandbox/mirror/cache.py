@@ -24,11 +24,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import platformdirs
 import semantic_version
 from blake3 import blake3
 
 from worldseal.sandbox.errors import InfrastructureError
+from worldseal.sandbox.machine import cache_folder
 from worldseal.sandbox.mirror import npm
 
 Record = dict[str, Any]
@@ -39,7 +39,7 @@ _CHECKSUM = "//checksum"  # no path in a package begins with a slash
 
 def default_folder() -> Path:
     """WORLDSEAL_CACHE, or the user's cache folder."""
-    return Path(os.environ.get("WORLDSEAL_CACHE") or platformdirs.user_cache_dir("worldseal"))
+    return Path(os.environ.get("WORLDSEAL_CACHE") or cache_folder())
 
 
 @dataclass(frozen=True, eq=False)

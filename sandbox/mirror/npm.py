@@ -1,6 +1,7 @@
 """The user's own npm client, which brings their registry, proxy and integrity checks."""
 
 import json
+import os
 import shutil
 import subprocess
 import tempfile
@@ -37,6 +38,13 @@ def pack(name: str, version: str) -> bytes:
     raise InfrastructureError(f"npm wrote no tarball for {name}@{version}")
 
 
+def _environment(folder: str) -> dict[str, str] | None:
+    """npm needs a home and a cache. A user who has neither gets this temporary folder."""
+    if os.access(os.path.expanduser("~"), os.W_OK):  # noqa: PTH111 - there may be none
+        return None
+    return {"HOME": folder, "npm_config_cache": f"{folder}/cache", **os.environ}
+
+
 def _run(arguments: list[str], folder: str) -> str:
     npm = shutil.which("npm")
     if npm is None:
@@ -49,6 +57,7 @@ def _run(arguments: list[str], folder: str) -> str:
         done = subprocess.run(
             [npm, *arguments, *quiet],
             cwd=folder,
+            env=_environment(folder),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
