@@ -17,6 +17,11 @@ def change_id(trial: Key, change: Difference) -> str:
     return digest(canonical([*trial, change.what, change.old, change.new]))[:_DIGITS]
 
 
+def withheld_id(snapshot: str, part: str) -> str:
+    """Names the absence of one part from one baseline."""
+    return digest(canonical([snapshot, part]))[:_DIGITS]
+
+
 def read_allowed(file: Path) -> set[str]:
     """The ids of the changes that a file names."""
     ids = set()

@@ -91,7 +91,8 @@ def _recheck_opinions(snapshot: Snapshot) -> "Recheck":
     from importlib.metadata import version
 
     from worldseal.grader import judges
-    from worldseal.grader.audit.recheck import Mismatch, Recheck
+    from worldseal.grader.audit.differences import Mismatch
+    from worldseal.grader.audit.recheck import Recheck
 
     report = Recheck(board="recomputed", statistics=True)
     problems = judges.recheck(snapshot)

@@ -24,6 +24,17 @@ class Difference:
         return f"{self.what}: {self.old} -> {self.new}"
 
 
+@dataclass(frozen=True)
+class Mismatch:
+    """A sealed value that does not follow from the rest of the snapshot."""
+
+    path: str
+    trial: str | None
+    what: str
+    sealed: str
+    recomputed: str
+
+
 def between(old: Mapping[str, str], new: Mapping[str, str]) -> list[Difference]:
     """The differences between two sets of named values."""
     pairs = ((what, old.get(what, ABSENT), new.get(what, ABSENT)) for what in {**old, **new})

@@ -9,8 +9,8 @@ from typing import Literal
 from semantic_version import Version
 
 from worldseal.grader import verifier
-from worldseal.grader.audit import OtherKind, open_snapshot, packs
-from worldseal.grader.audit.allowed import change_id, read_allowed
+from worldseal.grader.audit import OtherKind, open_snapshot, packs, planned
+from worldseal.grader.audit.allowed import change_id, read_allowed, withheld_id
 from worldseal.grader.audit.baseline import Undecided, by_replay, from_evidence
 from worldseal.grader.audit.differences import ABSENT, Difference, in_verdicts
 from worldseal.grader.audit.packs import Packs
@@ -65,12 +65,16 @@ class GatedTrial:
 
 @dataclass
 class Baseline:
-    """One snapshot. Any of its `problems` fails the gate, and none of its `notes` does."""
+    """One snapshot. Any of its `problems` fails the gate, and none of its `notes` does.
+
+    `removed` are its withheld entries. Each that is not allowed is also a problem.
+    """
 
     path: str
     snapshot: str | None = None
     versions: list[Difference] = field(default_factory=list)
     trials: list[GatedTrial] = field(default_factory=list)
+    removed: list[Change] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -126,6 +130,7 @@ def gate(
         raise UsageError("no snapshot of a grading was given")
     packs.refuse_unused(given_packs, tried)
     used = {c.id for baseline in baselines for trial in baseline.trials for c in trial.changes}
+    used |= {entry.id for baseline in baselines for entry in baseline.removed}
     return Gate(baselines, sorted(allowed - used))
 
 
@@ -158,6 +163,7 @@ def _gate_baseline(
     report: Baseline,
 ) -> None:
     snapshot, report.snapshot = grading.files, grading.snapshot
+    _require_every_trial(snapshot, allowed, report)
     now = packs.as_now(snapshot, given_packs)
     by, named = releases(snapshot)
     verifiers = (by, installed_verifier())
@@ -207,6 +213,18 @@ def _gate_baseline(
             "the code that collects evidence may have changed since it was sealed: these verdicts "
             "come from the old evidence, and only --replay shows what the new code would collect"
         )
+
+
+def _require_every_trial(snapshot: Snapshot, allowed: Collection[str], report: Baseline) -> None:
+    """A trial that is gone cannot change, so a baseline that lacks some would pass more easily."""
+    report.problems += map(planned.describe, planned.off_plan(snapshot))
+    for part in (part for part in snapshot.withheld if part.startswith("entries/")):
+        id_ = withheld_id(snapshot.id, part)
+        report.removed.append(change := Change(part, "sealed", "removed", id_, id_ in allowed))
+        if not change.allowed:
+            report.problems.append(
+                f"an entry is missing; restore it, or put this in the allow file: {id_} {change}"
+            )
 
 
 def _gated(

@@ -9,9 +9,10 @@ from dataclasses import asdict, astuple, dataclass, field
 from typing import Any, Literal
 
 from worldseal.grader import verifier
-from worldseal.grader.audit import packs
-from worldseal.grader.audit.differences import Difference, in_json, in_verdicts
+from worldseal.grader.audit import board, packs
+from worldseal.grader.audit.differences import Difference, Mismatch, in_json, in_verdicts
 from worldseal.grader.audit.packs import Packs
+from worldseal.grader.audit.planned import off_plan, plan_is_disclosed
 from worldseal.grader.audit.sealed import (
     Release,
     SealedTrial,
@@ -19,8 +20,8 @@ from worldseal.grader.audit.sealed import (
     releases,
     sealed_trials,
 )
+from worldseal.grader.errors import UsageError
 from worldseal.grader.records import read_grading, read_header
-from worldseal.grader.records.board import board_of, recompute_board
 from worldseal.grader.rescore import NeedsReplay, rescore_as, rescore_older_trial
 from worldseal.grader.results import Grading, Row
 from worldseal.grader.verdict import not_run, overall
@@ -36,23 +37,13 @@ _TALLIES = ("counts", "trials", "violations")
 _LAST_DIGITS = 1e-6
 
 
-@dataclass(frozen=True)
-class Mismatch:
-    """A sealed value that does not follow from the rest of the snapshot."""
-
-    path: str
-    trial: str | None
-    what: str
-    sealed: str
-    recomputed: str
-
-
 @dataclass
 class Recheck:
     """`undecided` are trials that were cancelled or that the grader failed to run.
 
-    `statistics` is whether those were recomputed, which takes every entry. `install` says what
-    sealed the snapshot, where that is not what is installed.
+    `statistics` is whether all of those were recomputed, which takes every entry; a board `in
+    part` has the disclosed entries' checked. `planned` is whether the trials were held to a plan.
+    `install` says what sealed the snapshot, where that is not what is installed.
     """
 
     result: Literal["confirmed", "different", "not-comparable", "nothing-to-recheck"] = "confirmed"
@@ -62,6 +53,7 @@ class Recheck:
     mismatches: list[Mismatch] = field(default_factory=list)
     undecided: list[str] = field(default_factory=list)
     statistics: bool = False
+    planned: bool = False
     install: str | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -71,13 +63,18 @@ def recheck(snapshot: Snapshot, pack: packs.Given = None) -> Recheck:
     given = packs.load(pack)
     packs.refuse_unused(given, releases(snapshot)[1])
     report = Recheck(install=other_verifier(snapshot))
+    unplanned: list[Mismatch] = []
     try:
+        unplanned = off_plan(snapshot)
+        report.planned = plan_is_disclosed(snapshot)
+        report.mismatches += unplanned
         _recompute(snapshot, given, report)
     except (SnapshotError, PackError) as error:
         report.mismatches.append(Mismatch("", None, "the snapshot", "a grading", str(error)))
         report.readable = False
     if report.mismatches:
-        report.result = "not-comparable" if report.install else "different"
+        # No verifier seals other trials than it planned.
+        report.result = "not-comparable" if report.install and not unplanned else "different"
     elif not report.trials:
         report.result = "nothing-to-recheck"
     return report
@@ -98,6 +95,7 @@ def other_verifier(snapshot: Snapshot) -> str | None:
 def _recompute(snapshot: Snapshot, given: Packs, report: Recheck) -> None:
     grading = read_grading(snapshot)
     auditor = _Auditor(grading, same_verifier=report.install is None)
+    graded: Packs = {}
     if trials := sealed_trials(grading):
         graded = packs.as_graded(snapshot, given)
         if not _packs_match_header(snapshot, graded, given, report):
@@ -114,7 +112,7 @@ def _recompute(snapshot: Snapshot, given: Packs, report: Recheck) -> None:
         whole = not any(part.startswith("entries/") for part in snapshot.withheld)
         report.board = "recomputed" if whole else "in part"
         report.statistics = whole and grading.statistics is not None
-        report.mismatches += auditor.board(whole)
+        report.mismatches += auditor.board(graded, report.notes)
 
 
 def _packs_match_header(snapshot: Snapshot, graded: Packs, given: Packs, report: Recheck) -> bool:
@@ -202,22 +200,24 @@ class _Auditor:
         for folder in sorted(folders - counted):
             yield Mismatch(folder, None, "the trial", "in no row", "in a row of its entry")
 
-    def board(self, whole: bool) -> Iterator[Mismatch]:
-        """The table must follow from the rows. Of withheld entries' rows nothing is known."""
-        if whole:
-            yield from self._compare(BOARD, recompute_board(self._grading).as_json(), None)
-            return
-        board = board_of(self._grading.results).as_json()
-        numbers, rows = self._snapshot.entry_numbers, self._snapshot.json(BOARD).get("rows")
-        shown = [r for r in rows or () if not isinstance(r, dict) or r.get("entry") in numbers]
-        yield from self._mismatches(BOARD, None, {"rows": shown}, {"rows": board["rows"]})
+    def board(self, graded: Packs, notes: list[str]) -> Iterator[Mismatch]:
+        """The table must follow from the rows, as far as they are disclosed."""
+        try:
+            found = board.compare(self._grading, graded, self._same_verifier)
+        except (LookupError, TypeError, UsageError) as error:
+            raise SnapshotError(f"{BOARD} does not fit the rest: {error!r}") from error
+        notes += found.notes
+        yield from self._form(BOARD, None)
+        yield from self._mismatches(BOARD, None, found.sealed, found.recomputed)
 
     def _compare(self, path: str, recomputed: Any, label: str | None) -> Iterator[Mismatch]:
-        stored = self._snapshot.json(path)
-        if not _is_canonical(stored, self._snapshot.read(path)):
-            # With a key given twice, another reader could take the other value.
+        yield from self._form(path, label)
+        yield from self._mismatches(path, label, self._snapshot.json(path), recomputed)
+
+    def _form(self, path: str, label: str | None) -> Iterator[Mismatch]:
+        """With a key given twice, another reader could take the other value."""
+        if not _is_canonical(self._snapshot.json(path), self._snapshot.read(path)):
             yield Mismatch(path, label, "its form", "not canonical JSON", "RFC 8785")
-        yield from self._mismatches(path, label, stored, recomputed)
 
     def _mismatches(self, path: str, label: str | None, old: Any, new: Any) -> Iterator[Mismatch]:
         new = json.loads(canonical(new))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from worldseal.grader import verifier
-from worldseal.grader.audit import open_snapshot, packs, sealed
+from worldseal.grader.audit import open_snapshot, packs, planned, sealed
 from worldseal.grader.audit.commitment import check_commitment
 from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.rerun import Machine, regraded
@@ -33,6 +33,8 @@ def regrade(
     old = grading.files
     if lacking := [part for part in old.withheld if part != "board"]:
         raise UsageError(f"a new baseline needs the whole snapshot, and {lacking[0]} is withheld")
+    if unplanned := planned.off_plan(old):
+        raise SnapshotError(planned.describe(unplanned[0]))
     given = packs.load(pack)
     current = dict(packs.as_now(old, given))
     packs.refuse_unused(given, current)

@@ -44,5 +44,5 @@ def _explained(label: str, entry: Entry) -> str:
         missing = entry.missing_tasks
         more = f" and {len(missing) - _MAX_MISSING} more" * (len(missing) > _MAX_MISSING)
         return f"incomplete, so no figures (lacks {', '.join(missing[:_MAX_MISSING])}{more})"
-    few = label in ("single observation", "fewer than three trials")
+    few = label in ("single observation", "fewer than three trials", "fewer than three answers")
     return f"{label} of a task, so no claim of reliability" if few else label

@@ -46,6 +46,31 @@ _INDENT = " " * 11
 _MISMATCHES_SHOWN = 60
 
 
+_TABLE_CHECKED = {
+    "recomputed": " and the result table",
+    "in part": " and their entries' own figures in the result table",
+    "withheld": "",
+}
+
+
+def meaning(found: Audit, depth: str) -> tuple[str, str]:
+    """What a depth proves of this copy, and what it does not."""
+    if depth != "recheck" or not found.recheck or not found.hashes.withheld:
+        proves, does_not = MEANING[depth]
+        return proves, does_not
+    board = found.recheck.board
+    unproved = {
+        MEANING[depth][1]: True,
+        "anything of the result table": board == "withheld",
+        "the ranks or a withheld entry's figures": board == "in part",
+        "that no planned trial is missing": not found.recheck.planned,
+    }
+    return (
+        f"the disclosed verdicts{_TABLE_CHECKED[board]} follow from the sealed evidence and pack",
+        ", or ".join(text for text, applies in unproved.items() if applies),
+    )
+
+
 def show(found: Audit, expected: bool) -> None:
     """Print the result of each level, and then whether the snapshot is verified."""
     _hashes(found.hashes, expected or found.signatures is not None)
@@ -54,7 +79,7 @@ def show(found: Audit, expected: bool) -> None:
     if found.seeds:
         _seeds(found.seeds)
     if found.recheck:
-        _recheck(found.recheck)
+        _recheck(found.recheck, meaning(found, "recheck"))
     if found.opinions:
         _opinions(found.opinions)
     if found.replay:
@@ -66,12 +91,15 @@ def show(found: Audit, expected: bool) -> None:
         echo(f"{paint(answer, 'green', bold=True)} {found.hashes.id}")
 
 
-def _heading(depth: str, word: str, holds: bool | None, text: str) -> None:
+def _heading(
+    depth: str, word: str, holds: bool | None, text: str, means: tuple[str, str] | None = None
+) -> None:
     colour = "yellow" if holds is None else "green" if holds else "red"
     echo(paint(depth.ljust(len(_INDENT)), bold=True) + paint(word, colour) + paint(f": {text}"))
     if holds:
-        _line(f"proves that {MEANING[depth][0]}", dim=True)
-        _line(f"does not prove {MEANING[depth][1]}", dim=True)
+        proves, does_not = means or MEANING[depth]
+        _line(f"proves that {proves}", dim=True)
+        _line(f"does not prove {does_not}", dim=True)
 
 
 def _line(text: object, colour: str | None = None, **style: Any) -> None:
@@ -118,11 +146,11 @@ def _seeds(seeds: Commitment) -> None:
         _line(problem)
 
 
-def _recheck(recheck: "Recheck") -> None:
+def _recheck(recheck: "Recheck", means: tuple[str, str]) -> None:
     if recheck.result == "confirmed":
         text = f"verdicts recomputed: {recheck.trials}; the result table: {recheck.board}"
         text += ", with its statistics" * recheck.statistics
-        _heading("recheck", "confirmed", True, text)
+        _heading("recheck", "confirmed", True, text, means)
     elif recheck.result == "nothing-to-recheck":
         _heading("recheck", recheck.result, False, "no trial with a verdict is disclosed")
     elif recheck.result == "different":

@@ -84,8 +84,10 @@ def _as_json(found: Audit) -> dict[str, Any]:
         "signatures": None if found.signatures is None else signatures,
         **{name: depth and asdict(depth) for name, depth in depths.items()},
         "meaning": {
-            name: {"proves": proves, "does_not_prove": does_not}
-            for name, (proves, does_not) in findings.MEANING.items()
+            name: dict(
+                zip(("proves", "does_not_prove"), findings.meaning(found, name), strict=True)
+            )
+            for name in findings.MEANING
             if getattr(found, name) is not None
         },
     }

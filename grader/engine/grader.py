@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
@@ -151,7 +152,11 @@ class Grader:
         return await asyncio.wrap_future(self.submit(answer, task, seed, task_seed))
 
     def seal(self, entries: Mapping[str, Iterable[TrialResult]], source: str = "api") -> Grading:
-        """Seal results as a snapshot, with one entry for each name. Raises StoreError."""
+        """Seal results as a snapshot, with one entry for each name. Raises StoreError.
+
+        One answer under several page seeds makes one row. If it comes again under the same seed,
+        it is another answer with the same text.
+        """
         try:
             listed = _ENTRIES.validate_python(entries)
         except ValidationError as error:
@@ -160,11 +165,17 @@ class Grader:
         tasks: dict[str, None] = {}
         with self.draft() as draft:
             for entry, (name, results) in enumerate(listed.items()):
+                times_seen: Counter[tuple[object, ...]] = Counter()
+                sources: dict[tuple[object, ...], str] = {}
                 for result in results:
                     subject = result.files.subject
                     if subject.pack.digest != self.pack.digest:
                         raise UsageError(f"a result of {name} was graded under another pack")
-                    draft.add(RowKey(entry, name, source, subject.task, subject.task_seed), result)
+                    text = (subject.task, subject.task_seed, subject.submission)
+                    times_seen[text, subject.seed] += 1
+                    numbered = f"{source} {len(sources) + 1}" if sources else source
+                    origin = sources.setdefault((text, times_seen[text, subject.seed]), numbered)
+                    draft.add(RowKey(entry, name, origin, subject.task, subject.task_seed), result)
                     tasks[subject.task] = None
             return draft.finish({"task_ids": list(tasks)})
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from worldseal.grader.records.model import Board, BoardRow, Settings
-from worldseal.grader.records.reader import read_configuration
-from worldseal.grader.results import Grading, Row
+from worldseal.grader.results import Row
 from worldseal.grader.statistics import Scope
+from worldseal.grader.statistics.model import METHOD
 from worldseal.grader.statistics.tabulate import tabulate
 from worldseal.packs import Pack
 
@@ -20,10 +20,11 @@ def scope_of(pack: Pack, settings: Settings, held_out: bool) -> Scope:
         held_out=held_out,
         status=settings.status or "completed",
         retries_allowed=settings.retries_allowed,
+        unit="row" if settings.run is None else "trial",
     )
 
 
-def board_of(rows: Iterable[Row], scopes: Sequence[Scope] = ()) -> Board:
+def board_of(rows: Iterable[Row], scopes: Sequence[Scope] = (), method: str = METHOD) -> Board:
     """The board of these rows. It has statistics if there is a scope to compute them over."""
     rows = sorted(rows, key=lambda row: row.entry)
     distinct = {id(row): row for row in rows}
@@ -31,23 +32,9 @@ def board_of(rows: Iterable[Row], scopes: Sequence[Scope] = ()) -> Board:
     return Board(
         sandbox=rows[0].sandbox if rows else None,
         counts=Counter(row.status for row in rows),
-        statistics=tabulate(rows, scopes) if scopes else None,
+        statistics=tabulate(rows, scopes, method) if scopes else None,
         rows=[board_rows[id(row)] for row in rows],
     )
-
-
-def recompute_board(grading: Grading) -> Board:
-    """The board that a snapshot's entries should have been sealed with.
-
-    The header says whether seeds were held out, and the operator's part what was asked for; where
-    that is withheld, the board is taken at its word. A board from before statistics has none.
-    """
-    scopes = [table.scope for table in grading.statistics.tables] if grading.statistics else []
-    if configuration := read_configuration(grading.files):
-        scopes = configuration.scopes
-    if not grading.header.get("seed_commitment"):
-        scopes = [scope.model_copy(update={"held_out": False}) for scope in scopes]
-    return board_of(grading.results, scopes)
 
 
 def _board_row(row: Row) -> BoardRow:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, RootModel, WithJsonSchema
+from pydantic import ConfigDict, Field, RootModel
 
 from worldseal.grader.results import Attempt, Generation, Lane
 from worldseal.grader.statistics import Scope, Statistics
@@ -14,7 +14,7 @@ from worldseal.sandbox.shots import Shots
 from worldseal.snapshots import canonical
 
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
-Seed = Annotated[str, WithJsonSchema({"pattern": r"^-?[0-9]+$", "type": "string"})]
+Seed = Annotated[str, Field(pattern=r"^-?[0-9]+$", max_length=4000)]  # int() reads no more
 RunEnding = Literal["completed", "cancelled", "expired"]
 
 
@@ -71,7 +71,8 @@ class RunStatus(Record):
 class Header(Record):
     """The public part. `partial` means that some score lacks a rung.
 
-    `held_out`, `rubric` and `judged_with` are those of opinions.
+    `entries` is the number of parties. `held_out`, `rubric` and `judged_with` are those of
+    opinions.
     """
 
     format: Literal[1]
@@ -82,6 +83,7 @@ class Header(Record):
     seed_commitment: Hash | None
     partial: bool = False
     run: RunStatus | None = _omitted_if_none()
+    entries: int | None = _omitted_if_none()
     held_out: bool = False
     rubric: dict[str, str] | None = None
     judged_with: str | None = None
@@ -150,9 +152,13 @@ class Settings(Record):
 
 
 class Configuration(Settings, ConfiguredPack):
-    """How the grading was run, and its first pack. `run` is the file that a run was made from."""
+    """How the grading was run, and its first pack. `run` is the file that a run was made from.
+
+    Outside a run every row has all the `seeds`, unless `seeds_vary`.
+    """
 
     seeds: list[Seed]
+    seeds_vary: bool | None = _omitted_if_none()
     task_seeds: list[Seed] = Field(default_factory=list)
     sealed_at: str
     machine: dict[str, Any]
@@ -186,12 +192,23 @@ class EntryRow(Model):
     trials: list[EntryTrial] = Field(min_length=1)
 
 
+class PlannedRows(Model):
+    """So many `rows` on one task and task seed, each with a trial for each of these page seeds."""
+
+    pack: str | None = _omitted_if_none()
+    task: str
+    task_seed: Seed | None = None
+    seeds: tuple[Seed, ...]
+    rows: int
+
+
 class Entry(Record):
-    """One party's rows, and the machine that graded them."""
+    """One party's rows, the rows that were `planned` for it, and the machine that graded them."""
 
     name: str
     lane: Lane | None = _omitted_if_none()
     machine: dict[str, Any]
+    planned: list[PlannedRows] | None = _omitted_if_none()
     rows: list[EntryRow]
 
 

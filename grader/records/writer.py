@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -113,7 +113,9 @@ class GradingWriter:
         """
         trials = sorted(self._written, key=lambda trial: trial.order)
         scopes = scopes or [scope_of(pack, settings, seeds is not None) for pack in packs]
-        rows = self._write_entries(trials, machine)
+        seeds_of_rows: set[tuple[str, ...]] = set()
+        rows = self._write_entries(trials, machine, seeds_of_rows)
+        is_run = settings.run is not None
 
         operator: dict[str, bytes] = {}
         used = [_add_pack(pack, runtimes or {}, operator) for pack in packs]
@@ -122,6 +124,7 @@ class GradingWriter:
             **{name: getattr(used[0], name) for name in model.ConfiguredPack.model_fields},
             packs=used if len(used) > 1 else None,
             seeds=list(dict.fromkeys(trial.seed for trial in trials)),
+            seeds_vary=True if len(seeds_of_rows) > 1 and not is_run else None,
             task_seeds=list(dict.fromkeys(t.row.task_seed for t in trials if t.row.task_seed)),
             scopes=list(scopes),
             sealed_at=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -130,11 +133,11 @@ class GradingWriter:
         ).as_bytes()
         if seeds:
             operator["seeds.json"] = seeds.data
-        is_run = settings.run is not None
         header = model.Header(
             format=1,
             kind="grading",
             parent=parent,
+            entries=len({row.entry for row in rows}),
             partial=any(t.summary.score and t.summary.score.partial for t in trials),
             verifier=model.DescribedVerifier(**verifier.describe()),
             packs=[model.PackIdentity(**pack.identity()) for pack in packs],
@@ -157,8 +160,13 @@ class GradingWriter:
         spent = Generation(cost_usd=generation.cost_usd, latency_s=generation.latency_s)
         return self._summaries[key].model_copy(update={"generation": spent})
 
-    def _write_entries(self, trials: Sequence[_Written], machine: dict[str, Any]) -> list[Row]:
-        """Write each `entry.json`, and return the rows with their trials' summaries."""
+    def _write_entries(
+        self,
+        trials: Sequence[_Written],
+        machine: dict[str, Any],
+        seeds_of_rows: set[tuple[str, ...]],
+    ) -> list[Row]:
+        """Write each `entry.json`, note each row's page seeds, and return the rows in summary."""
         entries: dict[int, dict[RowKey, list[_Written]]] = defaultdict(dict)
         for trial in trials:
             entries[trial.row.entry].setdefault(trial.row, []).append(trial)
@@ -166,7 +174,11 @@ class GradingWriter:
         for number in sorted(entries):
             lane, listed = self._lanes.get(number), []
             distinct: dict[tuple[object, ...], Row] = {}
+            planned: Counter[tuple[str | None, str, str | None, tuple[str, ...]]] = Counter()
             for key, written in entries.pop(number).items():
+                page_seeds = tuple(trial.seed for trial in written)
+                seeds_of_rows.add(page_seeds)
+                planned[key.pack, key.task, key.task_seed, page_seeds] += 1
                 summaries = tuple(trial.summary for trial in written)
                 row = EntryRow(
                     source=key.source,
@@ -188,7 +200,18 @@ class GradingWriter:
                         sandbox=machine.get("sandbox"),
                     )
                 rows.append(distinct[alike])
-            entry = Entry(name=rows[-1].submission, lane=lane, machine=machine, rows=listed)
+            entry = Entry(
+                name=rows[-1].submission,
+                lane=lane,
+                machine=machine,
+                rows=listed,
+                planned=[
+                    model.PlannedRows(
+                        pack=pack, task=task, task_seed=task_seed, seeds=seeds, rows=count
+                    )
+                    for (pack, task, task_seed, seeds), count in planned.items()
+                ],
+            )
             self._draft.add_entry(number, {layout.ENTRY: entry.as_bytes()})
         return rows
 

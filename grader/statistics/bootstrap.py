@@ -1,4 +1,4 @@
-"""The hierarchical bootstrap: draw tasks, then trials of each drawn task.
+"""The hierarchical bootstrap: draw tasks, then answers to each drawn task.
 
 Every entry gets the same draws, so comparisons are paired and an entry's interval does not depend
 on who else ran. The draws come from PCG64's raw output, which NumPy promises never to change.

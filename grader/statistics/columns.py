@@ -11,6 +11,8 @@ Columns = dict[str, Callable[[Entry], str]]
 def results(table: Table) -> Columns:
     """Validity, acceptance, and the rank, score and cost where the table has them."""
     columns: Columns = {"rank": wording.rank} if table.ranked else {}
+    if any(entry.answers not in (None, entry.trials) for entry in table.entries):
+        columns["answers"] = lambda e: wording.count(e.answers if e.complete else None)
     columns |= {
         "trials": lambda e: wording.count(e.trials if e.complete else None),
         "valid": lambda e: wording.percent(e.validity),

@@ -1,4 +1,4 @@
-"""Estimates in closed form. A sample is one value for each trial, grouped by task."""
+"""Estimates in closed form. A sample is one value for each answer, grouped by task."""
 
 import math
 from collections.abc import Sequence
@@ -11,11 +11,15 @@ CONFIDENCE = 0.95
 
 Sample = Sequence[Sequence[float]]
 
+# With n tasks, two answers to one task are taken to correlate by at least this over n. Few tasks
+# can all miss the rare kind on which an entry always fails. Simulation set the value.
+UNSEEN_TASKS = 4
+
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 
 def task_mean(sample: Sample) -> float:
-    """The mean over tasks of each task's mean, so that more trials give a task no more weight."""
+    """The mean over tasks of each task's mean, so that more answers give a task no more weight."""
     return fmean(fmean(task) for task in sample)
 
 
@@ -32,16 +36,17 @@ def wilson(rate: float, size: float) -> Interval:
     return max(0.0, centre - half), min(1.0, centre + half)
 
 
-def rate_interval(sample: Sample) -> Interval:
-    """Wilson's interval for the `task_mean` of zeros and ones, at the effective sample size.
+def rate_interval(sample: Sample, unseen_tasks: float = UNSEEN_TASKS) -> Interval:
+    """Wilson's interval for the `task_mean` of shares, at the effective sample size.
 
-    Trials of one task resemble each other, so the spread between tasks sets that size: at least
-    the number of tasks, at most that of trials. With one task, it describes only that task.
+    Answers to one task resemble each other, so the spread between tasks sets that size: at least
+    the number of tasks, at most that of answers. With one task, it describes only that task.
     """
     rate, tasks = task_mean(sample), len(sample)
     most = tasks * tasks / math.fsum(1 / len(task) for task in sample)
     if tasks == 1:
         return wilson(rate, most)
+    most /= 1 + (most / tasks - 1) * min(1, unseen_tasks / tasks)
     variance = math.fsum((fmean(task) - rate) ** 2 for task in sample) / (tasks - 1) / tasks
     size = most if rate in (0, 1) else rate * (1 - rate) / max(variance, 1e-12)
     size *= (_Z / student((1 + CONFIDENCE) / 2, tasks - 1)) ** 2

@@ -1,4 +1,7 @@
-"""The figures of one complete entry, from its counted trials on each task."""
+"""The figures of one complete entry, from its answers to each task.
+
+An answer is the counted trials of one submission. It weighs the same however many there are.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -7,36 +10,39 @@ from typing import Any
 
 from worldseal.grader.results import Trial
 from worldseal.grader.statistics import bootstrap
-from worldseal.grader.statistics.estimators import Sample, pass_at_k, rate_interval, task_mean
+from worldseal.grader.statistics.estimators import Sample, pass_at_k, task_mean
 from worldseal.grader.statistics.model import RELIABLE_TRIALS, Interval, Scope
 
-ByTask = Mapping[str, Sequence[Trial]]
+Answer = Sequence[Trial]
+ByTask = Mapping[str, Sequence[Answer]]
+IntervalOf = Callable[[Sample], Interval]
 
 _TIERS = ("easy", "medium", "hard")
 _USUAL_K = (1, 2, 3, 4, 5, 10, 20, 50, 100)
 
 
-def figures(tasks: ByTask, scope: Scope) -> dict[str, Any]:
+def figures(tasks: ByTask, scope: Scope, interval: IntervalOf) -> dict[str, Any]:
     """The fields of an `Entry` that depend on no other entry."""
-    trials = [trial for task in tasks.values() for trial in task]
+    trials = [trial for task in tasks.values() for answer in task for trial in answer]
     accepted, fewest = outcomes(tasks), min(map(len, tasks.values()))
     successes = sum(trial.status == "accepted" for trial in trials)
     written = [trial.generation for trial in trials]
     vector = {"R": _mean(tasks, _required), "S": _mean(tasks, _seen), "I": _mean(tasks, _own)}
     known = [part for part in vector.values() if part is not None]
+    always = [min(task) == 1 for task in accepted]
     return {
         "validity": _mean(tasks, _valid),
         "acceptance": {
             "rate": task_mean(accepted),
             "accepted": successes,
-            "interval": rate_interval(accepted),
+            "interval": interval(accepted),
             "bootstrap": _bootstrap(accepted),
             "of_valid": _mean(tasks, lambda trial: _accepted(trial) if trial.valid else None),
         },
-        "reliability": fmean(map(all, accepted)) if fewest >= RELIABLE_TRIALS else None,
+        "reliability": fmean(always) if fewest >= RELIABLE_TRIALS else None,
         "pass_at_k": _pass_at_each_k(accepted, fewest) if scope.retries_allowed else None,
         "score": _score(tasks, trials),
-        "tiers": _tiers(tasks, scope),
+        "tiers": _tiers(tasks, scope, interval),
         "cost_usd": _spent([reply and reply.cost_usd for reply in written], successes),
         "latency_s": _spent([reply and reply.latency_s for reply in written], successes),
         "false_successes": sum(trial.is_false_success for trial in trials),
@@ -48,8 +54,18 @@ def figures(tasks: ByTask, scope: Scope) -> dict[str, Any]:
 
 
 def outcomes(tasks: ByTask) -> Sample:
-    """1 for each accepted trial, else 0."""
-    return [[_accepted(trial) for trial in task] for task in tasks.values()]
+    """For each answer, the share of its trials that were accepted."""
+    return _sample(tasks, _accepted)
+
+
+def _sample(tasks: ByTask, measure: Callable[[Trial], float | None]) -> Sample:
+    """Each answer's mean. Trials, answers and tasks to which the measure does not apply are out."""
+    sample = []
+    for task in tasks.values():
+        measured = ([v for v in map(measure, answer) if v is not None] for answer in task)
+        if means := [math.fsum(values) / len(values) for values in measured if values]:
+            sample.append(means)
+    return sample
 
 
 def _accepted(trial: Trial) -> float:
@@ -84,9 +100,7 @@ def _own(trial: Trial) -> float | None:
 
 
 def _mean(tasks: ByTask, measure: Callable[[Trial], float | None]) -> float | None:
-    """The mean over the tasks and trials to which a measure applies."""
-    sample = [[v for v in map(measure, task) if v is not None] for task in tasks.values()]
-    sample = [task for task in sample if task]
+    sample = _sample(tasks, measure)
     return task_mean(sample) if sample else None
 
 
@@ -114,7 +128,7 @@ def _score(tasks: ByTask, trials: Sequence[Trial]) -> dict[str, Any] | None:
     def share(trial: Trial) -> float:
         return trial.score.share if trial.score else 0.0
 
-    sample = [[share(trial) for trial in task] for task in tasks.values()]
+    sample = _sample(tasks, share)
     return {
         "share": task_mean(sample),
         "bootstrap": _bootstrap(sample),
@@ -123,20 +137,20 @@ def _score(tasks: ByTask, trials: Sequence[Trial]) -> dict[str, Any] | None:
     }
 
 
-def _tiers(tasks: ByTask, scope: Scope) -> list[dict[str, Any]]:
+def _tiers(tasks: ByTask, scope: Scope, interval: IntervalOf) -> list[dict[str, Any]]:
     names = {tier for tier in scope.tasks.values() if tier}
     tiers = []
     for name in [*(tier for tier in _TIERS if tier in names), *sorted(names - set(_TIERS))]:
-        in_tier = {task: trials for task, trials in tasks.items() if scope.tasks[task] == name}
+        in_tier = {task: answers for task, answers in tasks.items() if scope.tasks[task] == name}
         accepted = outcomes(in_tier)
         tiers.append(
             {
                 "tier": name,
                 "tasks": len(in_tier),
-                "trials": sum(map(len, accepted)),
+                "trials": sum(len(answer) for task in in_tier.values() for answer in task),
                 "validity": _mean(in_tier, _valid),
                 "acceptance": task_mean(accepted),
-                "interval": rate_interval(accepted),
+                "interval": interval(accepted),
             }
         )
     return tiers

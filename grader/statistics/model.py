@@ -6,6 +6,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Interval = tuple[float, float]
 
+# The first release's statistics name no method. They counted each trial as an observation.
+FIRST_METHOD = "independent-trials"
+METHOD = "independent-answers"
+METHODS = (FIRST_METHOD, METHOD)
+
 RELIABLE_TRIALS = 3
 CALIBRATION = (
     "This is a calibration run, and is not ranked: its tasks were not drawn from a committed "
@@ -20,13 +25,17 @@ class _Sealed(BaseModel):
 
 
 class Scope(_Sealed):
-    """What one table covers. `tasks` has the tier of each task that was asked for."""
+    """What one table covers. `tasks` has the tier of each task that was asked for.
+
+    `unit` is what makes one independent answer: a `trial`, or a `row` with all its page seeds.
+    """
 
     pack: str
     tasks: dict[str, str | None] = Field(min_length=1)
     held_out: bool = False
     status: Literal["completed", "cancelled", "expired"] = "completed"
     retries_allowed: bool = False
+    unit: Literal["trial", "row"] = "trial"
 
 
 class Acceptance(_Sealed):
@@ -71,6 +80,7 @@ class Entry(_Sealed):
     """One party. One that is not `complete` has None for every figure.
 
     `trials` are those that count; `not_counted` were cancelled, or failed through our fault.
+    `answers` is how many independent answers they are trials of.
     """
 
     name: str
@@ -81,6 +91,7 @@ class Entry(_Sealed):
     complete: bool
     missing_tasks: tuple[str, ...] = ()
     trials: int
+    answers: int | None = None
     not_counted: int
     trials_per_task: int
     validity: float | None = None
@@ -123,8 +134,9 @@ class Table(_Sealed):
 
 
 class Method(_Sealed):
-    """The constants of the computation."""
+    """The name of the computation, and its constants."""
 
+    name: str = FIRST_METHOD
     confidence: float
     replicates: int
     seed: int

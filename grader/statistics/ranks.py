@@ -15,7 +15,7 @@ def beats(samples: Sequence[Sample]) -> NDArray[np.bool_]:
 
     A difference must pass two tests: a paired bootstrap, and a permutation test that shuffles each
     task's outcomes between the two entries. The second matters where outcomes do not vary, as
-    with one trial each, and the bootstrap's error is zero.
+    with one answer each, and the bootstrap's error is zero.
     """
     count, tasks = len(samples), len(samples[0])
     wins = np.zeros((count, count), dtype=np.bool_)

@@ -3,13 +3,21 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from worldseal.grader.results import Row
 from worldseal.grader.statistics import bootstrap, ranks
-from worldseal.grader.statistics.estimators import CONFIDENCE, Sample, task_mean
-from worldseal.grader.statistics.figures import ByTask, figures, outcomes
-from worldseal.grader.statistics.model import CALIBRATION, RELIABLE_TRIALS, Scope, Statistics
+from worldseal.grader.statistics.estimators import CONFIDENCE, Sample, rate_interval, task_mean
+from worldseal.grader.statistics.figures import Answer, ByTask, IntervalOf, figures, outcomes
+from worldseal.grader.statistics.model import (
+    CALIBRATION,
+    FIRST_METHOD,
+    METHOD,
+    RELIABLE_TRIALS,
+    Scope,
+    Statistics,
+)
 
 MAX_PAIRED_ENTRIES = 40
 
@@ -19,17 +27,26 @@ _RANKED = (
 )
 
 
-def tabulate(rows: Sequence[Row], scopes: Sequence[Scope]) -> Statistics:
-    """The statistics of these rows. A row that names no pack belongs to the first scope."""
+def tabulate(rows: Sequence[Row], scopes: Sequence[Scope], name: str = METHOD) -> Statistics:
+    """The statistics by the method of this name. A row that names no pack is the first scope's."""
+    interval: IntervalOf = rate_interval
+    if name == FIRST_METHOD:
+        interval = partial(rate_interval, unseen_tasks=0)
+        scopes = [scope.model_copy(update={"unit": "trial"}) for scope in scopes]
     method = {"confidence": CONFIDENCE, "replicates": bootstrap.REPLICATES, "seed": bootstrap.SEED}
     tables = [
-        _table([row for row in rows if (row.pack or scopes[0].pack) == scope.pack], scope)
+        _table([row for row in rows if (row.pack or scopes[0].pack) == scope.pack], scope, interval)
         for scope in scopes
     ]
-    return Statistics.model_validate(_rounded({"method": method, "tables": tables}))
+    if name == FIRST_METHOD:
+        for entry in (entry for table in tables for entry in table["entries"]):
+            del entry["answers"]
+    return Statistics.model_validate(
+        _rounded({"method": {"name": name, **method}, "tables": tables})
+    )
 
 
-def _table(rows: Sequence[Row], scope: Scope) -> dict[str, Any]:
+def _table(rows: Sequence[Row], scope: Scope, interval: IntervalOf) -> dict[str, Any]:
     parties: dict[int, list[Row]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.entry):
         parties[row.entry].append(row)
@@ -42,10 +59,10 @@ def _table(rows: Sequence[Row], scope: Scope) -> dict[str, Any]:
     for party_rows in parties.values():
         tasks = _counted(party_rows, scope)
         skipped = {task for task, _ in instances - {(r.task, r.task_seed) for r in party_rows}}
-        missing = [task for task, trials in tasks.items() if not trials or task in skipped]
+        missing = [task for task, answers in tasks.items() if not answers or task in skipped]
         entries.append(entry := _describe(party_rows, tasks, missing))
         if not missing:
-            entry |= figures(tasks, scope)
+            entry |= figures(tasks, scope, interval)
             complete.append(entry)
             samples.append(outcomes(tasks))
     _mark_shared_upstreams(entries)
@@ -67,23 +84,26 @@ def _table(rows: Sequence[Row], scope: Scope) -> dict[str, Any]:
 
 
 def _counted(rows: Sequence[Row], scope: Scope) -> ByTask:
-    """The trials that count, in an order that lines up with every other entry's."""
-    tasks: dict[str, list[Any]] = {task: [] for task in sorted(scope.tasks)}
+    """The answers that count, in an order that lines up with every other entry's."""
+    tasks: dict[str, list[Answer]] = {task: [] for task in sorted(scope.tasks)}
     for row in sorted(rows, key=lambda row: row.task_seed or ""):
-        if row.task in tasks:
-            tasks[row.task] += [trial for trial in row.trials if trial.counts]
+        if row.task in tasks and (trials := [trial for trial in row.trials if trial.counts]):
+            tasks[row.task] += [trials] if scope.unit == "row" else [[trial] for trial in trials]
     return tasks
 
 
 def _describe(rows: Sequence[Row], tasks: ByTask, missing: Sequence[str]) -> dict[str, Any]:
     lane, fewest = rows[0].lane, min(map(len, tasks.values()))
-    trials = sum(map(len, tasks.values()))
-    unsupported = sum(trial.is_unsupported for task in tasks.values() for trial in task)
+    answers = [answer for task in tasks.values() for answer in task]
+    unsupported = sum(trial.is_unsupported for answer in answers for trial in answer)
+    trials_by_task = [sum(map(len, task)) for task in tasks.values()]
+    trials = sum(trials_by_task)
+    few = "trials" if min(trials_by_task) < RELIABLE_TRIALS else "answers"
     labels = {
         str(lane and lane.label): lane and lane.label,
         "incomplete": missing,
         "single observation": not missing and fewest == 1,
-        "fewer than three trials": not missing and fewest < RELIABLE_TRIALS,
+        f"fewer than three {few}": not missing and fewest < RELIABLE_TRIALS,
         f"{unsupported} of {trials} unsupported (WebGPU)": unsupported,
         "no sandbox": any(row.sandbox == "none" for row in rows),
     }
@@ -95,8 +115,9 @@ def _describe(rows: Sequence[Row], tasks: ByTask, missing: Sequence[str]) -> dic
         "complete": not missing,
         "missing_tasks": missing,
         "trials": trials,
+        "answers": len(answers),
         "not_counted": sum(len(row.trials) for row in rows) - trials,
-        "trials_per_task": fewest,
+        "trials_per_task": min(trials_by_task),
     }
 
 

@@ -81,7 +81,7 @@ def labels(entry: Entry) -> list[str]:
     """The caveats to show beside an entry's figures."""
     said = list(entry.labels)
     if "single observation" in said:
-        said = [label for label in said if label != "fewer than three trials"]
+        said = [label for label in said if not label.startswith("fewer than three")]
     if entry.same_upstream_as:
         said.append(f"same upstream model as {', '.join(entry.same_upstream_as)}")
     return said

@@ -61,7 +61,8 @@ def test_over_tasks_the_interval_inverts_the_score_test_at_the_effective_size():
         return (rate - truth) ** 2 - error**2 * truth * (1 - truth) / (rate * (1 - rate))
 
     ends = optimize.brentq(distance, 0, rate), optimize.brentq(distance, rate, 1)
-    assert rate_interval(sample) == pytest.approx(ends)
+    assert rate_interval(sample, unseen_tasks=0) == pytest.approx(ends)
+    assert rate_interval(sample * 10) == rate_interval(sample * 10, unseen_tasks=0)
 
 
 def test_the_bootstrap_agrees_with_a_plain_one_and_with_scipy():
@@ -84,6 +85,54 @@ def test_the_intervals_cover_the_truth_and_equals_are_seldom_ordered():
     assert coverage.false_orders(3, 10, 3, 0.3, rounds=100) <= 0.05
 
 
+def test_ten_tasks_of_ten_answers_are_covered_where_failures_gather_in_few_tasks():
+    chance = np.random.default_rng(2)
+    samples = [coverage.draw(chance, 10, 10, 0.9, 0.6) for _ in range(1000)]
+
+    def covered(**options):
+        intervals = (rate_interval(sample, **options) for sample in samples)
+        return fmean(low <= 0.9 <= high for low, high in intervals)
+
+    assert covered() >= 0.92
+    assert covered(unseen_tasks=0) < 0.86
+
+
+def test_the_intervals_cover_the_truth_with_page_seeds_nested_in_answers():
+    assert coverage.coverage(rate_interval, 1, 10, 50, rounds=50).mean() >= 0.94
+    assert coverage.coverage(rate_interval, 10, 3, 10, rounds=50).mean() >= 0.94
+
+
+def files(accepted, repeats):
+    """For each name, ten files for one task, of which so many are accepted under every seed."""
+    made = rows(
+        {
+            name: " ".join(("A" if n < count else "f") * repeats for n in range(10))
+            for name, count in accepted.items()
+        }
+    )
+    return [row.model_copy(update={"task": "t", "task_seed": row.task}) for row in made]
+
+
+def test_repeating_a_file_moves_no_interval_and_no_rank():
+    once, often = (table(files({"a": 6, "b": 5}, n), held_out=True, unit="row") for n in (1, 50))
+    assert [one.rank_range for one in often.entries] == [(1, 2), (1, 2)]
+    assert often.pairs == once.pairs
+    for one, repeated in zip(once.entries, often.entries, strict=True):
+        assert (repeated.answers, repeated.trials) == (10, 500)
+        assert repeated.acceptance.interval == one.acceptance.interval
+        assert repeated.acceptance.bootstrap == one.acceptance.bootstrap
+        assert repeated.score == one.score
+    replies = table(files({"a": 6, "b": 5}, 50), held_out=True, unit="trial")
+    assert [one.rank_range for one in replies.entries] == [(1, 1), (2, 2)]
+
+
+def test_an_answer_weighs_the_same_however_many_seeds_it_has():
+    answers = [row.model_copy(update={"task": "t"}) for row in rows({"a": "AAAAAAAf x"})]
+    (one,) = table(answers, unit="row").entries
+    assert (one.acceptance.rate, one.validity) == (7 / 16, 0.5)
+    assert (one.labels, one.reliability) == (("fewer than three answers",), None)
+
+
 def test_figures_are_means_over_tasks_and_each_failure_is_counted_once():
     one = entry("AAAA fi xv e")
     assert (one.acceptance.rate, one.acceptance.accepted, one.trials) == (0.25, 4, 9)
@@ -102,7 +151,8 @@ def test_our_fault_is_never_a_zero_and_a_missing_task_leaves_no_number():
     for one in (lost, short):
         assert (one.complete, one.missing_tasks, one.labels) == (False, ("t1",), ("incomplete",))
         given = {key for key, value in one if value not in (None, (), False)}
-        assert given <= {"name", "entry", "labels", "missing_tasks", "trials", "not_counted"}
+        counts = {"trials", "answers", "not_counted"}
+        assert given <= {"name", "entry", "labels", "missing_tasks", *counts}
 
 
 def test_an_unsupported_trial_is_shown_and_gains_nothing():

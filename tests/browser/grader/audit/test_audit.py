@@ -418,9 +418,11 @@ def test_a_gate_replays_what_evidence_cannot_decide(copy, graded, tmp_path):
     pack = shutil.copytree(graded.parent.parent / "pack", tmp_path / "pack")
     text = (pack / "pack.toml").read_text()
     (pack / "pack.toml").write_text(text.replace("horizon_s = 2", "horizon_s = 3"))
-    only(copy, CHARLIE, DELTA)
+    _, report = run_json("gate", only(copy, CHARLIE, DELTA), "--pack", pack)
+    allow = tmp_path / "allow.txt"
+    allow.write_text("\n".join(entry["id"] for entry in report["baselines"][0]["removed"]))
     for options, expected in (((), (1, "needs-replay")), (("--replay", *HERE), (0, "same"))):
-        code, report = run_json("gate", copy, "--pack", pack, *options)
+        code, report = run_json("gate", copy, "--pack", pack, "--allow", allow, *options)
         charlie, delta = report["baselines"][0]["trials"]
         assert ((code, charlie["outcome"]), delta["outcome"]) == (expected, "same")
     assert run("regrade", copy).exit_code == 2
