@@ -95,6 +95,7 @@ class Route(ConfigModel):
     requests_per_minute: float | None = Field(default=None, gt=0)
     max_cost_usd: float | None = Field(default=None, ge=0)
     max_total_tokens: int | None = Field(default=None, ge=0, le=10**15)
+    stream: bool = True
     timeout_s: float = Field(default=600, gt=0, le=86400)
     retries: int = Field(default=4, ge=0, le=20)
     backoff_s: float = Field(default=1, ge=0, le=600)

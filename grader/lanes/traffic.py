@@ -12,6 +12,7 @@ import httpx2
 # Keep-alive lines alone hold a request open for this many times its time-out.
 _KEEP_ALIVE_TIMEOUTS = 10
 _CONNECT_TIMEOUT_S = 30
+_MAX_RESPONSE_BYTES = 256 << 20  # about a million tokens, at an event for each
 _GOOGLE_DEADLINE_S = 20 * 60  # what Google recommends for long replies
 _CONVERSATION = {"messages", "input", "contents", "system", "systemInstruction", "instructions"}
 _TOOLS = {"tools", "tool_choice", "toolConfig"}
@@ -102,6 +103,8 @@ class _WatchedBody(httpx2.AsyncByteStream):
     async def __aiter__(self) -> AsyncIterator[bytes]:
         exchange, unread, heard = self._exchange, b"", time.monotonic()
         async for chunk in self._response.aiter_bytes():
+            if self._response.num_bytes_downloaded > _MAX_RESPONSE_BYTES:
+                raise httpx2.ReadError(f"the response is over {_MAX_RESPONSE_BYTES >> 20} MB")
             unread += chunk
             if not exchange.events and unread.lstrip().startswith(b"{"):
                 heard = time.monotonic()

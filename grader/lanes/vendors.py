@@ -42,7 +42,7 @@ class Vendor:
         self._say = say
         self._key_hint = ""
         self._client: WatchingClient | None = None
-        self._streams = True
+        self._streams = route.stream
         self._not_sent: tuple[str, ...] | None = None
         self._checking_settings = asyncio.Lock()
         # It warns of only some of the settings that it drops. We warn of all.
@@ -125,7 +125,7 @@ class Vendor:
         try:
             if error is None:
                 return self._reply(response, exchange)
-        except (endings.BrokenOff, ValueError) as unusable:
+        except Exception as unusable:  # it was broken off, or holds what no reply can
             error = unusable
         return self._fault(error, messages, response, exchange)
 

@@ -19,7 +19,7 @@ _N = TypeVar("_N", int, float)
 _SPENT = ("input_tokens", "output_tokens", "cost_usd")
 _COUNTS = (*_SPENT, "latency_s")
 _LIMITS = {"concurrency", "requests_per_minute", "max_cost_usd", "max_total_tokens"}
-_TRANSPORT = {"timeout_s", "retries", "backoff_s"}
+_TRANSPORT = {"stream", "timeout_s", "retries", "backoff_s"}
 
 
 @dataclass(frozen=True)

@@ -152,6 +152,19 @@ def test_a_server_that_refuses_to_stream_is_asked_for_whole_replies(open_lane):
     assert [bool(request.body.get("stream")) for request in server.requests] == [True, False, False]
 
 
+def test_streaming_can_be_turned_off(open_lane):
+    with open_lane("hi", stream=False) as (lane, server):
+        assert (lane.ask(HELLO).input_tokens, server.requests[0].body["stream"]) == (100, False)
+
+
+def test_a_reply_without_end_is_dropped(open_lane, monkeypatch):
+    monkeypatch.setattr("worldseal.grader.lanes.traffic._MAX_RESPONSE_BYTES", 1 << 20)
+    endless = Answer(200, [chunk("x" * 100_000)] * 50)
+    with open_lane(endless, retries=0) as (lane, _), pytest.raises(LaneFault) as lost:
+        lane.ask(HELLO)
+    assert 0 < lost.value.faults[0].output_tokens < 500_000
+
+
 def test_a_reply_that_keeps_coming_outlasts_the_time_out(open_lane):
     slow = [*[chunk("x"), 0.1, b": busy\n\n", 0.1] * 12, chunk(finish="stop")]
     with open_lane(Answer(200, slow), timeout_s=2, retries=0) as (lane, _):
