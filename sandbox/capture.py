@@ -9,6 +9,7 @@ from worldseal.sandbox.browser.site import Site
 from worldseal.sandbox.browser.tab import BrowserSetup
 from worldseal.sandbox.errors import PageStopped
 from worldseal.sandbox.evidence import Evidence, Frame, Limits
+from worldseal.sandbox.picture_files import PictureFiles
 from worldseal.sandbox.probes import find_classes
 from worldseal.sandbox.probes.base import Probe
 from worldseal.sandbox.run import Run, Runner, Scouting
@@ -66,7 +67,7 @@ def _scout_and_shoot(runner: Runner) -> Evidence:
     extra: list[Shot] = []
     for probe in probes.values():
         extra += probe.extra_shots(scout, early + chosen + extra)
-    calls = [call for probe in probes.values() for call in probe.shoot_calls()]
+    calls = [call for probe in probes.values() for call in probe.shoot_calls(early + chosen)]
     shoot, rerun, lead_in = _shoot(runner, scout, chosen, extra, draw, calls)
 
     evidence = _evidence(runner, scout, rerun, shoot, lead_in)
@@ -189,16 +190,13 @@ def _agree(run: Run, other: Run, shots: Sequence[Shot]) -> bool:
 
 
 def _evidence(runner: Runner, scout: Run, rerun: Run, shoot: Run, lead_in: int) -> Evidence:
-    names: dict[bytes, str] = {}  # equal pictures are kept once
+    pictures = PictureFiles()
     frames = []
     for name, taken in shoot.taken.items():
         views = {"scene": taken.pictures["scene"], **taken.pictures}
         if name in rerun.taken:
             views["rerun"] = rerun.taken[name].pictures["scene"]
-        files = {
-            view: names.setdefault(png, f"{name}.png" if view == "scene" else f"{name}.{view}.png")
-            for view, png in views.items()
-        }
+        files = pictures.add(name, views)
         shot = taken.shot
         frames.append(
             Frame(
@@ -229,5 +227,5 @@ def _evidence(runner: Runner, scout: Run, rerun: Run, shoot: Run, lead_in: int) 
         runs_with_webgpu=_runs_with_webgpu(runner, scout) if scout.lacks_webgpu else None,
         lead_in_steps=lead_in,
         frames=tuple(frames),
-        pictures={name: png for png, name in names.items()},
+        pictures=pictures.files,
     )

@@ -123,17 +123,13 @@ class RunningPage:
         self.tab, self.step = tab, 0
         self._settings, self._rate = settings, settings.steps_per_second
         self._draw = set(draw)
-        self._calls = sorted(calls, key=lambda call: call.step)
+        self._calls = sorted(calls, key=lambda call: (call.step, call.after_shot))
         self._note_readers = scout.note_readers if scout else {}
         self.run = Run(notes={probe: [] for probe in self._note_readers})
 
     def go_to(self, step: int, staging: dict[str, object] | None = None) -> None:
         """Move the clock to this step, making the calls that are due on the way."""
-        while self._calls and self._calls[0].step <= step:
-            call = self._calls.pop(0)
-            self._advance(call.step, staging or {})
-            self.run.answers[call] = self.tab.control(call.control, *call.arguments)
-            self.tab.devtools.watchdog.progress()
+        self._make_calls(step, staging or {}, after_shot=False)
         self._advance(step, staging or {})
 
     def wait(self, seconds: float) -> None:
@@ -161,6 +157,7 @@ class RunningPage:
             pictures["steady"] = tab.screenshot()
         show("visitor")
         tab.devtools.watchdog.progress()
+        self._make_calls(shot.step, shot.staging, after_shot=True)
         taken = TakenShot(shot, pictures, canvases, bool(state["cameraHeld"]), restyled)
         self.run.taken[shot.name] = taken
         return taken
@@ -180,6 +177,14 @@ class RunningPage:
         run.skipped_off_screen = report["skippedOffScreen"]
         run.heaviest = int(report["heaviest"])
         return run
+
+    def _make_calls(self, step: int, staging: dict[str, object], *, after_shot: bool) -> None:
+        calls = self._calls
+        while calls and (calls[0].step, calls[0].after_shot) <= (step, after_shot):
+            call = calls.pop(0)
+            self._advance(call.step, staging)
+            self.run.answers[call] = self.tab.control(call.control, *call.arguments)
+            self.tab.devtools.watchdog.progress()
 
     def _advance(self, target: int, staging: dict[str, object]) -> None:
         """Loads finish at the same steps in every run, wherever its shots fall."""

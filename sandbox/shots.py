@@ -26,8 +26,12 @@ class Shot:
 
 @dataclass(frozen=True)
 class ScheduledCall:
-    """A call to one of the page scripts' controls, at the end of a step."""
+    """A call to one of the page scripts' controls, at the end of a step.
+
+    With `after_shot` it waits until that step's shot is taken, when workers' drawings have arrived.
+    """
 
     step: int
     control: str
     arguments: tuple[int, ...] = ()
+    after_shot: bool = False

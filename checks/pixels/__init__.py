@@ -19,6 +19,7 @@ _MAX_SIDE = 4096
 _LUMA = (0.2126, 0.7152, 0.0722)
 _VOID_LEVELS = 12
 _MIN_FOREGROUND = 0.005
+_LIGHT_WINDOW = (41, 41)
 
 
 def decode(evidence: Evidence, name: str) -> Picture:
@@ -89,6 +90,13 @@ def luminance(picture: Picture, mask: Mask) -> float:
     """The mean brightness within the mask, in encoded levels."""
     means = cv2.mean(picture, mask.view(np.uint8))
     return sum(weight * mean for weight, mean in zip(_LUMA, means, strict=False))
+
+
+def relit(before: Picture, after: Picture) -> Picture:
+    """The first picture under the second's light: each channel scaled by its local gain."""
+    old, new = (cv2.blur(p.astype(np.float32), _LIGHT_WINDOW) + 1 for p in (before, after))
+    lit: Picture = before * (new / old)
+    return lit
 
 
 def region(evidence: Evidence, frames: Sequence[Frame], kind: Region) -> Mask | None:

@@ -6,10 +6,13 @@ from pydantic import Field
 
 from worldseal.checks import pixels
 from worldseal.checks.base import Check, Result, Role, no_frames, unmeasured
+from worldseal.checks.pixels.drawings import Drawings
 from worldseal.sandbox.evidence import Evidence, Frame
+from worldseal.sandbox.probes.bitmaps.evidence import BitmapEvidence
 
-_LIGHT_WINDOW = (41, 41)
 _MIN_STILL_EDGES = 0.5
+# CSS may enlarge or brighten a canvas, so its own pixels need change by only this part as much.
+_OWN_STEP, _OWN_SHARE = 0.5, 0.25
 
 
 class FrameDifference(Check):
@@ -17,6 +20,7 @@ class FrameDifference(Check):
 
     `between` names two frames to compare; without it, every pair among `frames` is tried. With
     `world_only`, a change of light is discounted and a pair counts only if the camera stood still.
+    The change must show both on screen and in the pixels that a canvas itself holds.
     """
 
     NEEDS = ("frames",)
@@ -45,10 +49,24 @@ class FrameDifference(Check):
         mask = pixels.region(evidence, evidence.tagged(self.frames), self.region)
         if not pairs or mask is None:
             return unmeasured(expected, no_frames(evidence))
-        # A canvas that CSS fades, slides or turns is not a scene in motion.
-        pairs = [pair for both in pairs if (pair := _placed_alike(*both))] or pairs
+        pairs = [pair for both in pairs if (pair := _comparable(evidence, *both))] or pairs
         shares = [self._changed(evidence, first, second, mask) for first, second in pairs]
-        share, (first, second) = max(zip(shares, pairs, strict=True), key=lambda item: item[0])
+        ranked = sorted(zip(shares, pairs, strict=True), key=lambda item: -item[0])
+        dismissed = None
+        for share, (first, second) in ranked:
+            reason = share >= self.min_share and self._why_no_motion(evidence, first, second)
+            if not reason:
+                break
+            dismissed = dismissed or (reason, first, second)
+        if dismissed and (reason or share < self.min_share):
+            reason, first, second = dismissed
+            return Result(
+                passed=False,
+                expected=expected,
+                actual=f"nothing moves: between {first.time_s:g} and {second.time_s:g} s {reason}",
+                frames=(first.scene, second.scene),
+                measured={"share": 0},
+            )
         most = f"{share:.3%} changed between {first.time_s:g} and {second.time_s:g} s"
         return Result(
             passed=share >= self.min_share,
@@ -65,6 +83,31 @@ class FrameDifference(Check):
         later = evidence.tagged(self.frames)
         return [(evidence.frame(frame.follows), frame) for frame in later if frame.follows]
 
+    def _why_no_motion(self, evidence: Evidence, first: Frame, second: Frame) -> str | None:
+        """Why a change on screen is not motion, if the canvases' own pixels show that it is not."""
+        bitmaps = evidence.of(BitmapEvidence).bitmaps
+        if first.name not in bitmaps or second.name not in bitmaps:
+            return None
+        contrast = min(
+            pixels.contrast(f, pixels.decode(evidence, f.scene)) for f in (first, second)
+        )
+        step = max(1.0, _OWN_STEP * self.min_step * contrast)
+        drawings = Drawings(
+            evidence,
+            step,
+            _OWN_SHARE * self.min_share,
+            ignore_light=self.world_only,
+            ignore_writing=not self.between,
+        )
+        if not drawings.differ(first, second):
+            return (
+                "only CSS, layout or text changes, and what is drawn on the canvas stays the same"
+            )
+        frames = [frame for frame in evidence.tagged(self.frames) if frame.name in bitmaps]
+        if not self.between and drawings.is_splash(first, frames):
+            return "the canvas shows an opening screen, which gives way to one still picture"
+        return None
+
     def _changed(self, evidence: Evidence, first: Frame, second: Frame, mask: pixels.Mask) -> float:
         before, after = (pixels.decode(evidence, frame.scene) for frame in (first, second))
         contrasts = pixels.contrast(first, before), pixels.contrast(second, after)
@@ -75,26 +118,21 @@ class FrameDifference(Check):
         step = max(1.0, self.min_step * max(contrasts))
         changed = pixels.distance(before, after) >= step
         if self.world_only:
-            changed &= pixels.distance(_relit(before, after), after) >= step
+            changed &= pixels.distance(pixels.relit(before, after), after) >= step
             held = first.camera_held and second.camera_held
             if not held and not _camera_still(before, changed, mask, step):
                 return 0.0
         return float(changed[mask].mean()) if mask.any() else 0.0
 
 
-def _placed_alike(first: Frame, second: Frame) -> tuple[Frame, Frame] | None:
-    """The pair with its canvases in one place and style, if it was taken so."""
-    if second.follows == first.name and second.restyled:
-        alike = {"scene": second.steady, "canvases": first.canvases}
-        return (first, second.model_copy(update=alike)) if second.steady else None
-    return (first, second) if first.canvases == second.canvases else None
-
-
-def _relit(before: pixels.Picture, after: pixels.Picture) -> pixels.Picture:
-    """The first picture under the second's light: each channel scaled by its local gain."""
-    old, new = (cv2.blur(p.astype(np.float32), _LIGHT_WINDOW) + 1 for p in (before, after))
-    relit: pixels.Picture = before * (new / old)
-    return relit
+def _comparable(evidence: Evidence, first: Frame, second: Frame) -> tuple[Frame, Frame] | None:
+    """The pair with its canvases in one place and style, or else as it is if it has bitmaps."""
+    restyled = second.follows == first.name and second.restyled
+    if restyled and second.steady:
+        return first, second.model_copy(update={"scene": second.steady, "canvases": first.canvases})
+    has_bitmaps = {first.name, second.name} <= evidence.of(BitmapEvidence).bitmaps.keys()
+    alike = not restyled and first.canvases == second.canvases
+    return (first, second) if alike or has_bitmaps else None
 
 
 def _camera_still(

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from worldseal.checks import pixels
 from worldseal.checks.base import Check, Result, no_frames, unmeasured
+from worldseal.checks.pixels.drawings import only_writing
 from worldseal.sandbox.evidence import Evidence, Frame
 
 _AROUND = np.ones((3, 3), np.uint8)
@@ -14,7 +15,7 @@ _AROUND = np.ones((3, 3), np.uint8)
 class NotBlank(Check):
     """At some instant the scene is not perfectly uniform and shows through what lies over it.
 
-    Never a share of lit pixels: one star on black is a scene.
+    Never a share of lit pixels: one star on black is a scene. Writing alone is none.
     """
 
     NEEDS = ("frames",)
@@ -34,6 +35,8 @@ class NotBlank(Check):
         if share is not None:
             actual = f"{share:.0%} of the scene reaches the visitor at {best.time_s:g} s"
             actual += "" if share >= self.min_visible else "; something opaque covers it"
+        elif any(only_writing(evidence, frame) for frame in frames):
+            actual = "the canvas shows only text, and text alone is no scene"
         elif any(frame.canvases for frame in frames):
             actual = "the canvas is one flat colour in every frame"
         else:
@@ -55,7 +58,7 @@ class NotBlank(Check):
         canvas = cv2.erode(pixels.canvas_mask(frame, scene).view(np.uint8), _AROUND) > 0
         strength = pixels.distance(cv2.dilate(scene, _AROUND), cv2.erode(scene, _AROUND))
         edges = canvas & (strength > 0)
-        if not pixels.contrast(frame, scene) or not edges.any():
+        if not pixels.contrast(frame, scene) or not edges.any() or only_writing(evidence, frame):
             return None
         visitor, hud = (pixels.decode(evidence, str(name)) for name in (frame.visitor, frame.hud))
         seen = cv2.dilate(pixels.distance(visitor, hud), _AROUND)[edges]

@@ -30,9 +30,10 @@ function followCanvases({ g, before, wrap }, { clock, draws, canvases }) {
   ];
   for (const [mark, names] of marks) {
     for (const name of names) {
-      before(g.CanvasRenderingContext2D?.prototype, name, ({ canvas }) => {
-        const use = canvases.get(canvas);
+      before(g.CanvasRenderingContext2D?.prototype, name, (pen, args) => {
+        const use = canvases.get(pen.canvas);
         if (use) use[mark] = true;
+        draws.on2DDraw(pen, mark === "text", args);
       });
     }
   }

@@ -32,6 +32,10 @@ function createDraws(clock) {
     readsBack: { screen: false, offScreen: false },
     /** @type {Set<number>} */
     missed: new Set(),
+    /** For a probe to set: called when WebGL really draws on a canvas. */
+    onWebGLDraw(/** @type {any} */ _canvas) {},
+    /** For a probe to set. @type {(pen: any, isText: boolean, args: any[]) => void} */
+    on2DDraw() {},
 
     /**
      * Whether to skip a draw. The first draw of a step decides for the rest of that step.

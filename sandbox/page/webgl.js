@@ -52,6 +52,7 @@ function interceptWebGL(realm, { canvases, draws, pending }) {
         const clears = name === "clear" && (args[0] & COLOR_BUFFER_BIT) !== 0;
         if (skips(gl, clears)) return;
         apply(original, gl, args);
+        if (!stateOf(gl).draw) draws.onWebGLDraw(gl.canvas);
         if (name.startsWith("draw")) draws.weigh(verticesIn(name, args));
       });
     }
@@ -103,6 +104,7 @@ function interceptWebGL(realm, { canvases, draws, pending }) {
         wrap(extension, name, (draw, self, rest) => {
           if (skips(gl, false)) return;
           apply(draw, self, rest);
+          if (!stateOf(gl).draw) draws.onWebGLDraw(gl.canvas);
           draws.weigh(verticesIn(name, rest));
         });
       }

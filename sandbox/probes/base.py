@@ -46,8 +46,8 @@ class Probe(Generic[Settings]):
         """Further shots, placed between those that are chosen. They get no long lead-in."""
         return []
 
-    def shoot_calls(self) -> list[ScheduledCall]:
-        """Calls to make in the run that takes the shots."""
+    def shoot_calls(self, chosen: Sequence[Shot]) -> list[ScheduledCall]:
+        """Calls to make in the run that takes the shots. `chosen` lacks the extra ones."""
         return []
 
     def conclude(self, runner: Runner, scout: Run, shoot: Run, evidence: Evidence) -> Findings:

@@ -9,6 +9,7 @@ from worldseal.sandbox.browser.site import Site
 from worldseal.sandbox.browser.tab import BrowserSetup, Tab, open_tab
 from worldseal.sandbox.errors import InfrastructureError, PageStopped
 from worldseal.sandbox.evidence import Box, Evidence, Frame, Limits
+from worldseal.sandbox.picture_files import PictureFiles
 from worldseal.sandbox.recording import Recording
 from worldseal.sandbox.scenespec import pages
 from worldseal.sandbox.scenespec.expansion import chance, expand
@@ -144,14 +145,14 @@ def perform(
     theatre: Theatre, spec: SceneSpec, seed: str, settings: Shots, limits: Limits
 ) -> Evidence:
     """The evidence of one run."""
-    names: dict[bytes, str] = {}  # equal pictures are kept once
+    pictures = PictureFiles()
     frames: list[Frame] = []
     labels: dict[str, str] = {}
     theatre.open(spec)
     for name, time_s in frame_times(settings).items():
-        scene = names.setdefault(theatre.draw(time_s), f"{name}.png")
-        labels[name] = names.setdefault(theatre.labels(), f"{name}.labels.png")
-        hud = None if frames else names.setdefault(theatre.without_scene(), f"{name}.hud.png")
+        views = {"scene": theatre.draw(time_s), "labels": theatre.labels()}
+        files = pictures.add(name, views if frames else {**views, "hud": theatre.without_scene()})
+        scene, labels[name], hud = files["scene"], files["labels"], files.get("hud")
         paired = frames and round(time_s - frames[-1].time_s, 6) <= _PAIR_S
         frames.append(
             Frame(
@@ -172,5 +173,5 @@ def perform(
         frames=tuple(frames),
         flaws=(),
         recording=theatre.record(spec, sample_times(settings, seed), labels),
-        pictures={name: png for png, name in names.items()},
+        pictures=pictures.files,
     )

@@ -106,7 +106,7 @@ class IslandProbe(Probe[IslandSettings]):
         )
         return self._tour.shots
 
-    def shoot_calls(self) -> list[ScheduledCall]:
+    def shoot_calls(self, chosen: Sequence[Shot]) -> list[ScheduledCall]:
         """Find the weather again, so that it can be left out, and follow it through each burst."""
         if not self._found:
             return []

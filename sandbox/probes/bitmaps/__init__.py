@@ -1,0 +1,1 @@
+"""What each canvas of the scene holds, before CSS and layout act on it."""
