@@ -27,7 +27,7 @@ class Canary:
 
 
 def draw_canary(setup: BrowserSetup) -> Canary:
-    """Raises InfrastructureError unless the rasteriser that was asked for draws it right."""
+    """Draw the test page. Raises InfrastructureError if the rasteriser gets it wrong."""
     source = files("worldseal.sandbox.browser").joinpath("canary.html").read_bytes()
     limits = Limits()
     try:

@@ -74,7 +74,7 @@ def _season_shots(sky: Sky) -> list[Shot]:
 
 
 def _day_and_night(sky: Sky, have: Sequence[Shot]) -> list[Shot]:
-    """The darkest instant between two bright ones, which are new shots only if need be."""
+    """The darkest instant between two bright ones. Shots already chosen are reused."""
     brightness = sky.brightness
     last = len(brightness) - 1
     days = [index for shot in have if brightness[index := sky.index(shot.step)] >= _DAY]

@@ -1,4 +1,4 @@
-"""The biome map. Colour and relief decide; the legend only tips places that could be either."""
+"""The biome map. Colour and relief decide; the legend only settles doubtful places."""
 
 from collections.abc import Mapping
 
@@ -43,7 +43,7 @@ def _look(layers: Layers, biome: Biome, telling: Mask) -> Field:
 
 
 def _pull(layers: Layers, biome: Biome, anchor: tuple[float, float], telling: Mask) -> Field:
-    """From 1 at the anchor to 0 far off, over cells that the biome allows; all 0 if it lies."""
+    """A weight from 1 at the legend's anchor to 0 far off; all 0 if the anchor is misplaced."""
     z, x = np.indices(telling.shape)
     far = np.hypot(x - anchor[0], z - anchor[1]) * layers.cell
     allowed = layers.blur(layers.select(biome.allows), telling, _NEIGHBOURHOOD)
@@ -75,7 +75,7 @@ def _regions(layers: Layers, atlas: Atlas, looks: Field) -> NDArray[np.uint8]:
 
 
 def _main_parts(layers: Layers, own: Mask, look: Field, scattered: bool) -> Mask:
-    """The biome's weightiest patch and those of some account. Narrow gaps part no patch."""
+    """The biome's strongest patch and other sizeable ones. A narrow gap splits no patch."""
     solid = ndimage.grey_opening(own, max(2, round((1 if scattered else 2.5) / layers.cell)))
     if not solid.any():
         return np.zeros_like(own)

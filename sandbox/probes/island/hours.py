@@ -9,7 +9,7 @@ _DAYS_TRIED = 4
 
 
 def times_of_day(sky: Sky) -> dict[str, int]:
-    """The note for each. A world without nights has a noon, and even steps after it."""
+    """The note for each time of day. A world without nights gets evenly spaced ones."""
     last = len(sky.steps) - 1
     height, brightness = sky.height, sky.brightness
     high = np.flatnonzero((height >= _HIGH) & (np.arange(last + 1) > 3))

@@ -141,7 +141,7 @@ class IslandProbe(Probe[IslandSettings]):
         return mark, ScheduledCall(step, "island.movers.take")
 
     def _rank(self, frame: Frame) -> int:
-        """The day first, then the views around, the page's own, and the biomes."""
+        """The contact sheet's order: times of day, views around, the page's camera, biomes."""
         names = [shot.name for shot in self._tour.shots]
         if frame.name not in names:
             return 200
@@ -150,7 +150,7 @@ class IslandProbe(Probe[IslandSettings]):
 
 
 def _entry(terrain: Terrain, name: str, flight: Flight) -> Entry:
-    """Where a flight led: the camera's pivot if it faces one, else the land that it faces."""
+    """Where a click on the legend led: the camera's pivot, or else the land that it faces."""
     if flight.view is None:
         return Entry(id=name, text=flight.text, place=None, range=None)
     grid, layers = terrain.grid, terrain.layers

@@ -1,4 +1,4 @@
-"""The solid runs that `survey.js` finds in each column, and which of them hang together."""
+"""The solid runs that `survey.js` finds in each column, and which of them are connected."""
 
 import base64
 from dataclasses import dataclass

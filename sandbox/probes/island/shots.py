@@ -41,7 +41,7 @@ class Tour:
 
 
 class Planner:
-    """Lays shots out between those already `taken`."""
+    """Schedules the survey's shots at steps that the shots in `taken` leave free."""
 
     def __init__(
         self, settings: RunSettings, terrain: Terrain, notes: Sequence[Notes], taken: Sequence[Shot]
@@ -148,7 +148,7 @@ class Planner:
         return {"lamps": lamps, "studio": True}
 
     def _free(self, step: int, length: int) -> int:
-        """The first step from this one on at which `length` more are free, which it then takes."""
+        """Reserve the first free step from this one on that has `length` free steps after it."""
         while any(a - length - _APART_STEPS < step < b + _APART_STEPS for a, b in self._busy):
             step += 1
         self._busy.append((step, step + length))

@@ -103,7 +103,7 @@ class _Columns:
         self.ground = self._find_ground()
 
     def _find_ground(self) -> Ranks:
-        """Climb from the lowest run to each that is more like ground than like a crown."""
+        """Find each column's ground: climb from its lowest run, but not into a tree's crown."""
         solid = self.solid
         ground = _first(self.big)
         for _ in self.ranks:
@@ -240,7 +240,7 @@ class _Columns:
     def _posts(
         self, surface: Field, level: Field, paint: NDArray[np.int32], crowns: Mask
     ) -> tuple[Mask, Field, NDArray[Any]]:
-        """Things that are one with the ground, and the height and colour that they stand on: narrow
+        """Objects joined to the ground, and the height and colour that they stand on: narrow
         ones of another colour, and thickets that fill the space below a canopy."""
         dry, surface = np.isnan(level), np.fmax(surface, level)  # nothing stands on a river's bed
         narrow, broad = (
