@@ -10,7 +10,7 @@ const unwrapped = globalThis.document && {
   fillRect: CanvasRenderingContext2D.prototype.fillRect,
 };
 
-probes.bitmaps = (_realm, world) => {
+probes.bitmaps = (realm, world) => {
   const { apply } = Reflect;
   const [MAX_CANVASES, MAX_SIDE] = [16, 2048];
   // Behind transparent pixels. A page is unlikely to draw in this very colour.
@@ -43,7 +43,8 @@ probes.bitmaps = (_realm, world) => {
     awaited.add(canvas);
     unwrapped.soon(() => {
       awaited.delete(canvas);
-      if (canvas.width && canvas.height) latest.set(canvas, copyOf(canvas, latest.get(canvas)));
+      if (!(canvas.width && canvas.height)) return;
+      latest.set(canvas, realm.builtIns.asOurs(copyOf, canvas, latest.get(canvas)));
     });
   };
 

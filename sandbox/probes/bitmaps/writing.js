@@ -6,13 +6,14 @@ function followWriting({ clock, draws }) {
   const MAX_PIECES = 12;
   const WORD_OR_NUMBER = /\p{L}{2}|\p{N}/u;
   const FAR = 1e5;
+  const { measureText, getTransform } = CanvasRenderingContext2D.prototype;
   /** @type {WeakMap<object, {step: number, boxes: number[][]}>} */
   const written = new WeakMap();
 
   /** Left, top, right and bottom, with outline and shadow. @param {any} pen @param {any[]} args */
   function boundsOf(pen, [text, x, y]) {
-    const size = pen.measureText(text);
-    const [{ a, b, c, d, e, f }, rim] = [pen.getTransform(), pen.lineWidth];
+    const size = Reflect.apply(measureText, pen, [text]);
+    const [{ a, b, c, d, e, f }, rim] = [Reflect.apply(getTransform, pen, []), pen.lineWidth];
     const across = [+x - size.actualBoundingBoxLeft - rim, +x + size.actualBoundingBoxRight + rim];
     const down = [
       +y - size.actualBoundingBoxAscent - rim,
