@@ -171,7 +171,7 @@ def _until_complete(
     """Run again, adding to `draw`, while a skipped draw turns out to have been needed."""
     for _ in range(_MAX_RUNS - 1):
         run = runner.run(shots, draw, scout=scout, calls=calls)
-        if not run.missed:
+        if run.complete:
             return run
         draw |= run.missed
     draw |= set(range(max(shot.step for shot in shots) + 1))

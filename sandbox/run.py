@@ -9,6 +9,7 @@ from worldseal.sandbox.browser.site import Site, sealable
 from worldseal.sandbox.browser.tab import BrowserSetup, Tab, open_tab
 from worldseal.sandbox.errors import PageStopped
 from worldseal.sandbox.evidence import Box, Limits, ScriptError
+from worldseal.sandbox.shadows import ShadowRequests
 from worldseal.sandbox.shots import ScheduledCall, Shot, Shots
 
 AfterRun = Callable[["RunningPage"], None]
@@ -35,12 +36,15 @@ class TakenShot:
 
 @dataclass
 class Run:
-    """What a run brought back. `missed` are steps that had to be drawn for a shot and were not."""
+    """What a run brought back. `missed` are steps that had to be drawn for a shot and were not,
+    and `missed_shadows` those of which only the shadow maps had to be."""
 
     taken: dict[str, TakenShot] = field(default_factory=dict)
     answers: dict[ScheduledCall, Any] = field(default_factory=dict)
     notes: dict[str, list[Any]] = field(default_factory=dict)  # by probe name
     missed: set[int] = field(default_factory=set)
+    missed_shadows: set[int] = field(default_factory=set)
+    shadow_requests: list[list[int]] = field(default_factory=list)  # steps, for each shadow
     errors: list[ScriptError] = field(default_factory=list)
     failed_modules: list[str] = field(default_factory=list)
     console: list[str] = field(default_factory=list)
@@ -52,6 +56,11 @@ class Run:
     skipped_off_screen: int | None = None  # the first step in which such a draw was skipped
     heaviest: int = 0  # the most vertices drawn in one step
 
+    @property
+    def complete(self) -> bool:
+        """Whether all that its shots depend on was drawn."""
+        return not (self.missed or self.missed_shadows)
+
 
 @dataclass(frozen=True)
 class Runner:
@@ -62,6 +71,7 @@ class Runner:
     settings: Shots
     site: Site
     seed: str
+    shadows: ShadowRequests = field(default_factory=ShadowRequests)
 
     def run(
         self,
@@ -79,13 +89,15 @@ class Runner:
         finished: Run | None = None
         try:
             with self.open(draw, scout, calls) as page:
+                page.shade = self.shadows.needed_for({*draw, *(shot.step for shot in shots)})
                 for shot in sorted(shots, key=lambda shot: shot.step):
                     page.take(shot)
                 page.run.missed -= set(draw)
-                if scout and not page.run.missed:
+                if scout and page.run.complete:
                     page.go_to(self.settings.step_at(self.settings.horizon_s))
                 run = page.report()
-                if scout and scout.after_run and not run.missed:
+                self.shadows.learn(run.shadow_requests, run.missed_shadows)
+                if scout and scout.after_run and run.complete:
                     page.tab.check_rasteriser()
                     finished = run
                     for after_run in scout.after_run:
@@ -123,6 +135,7 @@ class RunningPage:
         self.tab, self.step = tab, 0
         self._settings, self._rate = settings, settings.steps_per_second
         self._draw = set(draw)
+        self.shade: set[int] = set()  # the steps in which to draw the shadow maps alone
         self._calls = sorted(calls, key=lambda call: (call.step, call.after_shot))
         self._note_readers = scout.note_readers if scout else {}
         self.run = Run(notes={probe: [] for probe in self._note_readers})
@@ -143,6 +156,7 @@ class RunningPage:
         tab = self.tab
         state = tab.control("present")
         self.run.missed.update(int(step) for step in state["missed"])
+        self.run.missed_shadows.update(int(step) for step in state["missedShadows"])
         names, pictures = (shot.name, shot.follows), {}
 
         def show(view: str) -> tuple[tuple[Box, ...], bool]:
@@ -176,6 +190,7 @@ class RunningPage:
         run.uses_smil = bool(report["usesSmil"])
         run.skipped_off_screen = report["skippedOffScreen"]
         run.heaviest = int(report["heaviest"])
+        run.shadow_requests = [sorted(map(int, steps)) for steps in report["shadowRequests"]]
         return run
 
     def _make_calls(self, step: int, staging: dict[str, object], *, after_shot: bool) -> None:
@@ -195,6 +210,7 @@ class RunningPage:
                 "to": to,
                 "full": to == stop,
                 "draw": [step for step in range(self.step + 1, to + 1) if step in self._draw],
+                "shade": [step for step in range(self.step + 1, to + 1) if step in self.shade],
                 "notesEvery": self._rate // 2 if self._note_readers else 0,
                 "staging": staging,
             }

@@ -15,7 +15,7 @@ function createDraws(clock) {
     /** Whether the grader wants this step drawn. */
     drawing: false,
     /** Set while a caller that knows better (three.js) has decided for the draws within it. */
-    decided: /** @type {"skip" | "draw" | null} */ (null),
+    decided: /** @type {"skip" | "off-screen" | "draw" | null} */ (null),
     /** Whether the page has drawn anything at all. */
     drew: false,
     /** Whether the page was refused a WebGPU adapter, and whether it has made a WebGL context. */

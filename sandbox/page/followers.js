@@ -157,7 +157,7 @@ function followLeader(realm, world) {
     if (show) await followers.tick(true);
     if (show && draws.drew && !isWindow) await realm.realFrame();
     const due = isWindow ? 0 : Math.min(clock.nextDue(), followers.nextDue());
-    const missed = show ? draws.takeMissed() : [];
+    const missed = show ? [...draws.takeMissed(), ...world.shadows.takeMissed()] : [];
     post({ [token]: closing ? null : { due, missed, drew: draws.drew } });
     realm.builtIns.giveBack();
   }

@@ -34,6 +34,7 @@ function createWorld(realm, settings, announce) {
     settings,
     clock,
     draws,
+    shadows: createShadows(clock),
     chance: createChance(seed),
     pending: createPending(realm, announce),
     followers: createFollowers(realm, clock, draws),
@@ -108,7 +109,7 @@ function takeNote(note) {
 
 /** @param {Realm} realm @param {World} world */
 function createControls(realm, world) {
-  const { clock, draws, followers, pending, stage } = world;
+  const { clock, draws, followers, pending, shadows, stage } = world;
   const ofProbes = Object.entries(probes).map(([name, create]) => [name, create(realm, world)]);
   const noteTakers = /** @type {any[]} */ (ofProbes).filter(([, controls]) => controls.note);
   return Object.freeze({
@@ -116,14 +117,15 @@ function createControls(realm, world) {
     ...Object.fromEntries(ofProbes),
     /**
      * Steps up to `to`, or until a frame is drawn or some slow work has begun.
-     * @param {{to: number, full: boolean, draw: number[], notesEvery: number, staging: Staging}} order
+     * @param {{to: number, full: boolean, draw: number[], shade?: number[], notesEvery: number, staging: Staging}} order
      */
-    async advance({ to, full, draw, notesEvery, staging }) {
+    async advance({ to, full, draw, shade = [], notesEvery, staging }) {
       const notes = [];
       stage.wanted = staging;
       do {
         const step = clock.step + 1;
         draws.drawing = draw.includes(step);
+        shadows.drawing = shade.includes(step);
         await takeStep(realm, world, step, full && step === to);
         if (notesEvery && step % notesEvery === 0) {
           for (const [name, { note }] of noteTakers) notes.push({ [name]: takeNote(note) });
@@ -141,7 +143,11 @@ function createControls(realm, world) {
     /** Gets all that was drawn on screen, and says what should have been drawn and was not. */
     async present() {
       await followers.tick(true);
-      return { missed: draws.takeMissed(), cameraHeld: stage.cameraHeld };
+      return {
+        missed: draws.takeMissed(),
+        missedShadows: shadows.takeMissed(),
+        cameraHeld: stage.cameraHeld,
+      };
     },
     show: createViews(world),
     overwritten: () => realm.builtIns.overwritten,
@@ -152,6 +158,7 @@ function createControls(realm, world) {
       usesSmil: world.usesSmil,
       skippedOffScreen: draws.skippedOffScreen,
       heaviest: draws.heaviest,
+      shadowRequests: shadows.requests,
       console: [...world.console],
       failedModules: [...world.failedModules],
     }),

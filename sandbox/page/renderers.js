@@ -1,18 +1,29 @@
-// three.js announces each renderer to its developer tools. Standing in for those, we learn of the
-// live scene, and can skip a whole `render` call, which costs far more than its WebGL draws.
+// Finds each three.js renderer, by a property that the constructors of every release set. From its
+// `render` calls we learn of the live scene, and can skip one whole, which costs far more than its
+// WebGL draws.
 
 /** @param {Realm} realm @param {World} world */
-function interceptThree({ g, listen, builtIns }, world) {
-  const { clock, draws, chance } = world;
+function interceptThree({ g, builtIns }, world) {
+  const { clock, draws, chance, shadows } = world;
+  const { apply, defineProperty } = Reflect;
+  const { hasOwn } = Object;
   // Up to this size a scene's matrices are kept current in every step; above it, twice a second.
   const SMALL_SCENE_NODES = 300;
   const CENSUS_STEPS = 30;
   /** @type {WeakMap<object, Census>} */
   const censuses = new WeakMap();
+  /** For a post-processing quad, the scenes that drawing it draws. @type {WeakMap<object, Call[]>} */
+  const passes = new WeakMap();
+  /** The `render` call that is under way. @type {{scene: any, passes: Call[]} | null} */
+  let within = null;
+  /** @type {WeakMap<object, boolean>} */
+  const keepers = new WeakMap();
 
   /** Whether the page, or an add-on, gave an object or its material a render callback. */
   const hasHook = (/** @type {any} */ node, /** @type {any} */ base) =>
-    node.onBeforeRender !== base.onBeforeRender ||
+    // A BatchedMesh's own callback only sorts and culls its parts.
+    (node.onBeforeRender !== base.onBeforeRender &&
+      (!node.isBatchedMesh || Object.hasOwn(node, "onBeforeRender"))) ||
     node.onAfterRender !== base.onAfterRender ||
     (node.material && Object.hasOwn(node.material, "onBeforeRender"));
 
@@ -32,102 +43,147 @@ function interceptThree({ g, listen, builtIns }, world) {
   }
 
   /** @param {any} renderer */
-  function adopt(renderer) {
-    const render = renderer.render;
-    const keeps = Boolean(renderer.getContext().getContextAttributes()?.preserveDrawingBuffer);
-    let shadowsSkippedAt = -1;
+  function keepsPicture(renderer) {
+    const keeps =
+      keepers.get(renderer) ??
+      Boolean(renderer.getContext().getContextAttributes?.()?.preserveDrawingBuffer);
+    keepers.set(renderer, keeps);
+    return keeps;
+  }
 
-    /** Whether the page has asked for a shadow map that nothing will redraw by itself. */
-    function shadowsByHand(/** @type {Census} */ census, /** @type {() => boolean} */ skipped) {
-      const { enabled, autoUpdate, needsUpdate } = renderer.shadowMap;
-      const shadows = census.lights
-        .filter((light) => light.castShadow)
-        .map((light) => light.shadow);
-      if (!enabled || !shadows.length) return false;
-      const manual = shadows.filter((shadow) => shadow?.autoUpdate === false);
-      if (autoUpdate && !manual.length) {
-        shadowsSkippedAt = skipped() ? clock.step : -1;
-        return false;
+  /** Keeps `world.live` on the largest scene drawn lately. @param {Call} call @returns {Live} */
+  function follow({ renderer, scene, camera }) {
+    const earlier = censuses.get(scene);
+    const small = !earlier || earlier.nodes <= SMALL_SCENE_NODES;
+    const exact = small || draws.drawing || shadows.drawing;
+    const census = exact || clock.step - earlier.step >= CENSUS_STEPS ? takeCensus(scene) : earlier;
+    const live = { scene, camera, renderer, census, step: clock.step };
+    const rival = world.live;
+    const outdated = !rival || clock.step - rival.step > CENSUS_STEPS;
+    if (outdated || census.nodes > rival.census.nodes) world.live = live;
+    else if (
+      scene === rival.scene &&
+      rival.step < clock.step &&
+      camera.parent?.type !== "CubeCamera"
+    ) {
+      world.live = live;
+    }
+    return live;
+  }
+
+  /** What `render` does that a page can notice, without the drawing. @param {Live} live */
+  function standIn({ renderer, scene, camera, census }) {
+    if (census.step === clock.step && (scene.matrixWorldAutoUpdate ?? scene.autoUpdate ?? true)) {
+      scene.updateMatrixWorld();
+    }
+    if (!camera.parent && camera.matrixWorldAutoUpdate !== false) camera.updateMatrixWorld();
+    shadows.dismiss(renderer, census.lights);
+    for (const node of census.hooked) {
+      if (!node.visible) continue;
+      const { geometry, material } = node;
+      node.onBeforeRender(renderer, scene, camera, geometry, material, null);
+      material?.onBeforeRender?.(renderer, scene, camera, geometry, node, null);
+      node.onAfterRender(renderer, scene, camera, geometry, material, null);
+    }
+  }
+
+  /** @param {Call} call @param {object | null} target @param {() => unknown} draw */
+  function renderOrSkip(call, target, draw) {
+    const { renderer, scene } = call;
+    const earlier = censuses.get(scene);
+    const live = follow(call);
+    const { census } = live;
+    const keeps = keepsPicture(renderer);
+    const skip = target
+      ? draws.skips(target, false, false, true)
+      : draws.skips(
+          renderer.domElement,
+          true,
+          keeps,
+          renderer.autoClear && renderer.autoClearColor,
+        );
+    const shade = shadows.note(renderer, census.lights, skip ? "picture" : null);
+    const inner = passes.get(scene) ?? [];
+    // A new object is measured when it is first drawn, so that call must really be made.
+    const small = !earlier || earlier.nodes <= SMALL_SCENE_NODES;
+    const grew = !earlier || census.nodes > earlier.nodes;
+    const newest = grew && (!earlier || !small || clock.step <= CENSUS_STEPS);
+    const shadesInner = inner.length && (shadows.drawing || clock.step === 0);
+    const mustCall = newest || (small && census.hooked.length) || shadesInner;
+    if (skip && !shade && !mustCall) {
+      for (const pass of inner.map(follow)) {
+        shadows.note(renderer, pass.census.lights, "all");
+        standIn(pass);
       }
-      if (shadowsSkippedAt >= 0) draws.missed.add(shadowsSkippedAt);
-      shadowsSkippedAt = -1;
-      return (!autoUpdate && needsUpdate) || manual.some((shadow) => shadow.needsUpdate);
+      return standIn(live);
     }
 
-    /** What `render` does that a page can notice, without the drawing. */
-    function standIn(/** @type {Live} */ { scene, camera, census }) {
-      if (census.step === clock.step && (scene.matrixWorldAutoUpdate ?? scene.autoUpdate ?? true)) {
-        scene.updateMatrixWorld();
-      }
-      if (!camera.parent && camera.matrixWorldAutoUpdate !== false) camera.updateMatrixWorld();
-      for (const node of census.hooked) {
-        if (!node.visible) continue;
-        const { geometry, material } = node;
-        node.onBeforeRender(renderer, scene, camera, geometry, material, null);
-        material?.onBeforeRender?.(renderer, scene, camera, geometry, node, null);
-        node.onAfterRender(renderer, scene, camera, geometry, material, null);
-      }
+    const outer = { decided: draws.decided, within };
+    draws.decided = !skip ? "draw" : shade ? "off-screen" : "skip";
+    within = { scene, passes: [] };
+    try {
+      const staged = draws.decided !== "skip" && world.live === live;
+      return staged ? world.stage.draw(live, draw) : draw();
+    } finally {
+      if (renderer.isRenderer && !scene.isScene) passes.set(scene, within.passes);
+      outer.within?.passes.push(call, ...within.passes);
+      [draws.decided, within] = [outer.decided, outer.within];
     }
+  }
 
-    /** @param {any} scene @param {any} camera @param {() => unknown} draw */
-    function renderOrSkip(scene, camera, draw) {
-      const earlier = censuses.get(scene);
-      const small = !earlier || earlier.nodes <= SMALL_SCENE_NODES;
-      const due = small || draws.drawing || clock.step - earlier.step >= CENSUS_STEPS;
-      const census = due ? takeCensus(scene) : earlier;
-      const live = { scene, camera, renderer, census, step: clock.step };
-      const rival = world.live;
-      const outdated = !rival || clock.step - rival.step > CENSUS_STEPS;
-      if (outdated || census.nodes > rival.census.nodes) world.live = live;
-      else if (
-        scene === rival.scene &&
-        rival.step < clock.step &&
-        camera.parent?.type !== "CubeCamera"
-      ) {
-        world.live = live;
-      }
-
-      const target = renderer.getRenderTarget();
-      const clears = renderer.autoClear && renderer.autoClearColor;
-      const skips = () =>
-        target
-          ? draws.skips(target, false, false, true)
-          : draws.skips(renderer.domElement, true, keeps, clears);
-      const byHand = shadowsByHand(census, skips);
-      const skip = skips();
-      // A new object is measured when it is first drawn, so that call must really be made.
-      const grew = !earlier || census.nodes > earlier.nodes;
-      const newest = grew && (!earlier || !small || clock.step <= CENSUS_STEPS);
-      if (skip && !byHand && !newest && !(small && census.hooked.length)) return standIn(live);
-
-      const outer = draws.decided;
-      draws.decided = skip ? (byHand ? null : "skip") : "draw";
-      try {
-        return !skip && world.live === live ? world.stage.draw(live, draw) : draw();
-      } finally {
-        draws.decided = outer;
-      }
-    }
-
-    renderer.render = function (/** @type {any[]} */ ...args) {
+  /** A renderer's way to draw a scene, made to skip what it can. @param {any} renderer */
+  function skipping(renderer, /** @type {Function} */ render) {
+    // Before r102 the render target is an argument.
+    const takesTarget = !renderer.isRenderer && render.length > 2;
+    /** @this {any} */
+    return function (/** @type {any[]} */ ...args) {
       const { 0: scene, 1: camera } = args;
-      const draw = () => builtIns.asThePage(() => Reflect.apply(render, this, args));
-      if (!scene?.isObject3D || !camera?.isCamera || args.length > 2)
-        return Reflect.apply(render, this, args);
-      const work = () => clock.aside(() => renderOrSkip(scene, camera, draw));
+      const plain = () => apply(render, this, args);
+      if (!scene?.isObject3D || !camera?.isCamera) return plain();
+      // WebGPURenderer calls itself for a scene's shadows and for its colour conversion.
+      const ownPass = renderer.isRenderer && within?.scene === scene;
+      if (ownPass || (args.length > 2 && !takesTarget)) return plain();
+      const target = takesTarget ? args[2] : renderer.getRenderTarget();
+      const draw = () => builtIns.asThePage(plain);
+      const work = () => clock.aside(() => renderOrSkip({ renderer, scene, camera }, target, draw));
       return builtIns.asOurs(chance.aside, clock.step, work);
     };
   }
 
-  const tools = new EventTarget();
-  listen(tools, "observe", ({ detail }) => {
-    const isWebGL =
-      detail?.render && detail.shadowMap && detail.getRenderTarget && detail.getContext;
-    if (isWebGL && !detail.isRenderer) adopt(detail);
-  });
-  Object.defineProperty(g, "__THREE_DEVTOOLS__", {
-    value: tools,
-    writable: true,
-    configurable: true,
+  /** @param {any} renderer one that is still being constructed */
+  function adopt(renderer) {
+    if (renderer.isRenderer) {
+      // `render` and `renderAsync` both end here.
+      const { _renderScene } = renderer;
+      if (_renderScene) define(renderer, "_renderScene", skipping(renderer, _renderScene));
+    } else if ("domElement" in renderer && !hasOwn(renderer, "render")) {
+      onceSet(renderer, "render", (_, render) => skipping(renderer, render));
+    }
+  }
+
+  /** @param {object} owner @param {string} name @param {unknown} value */
+  function define(owner, name, value) {
+    const plain = { __proto__: null, value, writable: true, enumerable: true, configurable: true };
+    defineProperty(owner, name, plain);
+  }
+
+  /**
+   * Where `name` is first set on `owner` or on an heir of it, stores what `change` returns.
+   * @param {object} owner @param {string} name @param {(self: any, value: any) => unknown} change
+   */
+  function onceSet(owner, name, change) {
+    const trap = {
+      __proto__: null,
+      configurable: true,
+      set(/** @type {unknown} */ value) {
+        define(this, name, change(this, value));
+      },
+    };
+    defineProperty(owner, name, trap);
+  }
+
+  onceSet(g.Object.prototype, "autoClearStencil", (renderer, value) => {
+    adopt(renderer);
+    return value;
   });
 }

@@ -32,6 +32,7 @@ interface World {
   clock: Clock;
   pending: Pending;
   draws: Draws;
+  shadows: ReturnType<typeof createShadows>;
   followers: Followers;
   /** The documents and shadow roots, each with the realm that owns it. */
   roots: Map<Document | ShadowRoot, Realm>;
@@ -60,10 +61,14 @@ interface CanvasUse {
   shapes?: boolean;
 }
 
-interface Live {
+/** A call of a three.js renderer. */
+interface Call {
   scene: any;
   camera: any;
   renderer: any;
+}
+
+interface Live extends Call {
   census: Census;
   step: number;
 }

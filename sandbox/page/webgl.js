@@ -22,8 +22,8 @@ function interceptWebGL(realm, { canvases, draws, pending }) {
 
   /** @param {any} gl @param {boolean} clears */
   function skips(gl, clears) {
-    if (draws.decided) return draws.decided === "skip";
     const { draw, keeps, counting } = stateOf(gl);
+    if (draws.decided) return draws.decided === "off-screen" ? !draw : draws.decided === "skip";
     if (counting) return false;
     return draw
       ? draws.skips(draw, false, false, true)

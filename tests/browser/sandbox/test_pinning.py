@@ -118,7 +118,7 @@ def test_the_page_finds_no_controls_and_its_source_is_untouched(grade_page):
         console.warn(document.scripts.length);
         animate();""")
     assert grade_page(page).status == "accepted"
-    assert console(grade_page) == ["warn: __THREE_DEVTOOLS__", "warn: 1"]
+    assert console(grade_page) == ["warn: ", "warn: 1"]
     assert (grade_page.folder / "submission.html").read_text() == page
 
 

@@ -33,6 +33,11 @@ def composer(effect, setting="", wait_ms=0):
     )
 
 
+def on_webgpu(page):
+    library = "https://unpkg.com/three@0.170.0/build/three.webgpu.js"
+    return page.replace('from "three"', f'from "{library}"').replace("WebGLR", "WebGPUR")
+
+
 PAGES = {
     "shadows": three_page("renderer.shadowMap.enabled = true;"),
     "shadows drawn once": three_page(
@@ -41,6 +46,26 @@ PAGES = {
     "shadows by hand": three_page(
         "renderer.shadowMap.enabled = true; renderer.shadowMap.autoUpdate = false;",
         "renderer.shadowMap.needsUpdate = frame % 17 === 1;",
+    ),
+    "shadows by hand, for one light": three_page(
+        "renderer.shadowMap.enabled = true; lamp.shadow.autoUpdate = false;",
+        "if (frame % 11 === 1) lamp.shadow.needsUpdate = true;",
+    ),
+    "shadows that stop late": three_page(
+        "renderer.shadowMap.enabled = true;", "renderer.shadowMap.autoUpdate = frame < 80;"
+    ),
+    "shadows by hand, with WebGPURenderer": on_webgpu(
+        three_page(
+            "await renderer.init(); renderer.shadowMap.enabled = true; lamp.shadow.autoUpdate = false;",
+            "if (frame % 11 === 1) lamp.shadow.needsUpdate = true;",
+        )
+    ),
+    "post-processing, with WebGPURenderer": on_webgpu(
+        three_page(
+            """await renderer.init(); renderer.shadowMap.enabled = true;
+            const post = new THREE.PostProcessing(renderer, THREE.pass(scene, camera));""",
+            draw="post.render();",
+        )
     ),
     "an environment map": three_page(
         """const Room = await addon("environments/RoomEnvironment");
@@ -90,6 +115,20 @@ def test_frames_equal_in_a_container_too(name, use_docker):
 )
 def test_frames_equal_those_of_a_run_that_draws_every_step(name):
     compare(BrowserSetup(isolation.Bubblewrap()), PAGES[name].encode())
+
+
+def test_only_the_last_request_for_shadows_before_a_shot_is_drawn(monkeypatch):
+    runs, run = [], Runner.run
+
+    def recorded(runner, shots, draw, **options):
+        runs.append((set(draw), runner.shadows.needed_for({shot.step for shot in shots})))
+        return run(runner, shots, draw, **options)
+
+    monkeypatch.setattr(Runner, "run", recorded)
+    compare(BrowserSetup(isolation.Bubblewrap()), PAGES["shadows by hand"].encode())
+    *graded, _drawing_every_step = runs
+    # The page asks every 17 steps, and is shot at steps 12, 60 and 114.
+    assert [(draw, len(shaded)) for draw, shaded in graded] == [(set(), n) for n in (0, 2, 3)]
 
 
 def compare(rig, source):
