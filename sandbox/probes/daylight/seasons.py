@@ -10,6 +10,8 @@ from worldseal.sandbox.probes.samples.sky import Sky
 _HEIGHTS = np.linspace(0.98, 0.34, 33)
 _MIN_BRIGHTNESS = 0.25
 _MAX_SEASONS = 4
+_TRANSITION = 0.25  # the share of a season, at each end, in which a page may blend it with another
+_MIN_COSINE = 0.7
 
 
 @dataclass(frozen=True)
@@ -112,5 +114,20 @@ def _control(sky: Sky, picks: list[Crossing], crossings: list[Crossing]) -> list
         if crossing not in picks
         and crossing.season == pick.season
         and abs(crossing.phase - pick.phase) <= 0.3
+        and not _in_transition(sky, pick, crossing, picks)
     ]
     return [max(options, key=lambda option: option[:2])[2]] if options else []
+
+
+def _in_transition(sky: Sky, pick: Crossing, other: Crossing, picks: list[Crossing]) -> bool:
+    """Whether `other` lies near an end of the season, and its tint is on the way from that of
+    `pick` to that of the season beyond. That change is the seasons' own, so it is no control."""
+    if abs(other.phase - 0.5) <= max(0.5 - _TRANSITION, abs(pick.phase - 0.5)):
+        return False
+    beyond = sky.seasons[other.index :] if other.phase > 0.5 else sky.seasons[other.index :: -1]
+    season = next((name for name in beyond if name not in (None, pick.season)), None)
+    neighbour = next((crossing for crossing in picks if crossing.season == season), None)
+    if neighbour is None:
+        return False
+    gone, way = (sky.tint[to.index] - sky.tint[pick.index] for to in (other, neighbour))
+    return bool(gone @ way > _MIN_COSINE * np.linalg.norm(gone) * np.linalg.norm(way) + 1e-9)
