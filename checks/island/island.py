@@ -4,9 +4,9 @@ The survey comes from the page, and a page can lie: what the pixels do not show 
 """
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import cv2
 import numpy as np
@@ -23,11 +23,16 @@ SURVEYED_VIEWS = ("plan", "orbit-1", "orbit-2", "orbit-3", "orbit-4", "underside
 _MAX_CHROMA_GAP = 0.085
 _LIGHT_RANGE = (0.3, 1.9)
 _DARK_SUM = 75
+_FILMIC_TOE = 0.008  # the linear light that filmic tone mapping takes from each channel
 _VOID_LEVELS = 4
 _EDGE_LEVELS = 6
 _EDGE_PIXELS = 5
+_MIN_CLEAR = 0.15
+_MIN_CUT = 0.05  # of the square's border
 
 T = TypeVar("T")
+# docs/island.md says what the second method adds.
+Method = Literal[1, 2]
 
 
 class Unmeasured(Exception):
@@ -47,8 +52,8 @@ class Outline:
 class Island:
     """Works each thing out once, for all the items that need it."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        self.evidence = evidence
+    def __init__(self, evidence: Evidence, method: Method) -> None:
+        self.evidence, self.method = evidence, method
         self._selections: dict[str, Mask] = {}
         self._kept: dict[Hashable, Any] = {}
 
@@ -138,10 +143,13 @@ class Island:
         gain = np.clip(gains, np.mean(gains) / 1.3, np.mean(gains) * 1.3).clip(0.15, 4)
         lit = (paint * gain.astype(np.float32)).clip(0, 255)
         dimmed = paint * np.float32(gain.min()).clip(0, 1)
+        ways = [lit, dimmed, paint]  # the last, if it shines by itself
+        if self.method > 1:
+            ways.append(_filmic(lit))
         shown = np.zeros_like(island)
         for shift in ((0, 0), (0, 1), (1, 0), (0, -1), (-1, 0)):
             near = np.roll(seen, shift, axis=(0, 1))
-            for colours in (lit, dimmed, paint):  # the last, if it shines by itself
+            for colours in ways:
                 shown |= _alike(near, colours)
         # Clear water takes on the colour of its bed, so it need only not be void, or bare land.
         water = self.cells("!land !prop") & (seen.max(axis=2) > _VOID_LEVELS)
@@ -150,13 +158,31 @@ class Island:
         shown |= water & bluer & coloured & (seen[..., 0] < np.maximum(seen[..., 1], seen[..., 2]))
         return shown & island
 
-    def silhouette(self, name: str) -> Mask:
-        """Where a frame should show the island."""
+    def share_shown(self, cells: Mask) -> float:
+        """The share of these cells that the plan shows. Under a cloud it may fail to, so where
+        enough of them lie in the open, those can speak for the rest."""
+        share = float(self.shown[cells].mean())
+        clear = cells & ~self.cells("veil")
+        if self.method > 1 and clear.sum() >= _MIN_CLEAR * cells.sum():
+            return max(share, float(self.shown[clear].mean()))
+        return share
+
+    @cached_property
+    def sea_is_cut(self) -> bool:
+        """Whether the sea goes on beyond the survey's square, so that its edge there is none."""
+        sea = self.cells("sea")
+        return bool(np.mean([sea[0], sea[-1], sea[:, 0], sea[:, -1]]) > _MIN_CUT)
+
+    def silhouette(self, name: str, *, above_sea: bool = False) -> Mask:
+        """Where a frame should show the island, or only the part that stands out of its sea."""
         shape = self.picture(name).shape[:2]
 
         def draw() -> Mask:
             island, heights = self.cells("island"), self.layers.heights
             base = heights["height"] - heights["thickness"]
+            if above_sea:
+                level = np.median(heights["level"][self.cells("sea")])
+                island, base = self.cells("island !sea") & (self.tops > level), base.clip(level)
             sparse = island.copy()
             sparse[1::2], sparse[:, 1::2] = False, False
             ends = (self.where(name, self.points(sparse, y)) for y in (self.tops, base))
@@ -165,15 +191,20 @@ class Island:
             cv2.polylines(drawn, list(lines), False, (1,))
             return cv2.morphologyEx(drawn, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)) > 0
 
-        return self.once(("silhouette", self.survey.views[name], shape), draw)
+        return self.once(("silhouette", self.survey.views[name], shape, above_sea), draw)
 
     @cached_property
     def outlines(self) -> dict[str, Outline]:
         """How each of the views around the island agrees with the survey."""
-        return {name: self._outline(name) for name in SURVEYED_VIEWS}
+        outlines = {name: self._outline(name) for name in SURVEYED_VIEWS}
+        if self.method > 1 and self.sea_is_cut:
+            for name, whole in outlines.items():
+                shore = self._outline(name, above_sea=True)
+                outlines[name] = replace(whole, edge=max(whole.edge, shore.edge))
+        return outlines
 
-    def _outline(self, name: str) -> Outline:
-        picture, expected = self.picture(name), self.silhouette(name)
+    def _outline(self, name: str, *, above_sea: bool = False) -> Outline:
+        picture, expected = self.picture(name), self.silhouette(name, above_sea=above_sea)
         outside = ~grow(expected, _EDGE_PIXELS)
         void = pixels.commonest(picture, outside) if outside.any() else picture[0, 0]
         drawn = pixels.distance(picture, void) > _VOID_LEVELS
@@ -206,6 +237,14 @@ def _mean_near(picture: pixels.Picture, mask: Mask, at: Mask) -> NDArray[np.floa
         cv2.boxFilter(part, cv2.CV_32F, box)[at] for part in (cv2.copyTo(picture, weight), weight)
     )
     return (total / np.maximum(weights, 1e-3)[..., None]).astype(np.float32)
+
+
+def _filmic(colours: NDArray[Any]) -> NDArray[Any]:
+    """sRGB colours with their faintest light taken away."""
+    shares = np.arange(256) / 255
+    linear = np.where(shares > 0.04045, ((shares + 0.055) / 1.055) ** 2.4, shares / 12.92)
+    levels = np.searchsorted(linear, linear - _FILMIC_TOE).astype(np.float32)
+    return levels.take(colours.astype(np.intp))
 
 
 def _alike(seen: NDArray[Any], lit: NDArray[Any]) -> Mask:

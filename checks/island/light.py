@@ -1,4 +1,4 @@
-"""Measurements on whole frames: the void, what glows, the sun, and the hours and seasons."""
+"""Measurements on whole frames: what glows, the sun, and the hours and seasons."""
 
 from itertools import groupby, pairwise
 from typing import Any, ClassVar, Literal
@@ -6,68 +6,18 @@ from typing import Any, ClassVar, Literal
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 from worldseal.checks import pixels
 from worldseal.checks.base import no_frames
 from worldseal.checks.island.island import Island, Unmeasured, grow
-from worldseal.checks.island.measure import Measure, Reading
+from worldseal.checks.island.measure import FramesMeasure, Measure, Reading
 from worldseal.sandbox.probes.island.layers import Mask
 from worldseal.sandbox.probes.samples.evidence import SampleEvidence
 
-_BLACK_LEVELS = 16
 _SEASONS = ("spring", "summer", "autumn", "winter")
 
 
-class _Frames(Measure):
-    """A measurement on these frames from the survey's cameras."""
-
-    frames: tuple[str, ...] = Field(min_length=1)
-
-
-class Void(_Frames):
-    """The share of black, clear of the island, in the frame that has least."""
-
-    measure: Literal["void"]
-    UNIT: ClassVar[str] = "%"
-
-    def subject(self) -> str:
-        return f"the black share of the space around the island in {', '.join(self.frames)}"
-
-    def read(self, island: Island) -> Reading:
-        shares = {}
-        for name in self.frames:
-            outside = ~grow(island.silhouette(name), 25)
-            black = pixels.strongest(island.picture(name)) <= _BLACK_LEVELS
-            shares[name] = 100 * (black & outside).sum() / max(1, outside.sum())
-        worst = min(shares, key=lambda name: shares[name])
-        return Reading(shares[worst], None, (worst,))
-
-
-class Stars(_Frames):
-    """The specks of light beside the island, where no weather or loose rock of its own can be."""
-
-    measure: Literal["stars"]
-    _MAX_PIXELS: ClassVar[int] = 40
-
-    def subject(self) -> str:
-        return "the specks of light in the far void"
-
-    def read(self, island: Island) -> Reading:
-        counts = {}
-        for name in self.frames:
-            picture = island.picture(name)
-            across = np.flatnonzero(island.silhouette(name).any(axis=0))
-            light = pixels.strongest(picture)
-            bright = cv2.subtract(light, cv2.medianBlur(light, 9)) > 2 * _BLACK_LEVELS
-            _, _, stats, middles = cv2.connectedComponentsWithStats(bright.view(np.uint8))
-            left, right = (across[0], across[-1]) if len(across) else (0, 0)
-            beside = np.abs(middles[1:, 0] - (left + right) / 2) > 0.62 * (right - left)
-            counts[name] = int((beside & (stats[1:, cv2.CC_STAT_AREA] <= self._MAX_PIXELS)).sum())
-        return Reading(sum(counts.values()), None, (max(counts, key=lambda name: counts[name]),))
-
-
-class Seams(_Frames):
+class Seams(FramesMeasure):
     """The small patches of blue that shine below the island's ground with every light put out."""
 
     measure: Literal["seams"]
@@ -136,7 +86,7 @@ class Sun(Measure):
         return Reading(100 * float(min(found)[1]), None, ("sun",))
 
 
-class Hours(_Frames):
+class Hours(FramesMeasure):
     """The island in a second frame against a first: its `brightness` as a ratio, how much
     `warmth` (red share less blue share) its best-lit parts gain, or the share of it whose
     `shading` changes against the rest."""

@@ -4,6 +4,8 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+from pydantic import Field
+
 from worldseal.checks.island.island import Island
 from worldseal.sandbox.evidence import Model
 from worldseal.sandbox.probes.island.layers import Mask, Vocabulary
@@ -59,6 +61,12 @@ class Measure(Model):
         bounds = (("at least", self.min), ("at most", self.max))
         words = [f"{word} {bound:g}{self.unit}" for word, bound in bounds if bound is not None]
         return f"{self.subject()}: {' and '.join(words)}"
+
+
+class FramesMeasure(Measure):
+    """A measurement on these frames from the survey's cameras."""
+
+    frames: tuple[str, ...] = Field(min_length=1)
 
 
 # Lengths are in hundredths of the island's width.

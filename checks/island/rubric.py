@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from worldseal.checks.island import land, light, weather
+from worldseal.checks.island import land, light, void, weather
+from worldseal.checks.island.island import Method
 from worldseal.sandbox.evidence import Model
 from worldseal.sandbox.probes.island.layers import Vocabulary
 
@@ -35,8 +36,8 @@ AnyMeasure = Annotated[
     | weather.Bursts
     | weather.Staggered
     | weather.Seasonal
-    | light.Void
-    | light.Stars
+    | void.Void
+    | void.Stars
     | light.Seams
     | light.Glow
     | light.Sun
@@ -99,8 +100,10 @@ class Rung(Model):
 
 
 class Rubric(Model):
-    """An item may need only items that stand before it."""
+    """An item may need only items that stand before it. `method` says how the frames are held
+    against the survey: a sealed rubric keeps its own, and so its verdicts."""
 
+    method: Method = 1
     rungs: tuple[Rung, ...] = Field(min_length=1)
     groups: tuple[Group, ...] = Field(min_length=1)
 

@@ -30,13 +30,17 @@ class RubricScoring(Scoring):
     def score(
         self, evidence: Evidence, results: Sequence[CheckResult], rungs: Collection[str] | None
     ) -> Score:
-        island, checks = Island(evidence), {result.id: result for result in results}
+        island, checks = (
+            Island(evidence, self.rubric.method),
+            {result.id: result for result in results},
+        )
         if (same := integrity.same_scene(island)) and not same.passed:
             raise Voided(CheckResult(id="same-scene", required=True, **same.model_dump()))
         marks: dict[str, Mark] = {}
+        excused: set[str] = set()
         for group in self.rubric.groups:
             for item in group.items:
-                marks[item.id] = _mark(item, group, island, checks, marks)
+                marks[item.id] = _mark(item, group, island, checks, marks, excused)
         parts = {
             rung.id: _rung(rung.title, rung.max, self.rubric.groups_of(rung), marks)
             for rung in self.rubric.rungs
@@ -75,12 +79,15 @@ def _mark(
     island: Island,
     checks: Mapping[str, Result],
     done: Mapping[str, Mark],
+    excused: set[str],
 ) -> Mark:
+    """`excused` are the items that do not hold and yet bar no other. This one may join them."""
     expected = "; or ".join(
         checks[way.id].expected if isinstance(way, Passes) else way.expected() for way in item.ways
     )
     found: dict[str, Any]
-    if lacking := [name for name in (*group.needs, *item.needs) if not done[name].holds]:
+    needs = [name for name in (*group.needs, *item.needs) if name not in excused]
+    if lacking := [name for name in needs if not done[name].holds]:
         first = done[lacking[0]]
         holds = None if first.holds is None else False
         why = first.actual if holds is None else f"it needs {first.id} ({first.asks})"
@@ -89,6 +96,9 @@ def _mark(
         tried = [_try(way, island, checks) for way in item.ways]
         found = max(tried, key=lambda one: (bool(one["holds"]), one["holds"] is not None))
         found["actual"] = "; or ".join(one["actual"] for one in tried)
+        unconfirmed = [one.pop("unconfirmed", False) for one in tried]
+        if any(unconfirmed) and _doubts_stay_local(island):
+            excused.add(item.id)
     earned = item.points if found["holds"] else 0
     if earned > 0 and group.unless and done[group.unless].holds:
         earned = 0
@@ -96,6 +106,12 @@ def _mark(
     about = {"id": item.id, "group": group.id, "asks": item.asks, "points": item.points}
     found = {"value": None, "frames": (), "region": None} | found  # a mark's JSON has every key
     return Mark(**about, **found, earned=earned, expected=expected)
+
+
+def _doubts_stay_local(island: Island) -> bool:
+    """An item that the survey grants and the frames do not confirm loses its own points only, as
+    each that needs it is held against the frames too. Not so if the plan belies the whole map."""
+    return island.method > 1 and island.share_shown(island.cells("island")) >= _MIN_SHOWN
 
 
 def _try(way: AnyMeasure, island: Island, checks: Mapping[str, Result]) -> dict[str, Any]:
@@ -125,6 +141,7 @@ def _measure(when: Measure, island: Island) -> dict[str, Any]:
         "actual": f"{value:g}{when.unit}"
         + (f"{', but' if holds else ':'} {doubt}" if doubt else ""),
         "value": value,
+        "unconfirmed": bool(doubt and not reading.doubt),
         "frames": tuple(dict.fromkeys([*frames, "map.png"] if region or not frames else frames)),
         "region": region,
     }
@@ -132,7 +149,7 @@ def _measure(when: Measure, island: Island) -> dict[str, Any]:
 
 def _unconfirmed(reading: Reading, island: Island) -> str | None:
     if reading.cells is not None and reading.cells.any():
-        shown = island.shown[reading.cells].mean()
+        shown = island.share_shown(reading.cells)
         if shown < _MIN_SHOWN:
             return f"the plan shows only {shown:.0%} of those cells in their colour"
     around = (

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from worldseal.checks.island import bursts
 from worldseal.checks.island.island import Island, Unmeasured
@@ -15,6 +16,8 @@ from worldseal.sandbox.probes.samples.evidence import SampleEvidence
 
 _PEAK = 0.97
 _ON, _OFF = 0.5, 0.25  # of the peak
+_STEADY = 0.25  # the quantile of the counts that is taken to be always there
+_MIN_SURGE = 5
 _MIN_SEASON_S = 25
 _MIN_WEATHER = 8
 _WEATHER: tuple[Motion, ...] = ("falls", "blows", "rises")
@@ -64,17 +67,24 @@ class _Movers(Measure):
 class Flowing(_Movers):
     """How many such things there are at their peak, each counted by its opacity. With `share`,
     they must also be that share of all such things there that fall or rise. If the scene graph has
-    none and `in_pixels` is set, a burst in which specks stream that way will do."""
+    none and `in_pixels` is set, a burst in which specks stream that way will do. Things of a colour
+    in `min_speeds` count only at that speed or more: what is white and falls slowly is no rain."""
 
     measure: Literal["flow"]
     share: float = 0
     in_pixels: bool = False
+    min_speeds: dict[str, float] = Field(default_factory=dict)
+
+    def check(self, words: Vocabulary) -> None:
+        super().check(words)
+        _Movers.check(self.model_copy(update={"colour": tuple(self.min_speeds)}), words)
 
     def subject(self) -> str:
         return f"the peak count of {self.things()}"
 
     def read(self, island: Island) -> Reading:
-        counts = self.counts(island)
+        fast = [f for f in self.flows(island) if f.speed >= self.min_speeds.get(f.colour, 0)]
+        counts = _total(fast, len(island.survey.times_s))
         peak = _peak(counts)
         rivals = self.model_copy(update={"motion": _WEATHER}).counts(island)
         if self.in_pixels and _peak(rivals) < (self.min or 0):
@@ -110,15 +120,25 @@ class Pace(_Movers):
 
 
 class Bursts(_Movers):
-    """How often they come to half their peak and also fall quiet, to a quarter of it."""
+    """How often they come to half their peak and also fall quiet, to a quarter of it. With
+    `over_steady`, what never stops is left out, if the peak is at least so many times as much."""
 
     measure: Literal["bursts"]
+    over_steady: float | None = Field(default=None, gt=1)
 
     def subject(self) -> str:
+        if self.over_steady:
+            return f"the surges, to {self.over_steady:g} times the usual, of {self.things()}"
         return f"the bursts, with quiet between, of {self.things()}"
 
     def read(self, island: Island) -> Reading:
         counts = self.counts(island)
+        if self.over_steady and len(counts):
+            steady = float(np.quantile(counts, _STEADY))
+            # A few things that come and go at random vary by about the root of their number.
+            if _peak(counts) < max(self.over_steady * steady, steady + _MIN_SURGE * steady**0.5):
+                return Reading(0)
+            counts = counts - steady
         peak = _peak(counts)
         on = (counts >= _ON * peak)[(counts >= _ON * peak) | (counts <= _OFF * peak)]
         if not peak or (~on).sum() < 0.05 * len(counts):

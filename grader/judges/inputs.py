@@ -22,6 +22,7 @@ from worldseal.grader.text import read_text
 from worldseal.packs import BUILT_IN, Pack, load_pack
 from worldseal.packs.judging import JudgesRubric, parse_rubric
 from worldseal.sandbox.encoding import decode
+from worldseal.sandbox.probes.island.evidence import SPECKS
 from worldseal.snapshots import Snapshot, SnapshotError
 
 _PLAN_PICTURE = "build.png"
@@ -175,7 +176,7 @@ def _sealed_frames(files: TrialFiles, folder: str) -> Iterator[SealedFrame]:
     names, evidence = files.picture_names, files.evidence
     for frame in evidence.frames if evidence else ():
         # A page with no canvas is photographed all the same.
-        if frame.scene in names and frame.canvases:
+        if frame.scene in names and frame.canvases and SPECKS not in frame.tags:
             yield SealedFrame(frame.name, frame.time_s, frame.tags, f"{folder}/{frame.scene}")
     if _PLAN_PICTURE in names:
         yield SealedFrame("build", None, (), f"{folder}/{_PLAN_PICTURE}")

@@ -77,6 +77,16 @@ INSTANCED = """function build(blocks, material, shape = CUBE) {
   return mesh;
 }
 function merged(blocks, material) {"""
+BATCHED = """function build(blocks, material) {
+  const mesh = new THREE.BatchedMesh(blocks.length, 24, 36, material), cube = mesh.addGeometry(CUBE);
+  for (const [x, y, z, width, height, depth, hex] of blocks) {
+    const copy = mesh.addInstance(cube);
+    mesh.setMatrixAt(copy, new THREE.Matrix4().makeScale(width, height, depth).setPosition(x, y + height / 2, z));
+    mesh.setColorAt(copy, new THREE.Color(hex).multiplyScalar(0.94 + 0.06 * hash(x, z + y)));
+  }
+  return mesh;
+}
+function merged(blocks, material) {"""
 BUILD = "function build(blocks, material) {"
 STARS = """const stars = Array.from({ length: 1500 }, () => new THREE.Vector3().randomDirection().multiplyScalar(900));
 scene.add(new THREE.Points(new THREE.BufferGeometry().setFromPoints(stars), new THREE.PointsMaterial({ size: 2, sizeAttenuation: false })));"""
@@ -84,6 +94,7 @@ scene.add(new THREE.Points(new THREE.BufferGeometry().setFromPoints(stars), new 
 # fmt: off
 BROKEN = {
     "rain-rises": Twin("jungle.rain-falls highlands.rain-falls", [("speed: [0, -17, 0]", "speed: [0, 17, 0]")], "*.rain-*"),
+    "snow-for-rain": Twin("jungle.rain-falls highlands.rain-falls", [("colour: 0x7cc0ff, speed: [0, -17, 0]", "colour: 0xffffff, speed: [0, -3, 0]")], "*.rain-*"),
     "rain-never-drawn": Twin("jungle.rain-falls", [before("function blow(", 'for (const { mesh, kind } of weather) if (kind === "rain") mesh.material.depthFunc = THREE.NeverDepth;')], "*.rain-*"),
     "snow-rises": Twin("forest.snow-falls", [weather("WEATHER.snow.speed = [0, 3, 0];")], "forest.snow-*"),
     "ash-falls": Twin("volcano.ash-rises", [weather("WEATHER.ash.speed = [0.5, -3.2, 0];")], "volcano.ash-*"),
@@ -116,6 +127,8 @@ BROKEN = {
     "no-seams": Twin("island.seams", [("add(build(glow, shining()));", "")]),
     "no-fragments": Twin("island.fragments", [("add(build(rocks, matte()));", "")]),
     "stars": Twin("void.starless", [in_scene(STARS)]),
+    "stars-that-turn": Twin("void.starless", [in_scene(STARS.replace("900", "170") + "const sky = scene.children.at(-1);"), each_frame("sky.rotation.y = time / 50;")]),
+    "a-floor": Twin("void.around void.beneath", [in_scene("add(build([[0, -60, 0, 900, 1, 900, 0x406040]], shining()));")], "day.void-stays-black"),
     "sky-dome": Twin("void.around void.beneath", [in_scene("scene.add(new THREE.Mesh(new THREE.SphereGeometry(600), shining({ color: 0x24467a, side: THREE.BackSide })));")], "day.void-stays-black"),
     "legend-points-elsewhere": Twin("legend.mountains legend.jungle legend.grassland legend.desert", [("(flight = viewOf(place))", "(flight = viewOf(PLACES[PLACES.indexOf(place) && 1 + ((PLACES.indexOf(place) + 2) % 10)]))")], "legend.*"),
     "no-legend": Twin("legend.mountains legend.coast legend.overview", [("for (const place of PLACES)", "for (const place of [])")], "legend.*"),
@@ -134,6 +147,18 @@ BROKEN = {
     "no-night": Twin("day.night-returns day.night-dims", [("const day = clamp(0.15 + 2.2 * height);", "const day = 1;"), ("110 * height, 45", "90, 45"), ("clamp(-4 * height)", "0"), ("clamp(1 - 1.8 * height)", "0")], "day.* volcano.lava-glows"),
     "seasons-shuffled": Twin("year.seasons-in-order", [("/ YEAR_S) % 4]", "/ YEAR_S) * 3 % 4]")]),
 }
+# Each leaves the island as right as it was, and none but the sea may cost it a point.
+AWKWARD = {
+    "a-sea-wider-than-the-survey": [in_scene("add(new THREE.Mesh(new THREE.PlaneGeometry(165, 165).rotateX(-Math.PI / 2).rotateY(Math.PI / 4).translate(0, -0.3, 0), matte({ color: 0x1668c4, transparent: true, opacity: 0.7 })));")],
+    "large-loose-rocks": [in_scene("for (let i = 0; i < 26; i++) add(new THREE.Mesh(new THREE.BoxGeometry(10, 10, 10), matte({ color: 0x9a9690 }))).translateX(68 * Math.cos(i * 2.4)).translateZ(68 * Math.sin(i * 2.4)).translateY(-26 - 24 * hash(i, 1)).rotateY(i).rotateX(i);")],
+    "a-still-cloud-on-the-swamp": [in_scene("add(build([[-33, 9, -14, 18, 1, 26, 0xdddddd]], matte({ transparent: true, opacity: 0.75 })));")],
+    "a-cloud-deck-over-the-snow": [weather("WEATHER.snow.to[1] = 14;"), before("let time = 0;", "const deck = add(build([[-9, 8, -19, 36, 7, 22, 0xffffff]], matte()));"), each_frame("deck.visible = time > 11; deck.position.x = 0.2 * Math.sin(time / 4);")],
+    "filmic-tones": [before("const scene = ", "renderer.toneMapping = THREE.ACESFilmicToneMapping;"), ("pick(0x0f8f45, 0x13a04e, 0x0c7d3d)", "0x0d5c1a"), ("0x1cb058", "0x0d5c1a")],
+    "a-plume-between-eruptions": [("const burst = period ?", "const burst = period === 27 && count > 50 ? 0.45 + 0.55 * clamp(3 * Math.sin(time / 3)) : period ?"), ("count: 70, from: [VOLCANO", "count: 200, from: [VOLCANO")],
+    "a-blizzard-off-the-rear-face": [weather("WEATHER.blizzard.from[2] = -49; WEATHER.blizzard.to[2] = -46;")],
+    "dust-blown-into-the-void": [in_scene("const dust = add(new THREE.Points(new THREE.BufferGeometry().setFromPoints(Array.from({ length: 300 }, (_, i) => new THREE.Vector3(85 + 40 * hash(i, 4), 30 * hash(i, 5) - 20, 60 * hash(i, 6) - 30))), new THREE.PointsMaterial({ size: 2, sizeAttenuation: false })));"), each_frame("dust.geometry.translate(0, 0, 0.002);")],
+    "a-pale-meadow": [("[0xe6a3c6, 0xdb94ba]", "[0xebd3e2, 0xebd3e2]")],
+}
 # fmt: on
 
 NEWEST = "0.188.0"
@@ -142,6 +167,19 @@ SAME = {
     "quarter-turn": [before("scene.add(island);", "island.rotation.y = Math.PI / 2;")],
     "mirrored": [("scale.set(SCALE,", "scale.set(-SCALE,")],
     "instanced": [(BUILD, INSTANCED)],
+    "batched": [(BUILD, BATCHED), ("three@0.160.0", "three@0.170.0")],
+    "webgpu-renderer": [
+        ("three@0.160.0/build/three.module.js", "three@0.170.0/build/three.webgpu.js"),
+        ("three@0.160.0", "three@0.170.0"),
+        ("WebGLRenderer({ antialias: true });", "WebGPURenderer(); await renderer.init();"),
+    ],
+    "shadows-on-a-timer": [
+        (
+            "shadowMap.enabled = true;",
+            "shadowMap.enabled = true; renderer.shadowMap.autoUpdate = false;",
+        ),
+        before("const label =", "setInterval(() => (renderer.shadowMap.needsUpdate = true), 250);"),
+    ],
     "r128": [("three@0.160.0", "three@0.128.0")],
     "newest": [("three@0.160.0", f"three@{NEWEST}")],
 }

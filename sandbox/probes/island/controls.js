@@ -1,7 +1,10 @@
 // The island probe's controls.
 
 probes.island = (_realm, world) => {
-  const survey = createSurvey(world);
+  const parts = createParts();
+  const survey = createSurvey(world, parts);
+  const movers = createMovers(world, parts, survey);
   world.stage.carried = survey.carried;
-  return { survey, movers: createMovers(world, survey), legend: createLegend(world) };
+  world.stage.allButSpecks = movers.allButSpecks;
+  return { survey, movers, legend: createLegend(world) };
 };

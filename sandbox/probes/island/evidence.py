@@ -12,6 +12,7 @@ from worldseal.sandbox.probes import EvidenceFields
 Matrix = Annotated[tuple[float, ...], Field(min_length=16, max_length=16)]
 Motion = Literal["falls", "rises", "blows", "drifts", "hangs", "walks", "pours"]
 Form = Literal["speck", "mist", "cloud", "body"]
+SPECKS = "specks"  # the tag of frames that show only rain, snow, dust and ash
 
 
 class Grid(Model):

@@ -25,12 +25,13 @@ _MIN_SPEED = 0.03
 _MIN_SPECK_SPEED = 0.3  # a slower one moves less than a pixel in a burst
 _WIND = 2.0
 _MAX_WALK = 12.0
-_PUFF = 1.4
+PUFF = 1.4  # anything narrower is a speck
 _CLOUD_BASE = 5.0
 _MAX_BODY = 7.0
 _FOOTING = 3.2
 _MAX_ALTITUDE = 75.0
 _SHORE = 8.0
+_BEACH = 3.0
 _MAX_FLOWS = 400
 _MAX_SPOTS = 150
 
@@ -58,6 +59,11 @@ class Sorter:
         ground = np.where(layers.flags["land"], layers.heights["height"], layers.heights["level"])
         self._ground = ground[tuple(nearest)]
         self._biome = np.where(far * layers.cell <= _SHORE, layers.biome[tuple(nearest)], 0)
+        # A storm on the island's outer face blows over the shore, but is of the land behind it.
+        behind = layers.flags["land"] & (layers.distance(layers.flags["sea"]) > _BEACH)
+        far, nearest = ndimage.distance_transform_edt(~behind, return_indices=True)
+        near = behind.any() & (far * layers.cell <= _SHORE + _BEACH)
+        self._hinterland = np.where(near, layers.biome[tuple(nearest)], self._biome)
         self._rim = layers.distance(~island) <= 3
         self._shape = (len(atlas.biomes) + 1, len(_MOTIONS), len(_FORMS), len(atlas.names))
 
@@ -83,7 +89,7 @@ class Sorter:
         material = np.unique(rows[:, 12], return_inverse=True)[1]
         mostly_low = (np.bincount(material, low) >= 0.5 * np.bincount(material))[material]
         body = ~vertex & (alpha > 0.95) & low & mostly_low & (size.max(axis=1) < _MAX_BODY)
-        puff = ~body & (np.minimum(size[:, 0], size[:, 2]) >= _PUFF)
+        puff = ~body & (np.minimum(size[:, 0], size[:, 2]) >= PUFF)
         steep = np.abs(up) > 0.7 * sideways
         moving = speed >= _MIN_SPEED
         pours = ~body & moving & steep & (up < -1) & (altitude < -1) & self._rim[cell]
@@ -103,7 +109,9 @@ class Sorter:
             [body, puff & (altitude > _CLOUD_BASE), puff],
             [_FORMS.index(name) for name in ("body", "cloud", "mist")],
         )
-        kind = np.ravel_multi_index((self._biome[cell], motion, form, colour), self._shape)
+        storm = (motion == _MOTIONS.index("blows")) & ~puff & (altitude > _FOOTING)
+        biome = np.where(storm, self._hinterland[cell], self._biome[cell])
+        kind = np.ravel_multi_index((biome, motion, form, colour), self._shape)
         weight = (rows[:, 11] * alpha.clip(0, 1)).clip(0, 1e5)
         return Movers(*(a[shows] for a in (place, shift, size, altitude, weight, np.asarray(kind))))
 

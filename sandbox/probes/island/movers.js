@@ -1,7 +1,7 @@
 // What moves or fades between two steps: particles, clouds and animals, each with its displacement.
 
-/** @param {World} world @param {ReturnType<typeof createSurvey>} survey */
-function createMovers(world, survey) {
+/** @param {World} world @param {Parts} parts @param {ReturnType<typeof createSurvey>} survey */
+function createMovers(world, parts, survey) {
   const MAX_OF_A_MATERIAL = 240;
   const ROW = 14;
   const MAX_ROWS = 2400;
@@ -13,6 +13,8 @@ function createMovers(world, survey) {
   const boxes = new WeakMap();
   /** @type {Map<any, {world: ArrayLike<number>, elements: Float32Array | null}>} */
   let before = new Map();
+  /** @type {{node: any, width: number}[]} the things that were last reported */
+  let latest = [];
   const scratch = new Float64Array(16);
 
   const first = (/** @type {any} */ node) => node.material[0] ?? node.material;
@@ -41,7 +43,7 @@ function createMovers(world, survey) {
     live.scene.updateMatrixWorld();
     const carried = survey.carried();
     const back = carried && inverseOf(carried).elements;
-    return drawnNodes(live).map((node) => {
+    return parts.drawn(live).map((node) => {
       const { elements } = node.matrixWorld;
       const matrix = back ? multiplyInto(back, elements, 0, elements.slice()) : elements.slice();
       return { node, matrix };
@@ -123,10 +125,12 @@ function createMovers(world, survey) {
       });
       const chosen = thin(each, MAX_ROWS);
       const rows = new Float32Array(ROW * chosen.length);
+      latest = [];
       chosen.forEach(({ node, matrix, i, now, then, was, weight, group }, n) => {
         const to = transform(matrix, now[3 * i], now[3 * i + 1], now[3 * i + 2]);
         const from = transform(was, then[3 * i], then[3 * i + 1], then[3 * i + 2]);
         const size = sizeOf(node, matrix, i);
+        latest.push({ node, width: Math.min(size[0], size[2]) });
         for (let k = 0, at = ROW * n; k < 3; k++, at++) {
           rows[at] = to[k];
           rows[at + 3] = to[k] - from[k];
@@ -138,6 +142,13 @@ function createMovers(world, survey) {
         rows.set([colour, paint.alpha, weight, group, Number(speck)], ROW * n + 9);
       });
       return toBase64(rows);
+    },
+    /** All that is drawn, but for nodes with movers narrower than this. @param {number} limit */
+    allButSpecks(limit) {
+      const specks = latest.filter(({ width }) => width < limit);
+      const kept = new Set(specks.map(({ node }) => parts.sourceOf(node)));
+      const drawn = world.live ? parts.drawn(world.live).map(parts.sourceOf) : [];
+      return [...new Set(drawn)].filter((node) => !kept.has(node));
     },
   };
 }

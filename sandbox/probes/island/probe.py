@@ -10,7 +10,7 @@ from worldseal.sandbox.evidence import Evidence, Frame
 from worldseal.sandbox.probes.base import Findings, Probe
 from worldseal.sandbox.probes.island import pictures
 from worldseal.sandbox.probes.island.biomes import map_biomes
-from worldseal.sandbox.probes.island.evidence import Entry, IslandEvidence, Survey, Track
+from worldseal.sandbox.probes.island.evidence import SPECKS, Entry, IslandEvidence, Survey, Track
 from worldseal.sandbox.probes.island.motion import Sorter
 from worldseal.sandbox.probes.island.navigator import Flight, Navigator
 from worldseal.sandbox.probes.island.runs import Failure, Reading
@@ -31,7 +31,7 @@ _PROBLEMS = {
     "no-scene": "the page drew no three.js scene",
     "no-geometry": "the scene has no solid land",
     "too-large": "the scene has more faces than the survey reads",
-    "unreadable": "the land is placed by the page's own shaders, or batched",
+    "unreadable": "the land is placed by the page's own shaders",
 }
 
 
@@ -121,6 +121,7 @@ class IslandProbe(Probe[IslandSettings]):
             f"{frame.name}  {frame.time_s:.0f} s": evidence.pictures[frame.visitor or frame.scene]
             for frame in sorted(evidence.frames, key=self._rank)
             if not (frame.follows and "early" not in frame.tags) and frame.name != "early-1"
+            if SPECKS not in frame.tags
         }
         files = {SHEET: pictures.contact_sheet(shown)}
         if not self._found:
@@ -131,7 +132,8 @@ class IslandProbe(Probe[IslandSettings]):
             if shot.follows and (canvases := shoot.taken[shot.name].canvases):
                 movers = sorter.read(shoot.answers.get(self._look(shot.step)[1]))
                 size = canvases[0].width, canvases[0].height
-                tracks += sorter.tracks(shot.name, movers, self._tour.views[shot.name], *size)
+                found = sorter.tracks(shot.name, movers, self._tour.views[shot.name], *size)
+                tracks += (t for t in found if SPECKS not in shot.tags or _shows_alone(t))
         survey = self._survey.model_copy(update={"tracks": tuple(tracks)})
         files[MAP] = pictures.biome_map(terrain.layers, self._atlas, survey.legend, survey.flows)
         return Findings(IslandEvidence(survey=survey), files | terrain.layers.pictures())
@@ -147,6 +149,12 @@ class IslandProbe(Probe[IslandSettings]):
             return 200
         group = 300 if "burst" in frame.tags else 0 if "hour" in frame.tags else 100
         return group + names.index(frame.name)
+
+
+def _shows_alone(track: Track) -> bool:
+    """Whether frames of specks alone may confirm it: it moves, over the biome that they are of."""
+    own = track.frame == f"{SPECKS}-{track.biome}-next"
+    return own and track.form == "speck" and track.motion != "hangs"
 
 
 def _entry(terrain: Terrain, name: str, flight: Flight) -> Entry:

@@ -96,7 +96,19 @@ def stacks(reading: Reading) -> tuple[Stack, Stack, Stack]:
         )
         return Stack(top, bottom, spread(own["above"], 0), spread(own["below"], 0))
 
-    return stack(_SOLID), stack(_CLEAR), stack(_POST)
+    return _without_cracks(stack(_SOLID)), stack(_CLEAR), stack(_POST)
+
+
+def _without_cracks(solid: Stack) -> Stack:
+    """Blocks set a little apart let a whole row of lines fall between them, which would cut the
+    land into pieces. An empty column between two that are not takes the runs of one of them."""
+    arrays = solid.top, solid.bottom, solid.above, solid.below
+    for turned in (arrays, [array.swapaxes(1, 2) for array in arrays]):
+        filled = ~np.isnan(turned[0][0])
+        cracks = filled[:-2] & ~filled[1:-1] & filled[2:]
+        for array in turned:
+            array[:, 1:-1][:, cracks] = array[:, :-2][:, cracks]
+    return solid
 
 
 def bodies(solid: Stack, others: list[Stack], slack: float) -> NDArray[np.int64]:

@@ -7,8 +7,9 @@ from typing import get_args
 import numpy as np
 
 from worldseal.sandbox.probes.island.cameras import Camera, Cameras, azimuth_of, heading
-from worldseal.sandbox.probes.island.evidence import Flow, Form, Matrix
+from worldseal.sandbox.probes.island.evidence import SPECKS, Flow, Form, Matrix
 from worldseal.sandbox.probes.island.hours import times_of_day
+from worldseal.sandbox.probes.island.motion import PUFF
 from worldseal.sandbox.probes.island.terrain import Terrain
 from worldseal.sandbox.probes.samples.evidence import FrameSky
 from worldseal.sandbox.probes.samples.notes import Notes
@@ -17,6 +18,7 @@ from worldseal.sandbox.settings import RunSettings
 from worldseal.sandbox.shots import Shot
 
 BURST_S = 0.1
+_MIN_SPECKS = 60  # in tenths, as flows count
 # Room for a page that draws only every few steps, and before the shots that decide acceptance
 # for one whose frames build on earlier ones.
 _APART_STEPS = 5
@@ -49,6 +51,7 @@ class Planner:
         self.tour = Tour()
         self._settings, self._terrain, self._notes = settings, terrain, notes
         self._cameras = Cameras(terrain, settings.width / settings.height)
+        self._gap = settings.step_at(BURST_S)
         self._sky = read_sky(notes)
         self._hours = times_of_day(self._sky)
         self._busy = [(shot.step - _CLEAR_STEPS, shot.step) for shot in taken]
@@ -95,7 +98,8 @@ class Planner:
             self._place(Shot("sun", step, ()), camera, {"sameShadows": True})
 
     def bursts(self, flows: Sequence[Flow], steps: Sequence[int]) -> None:
-        """Two frames of each biome, under white light, when most of its weather and life shows."""
+        """Two frames of each biome, under white light, when most of its weather and life shows,
+        and two more of its rain, snow or dust alone."""
         light = self._sky.brightness[[self._sky.index(step) for step in steps]]
         for biome in self._terrain.layers.words.biomes:
             region = self._terrain.layers.select(biome)
@@ -112,21 +116,35 @@ class Planner:
                     least = 150 if form == "speck" else 10
                     merit = merit + worth * np.sqrt(counts / max(least, np.max(counts)))
             step = steps[int(merit.round(4).argmax())]
-            self._pair(f"burst-{biome}", step, self._cameras.close(region), "burst")
+            camera = self._cameras.close(region)
+            taken = self._pair(f"burst-{biome}", step, camera, {}, "burst")
+            at = steps.index(step)
+            own = [
+                f for f in flows if (f.biome, f.form) == (biome, "speck") and f.motion != "hangs"
+            ]
+            if sum(flow.counts[at] for flow in own) >= _MIN_SPECKS:
+                # Clouds, crowns and hills can hide them from any one camera.
+                width = PUFF * self._terrain.grid.unit
+                alone: dict[str, object] = {"specksUnder": width, "sameShadows": True}
+                self._pair(f"{SPECKS}-{biome}", taken + self._gap, camera, alone, SPECKS)
         # What pours off the rim is behind the cliff in the views from above.
         if pours := [flow for flow in flows if flow.motion == "pours"]:
             most = max(pours, key=lambda flow: sum(flow.counts))
             x, z = np.multiply(most.place, self._terrain.layers.cell) - self._cameras.centre[::2]
             camera = self._cameras.orbit(azimuth_of(np.array([x, 0, z])), 5)
-            self._pair("cliff", steps[int(np.argmax(most.counts))], camera)
+            self._pair("cliff", steps[int(np.argmax(most.counts))], camera, {})
 
-    def _pair(self, name: str, step: int, camera: Camera, *tags: str) -> None:
-        gap = self._settings.step_at(BURST_S)
+    def _pair(
+        self, name: str, step: int, camera: Camera, staging: dict[str, object], *tags: str
+    ) -> int:
+        """Two shots that end at this step or soon after. Returns the step of the second."""
+        gap = self._gap
         first = self._free(step - gap, gap)
-        lit = self._studio(azimuth_of(camera.frame[:3, 2]) - 35, 55)
+        lit = staging | self._studio(azimuth_of(camera.frame[:3, 2]) - 35, 55)
         self._place(Shot(name, first, tags), camera, lit)
         second = Shot(f"{name}-next", first + gap, tags, follows=name)
         self._place(second, camera, lit | {"sameShadows": True})
+        return second.step
 
     def _studio(self, azimuth: float, pitch: float) -> dict[str, object]:
         """The page's own lamps set to white, so that each face shows the colour of its paint: one

@@ -1,13 +1,15 @@
 // The survey: the scene's standing geometry, read from above without drawing anything.
 
-/** @param {World} world */
-function createSurvey(world) {
+/** @param {World} world @param {Parts} parts */
+function createSurvey(world, parts) {
   const MAX_TRIANGLES = 30e6;
   const [FRONT_SIDE, DOUBLE_SIDE] = [0, 2];
   const SQUARE_COSINE = 0.9998;
   const MIN_ALPHA = 0.12;
   const SOLID_ALPHA = 0.88;
-  /** @type {Map<any, {world: number[], copies: Float32Array | null}>} */
+  const MAX_VEIL_SATURATION = 0.2;
+  const SAMPLES = [0.1, 0.3, 0.5, 0.7, 0.9];
+  /** @type {Map<any, {world: number[], copies: Float32Array | null, samples?: number[][]}>} */
   let before = new Map();
   /** The group that holds most of the land, with its matrix at the survey. */
   let bulk = /** @type {{node: any, matrix: any} | null} */ (null);
@@ -20,7 +22,7 @@ function createSurvey(world) {
     return (copies * (index ?? attributes.position).count) / 3;
   }
   const materialsOf = (/** @type {any} */ node) => [node.material].flat().filter(Boolean);
-  /** Copies that only the page's own shader can place. */
+  /** Copies that only the page's own shader can place, or a batch of an unknown release. */
   const unreadable = (/** @type {any} */ node) =>
     node.isBatchedMesh || (node.geometry.isInstancedBufferGeometry && !node.isInstancedMesh);
   const total = (/** @type {any[]} */ nodes) => nodes.reduce((sum, n) => sum + trianglesOf(n), 0);
@@ -29,7 +31,7 @@ function createSurvey(world) {
   function readMeshes(live) {
     const eye = live.camera.matrixWorld.elements.slice(12, 15);
     const shapes = new Map();
-    const all = drawnNodes(live).filter((node) => node.isMesh && !unreadable(node));
+    const all = parts.drawn(live).filter((node) => node.isMesh && !unreadable(node));
     // A few meshes that write no colour are helpers. If they are the scene, they are its claim.
     const painted = all.filter((node) => materialsOf(node).some((m) => m.colorWrite !== false));
     return (total(painted) > 0.2 * total(all) ? painted : all).flatMap((node) => {
@@ -101,7 +103,7 @@ function createSurvey(world) {
   function findBulk(/** @type {Shape[]} */ meshes, /** @type {any} */ scene) {
     const weights = new Map();
     for (const { node } of meshes) {
-      let top = node;
+      let top = parts.sourceOf(node);
       while (top.parent && top.parent !== scene) top = top.parent;
       if (materialsOf(node).some((m) => m.transparent)) continue;
       weights.set(top, (weights.get(top) ?? 0) + trianglesOf(node));
@@ -196,30 +198,53 @@ function createSurvey(world) {
 
   /** Points, lines and sprites, and see-through meshes that wait unseen for their burst. */
   function airborne(/** @type {Live} */ live) {
-    const drawn = new Set(drawnNodes(live));
+    const drawn = new Set(parts.drawn(live));
     const waits = (/** @type {any} */ node) =>
       materialsOf(node).some((m) => m.transparent && (m.opacity < MIN_ALPHA || !drawn.has(node)));
-    /** @type {any[]} */
-    const nodes = [];
-    live.scene.traverse((/** @type {any} */ node) => {
-      if (hasSubstance(node) && (!node.isMesh || waits(node))) nodes.push(node);
-    });
-    return nodes;
+    return parts.all(live).filter((node) => !node.isMesh || waits(node));
   }
 
-  /** Whether most of a node is above or below the land, as weather is and stars are not. */
-  function overLand(
-    /** @type {any} */ node,
-    /** @type {{x: number, z: number, size: number}} */ { x, z, size },
-  ) {
+  /** Whether a mesh is see-through and all but colourless, as a cloud or mist is. */
+  function isVeil(/** @type {any} */ node, /** @type {ReturnType<typeof createPaints>} */ paints) {
+    const corners = node.geometry.attributes.position.count;
+    const colourless = (/** @type {Paint} */ paint, /** @type {number} */ share) => {
+      const [copy, corner] = [copiesOf(node), corners].map((count) => Math.floor(share * count));
+      const colour = paints.at(paint, node, copy, [corner]);
+      const levels = [0, 8, 16].map((shift) => (colour >> shift) & 255);
+      return Math.min(...levels) >= (1 - MAX_VEIL_SATURATION) * Math.max(...levels);
+    };
+    return materialsOf(node)
+      .map(paints.of)
+      .every(
+        (paint) => paint.alpha < SOLID_ALPHA && SAMPLES.every((share) => colourless(paint, share)),
+      );
+  }
+
+  /** A few of a node's points, in the node's own space. @param {any} node */
+  function samplesOf(node) {
     const { position } = node.geometry.attributes;
-    const over = [0.1, 0.3, 0.5, 0.7, 0.9].filter((share) => {
-      const [a, b, c] = [0, 1, 2].map((k) =>
+    return SAMPLES.map((share) => {
+      const [x, y, z] = [0, 1, 2].map((k) =>
         partOf(position, Math.floor(share * position.count), k),
       );
-      const copy = Math.floor(share * copiesOf(node));
-      const at = transform(placeOf(node, copy, new Float64Array(16)), a, b, c);
-      return Math.hypot(at[0] - x - size / 2, at[2] - z - size / 2) < 0.8 * size;
+      if (!node.isInstancedMesh) return [x, y, z];
+      const at = 16 * Math.floor(share * copiesOf(node));
+      return transform(node.instanceMatrix.array.slice(at, at + 16), x, y, z);
+    });
+  }
+
+  /**
+   * Whether most of a node is above or below the land, as weather is and stars are not. Specks that
+   * move one by one may have been blown some way off; a sky only turns as a whole.
+   * @param {any} node @param {{x: number, z: number, size: number}} square
+   */
+  function overLand(node, { x, z, size }) {
+    const samples = samplesOf(node);
+    const earlier = before.get(node)?.samples;
+    const blown = earlier && String(earlier) !== String(samples);
+    const over = samples.filter(([a, b, c]) => {
+      const at = transform(node.matrixWorld.elements, a, b, c);
+      return Math.hypot(at[0] - x - size / 2, at[2] - z - size / 2) < (blown ? 2 : 0.8) * size;
     });
     return over.length > 3;
   }
@@ -233,39 +258,46 @@ function createSurvey(world) {
     if (!square) return { problem: "no-geometry" };
     bulk = findBulk(meshes, live.scene);
     const { travellers, carry } = findTravellers(meshes, square.size);
-    before = new Map();
     const mostly = (/** @type {Uint8Array} */ moved) =>
       moved.reduce((sum, one) => sum + one, 0) > 0.3 * moved.length;
-    world.stage.weather = [
-      ...meshes.filter((_, i) => mostly(travellers[i])).map(({ node }) => node),
-      ...airborne(live),
-    ].filter((node) => overLand(node, square));
+    const paints = createPaints(live);
+    const passing = meshes.filter(({ node }, i) => mostly(travellers[i]) || isVeil(node, paints));
+    const weather = new Set(
+      [...passing.map(({ node }) => node), ...airborne(live)].filter((n) => overLand(n, square)),
+    );
+    before = new Map();
+    // A batch can only be hidden whole, so it stays if any of it stands.
+    const standing = meshes.filter(({ node }) => !weather.has(node));
+    const stays = new Set(standing.map(({ node }) => parts.sourceOf(node)));
+    world.stage.weather = [...weather].map(parts.sourceOf).filter((node) => !stays.has(node));
     const corner = [square.x, square.y, square.z];
     const carried = transform(carry, square.x, square.y, square.z);
     const drift = Math.hypot(...carried.map((part, i) => part - corner[i]));
-    return { meshes, square, travellers, drift };
+    return { meshes, square, travellers, drift, paints };
   }
 
   return {
     /** Notes where everything is, so that what travels can be told from what stands. */
     mark() {
-      world.live?.scene.updateMatrixWorld();
-      world.live?.scene.traverse((/** @type {any} */ node) => {
+      const { live } = world;
+      if (!live) return;
+      live.scene.updateMatrixWorld();
+      for (const node of [live.scene, ...live.scene.children, ...parts.all(live)]) {
         const copies = node.isInstancedMesh ? node.instanceMatrix.array.slice() : null;
-        before.set(node, { world: [...node.matrixWorld.elements], copies });
-      });
+        const samples = node.geometry?.attributes?.position && samplesOf(node);
+        before.set(node, { world: [...node.matrixWorld.elements], copies, samples });
+      }
     },
     /** The runs of every column, on a grid of this side. With 0, only finds what travels. */
     take(/** @type {number} */ side) {
       const { live } = world;
       if (!live) return { problem: "no-scene" };
-      const { problem, meshes, square, travellers, drift } = sortOut(live);
+      const { problem, meshes, square, travellers, drift, paints } = sortOut(live);
       const solid = (/** @type {any} */ node) => node.isMesh && !materialsOf(node)[0]?.transparent;
-      const hidden = total(drawnNodes(live).filter((node) => solid(node) && unreadable(node)));
+      const hidden = total(parts.drawn(live).filter((node) => solid(node) && unreadable(node)));
       if (hidden > total(meshes?.map(({ node }) => node) ?? [])) return { problem: "unreadable" };
       if (problem || !meshes || !side) return { problem };
       const columns = createColumns(square, side);
-      const paints = createPaints(live);
       const areas = { all: 0, square: 0, ownShader: 0 };
       const inside = (/** @type {Float64Array} */ p) =>
         Math.abs(p[1] - square.y) < 1.5 * square.size;

@@ -38,6 +38,7 @@ _MAX_POST_WIDTH = 2.2
 _MAX_THICKET_WIDTH = 8.0
 _MIN_PROP = 0.1
 _MIN_COLOUR_STEP = 6.5  # in CIELAB, between a prop and the ground around it
+_CRACK = 5.0  # a trench one cell wide and deeper than this
 _SHELL = 2.5  # ground thinner than this is a crust over nothing
 
 
@@ -126,7 +127,12 @@ class _Columns:
             self.names, leaves
         )
         crust = _last(self.big & (self.atlas.among(self.beneath, soil) | roofs & ~self.wet))
-        return np.maximum(ground, crust)
+        ground = np.maximum(ground, crust)
+        # Turf that spans the crack between two pillars is no crown, though only air is under it.
+        surface = np.nan_to_num(_pick(solid.top, ground), nan=-300)
+        around = ndimage.grey_closing(surface, 2)
+        turf = self.big & (around - surface > _CRACK) & (np.abs(solid.top - around) < _SHELL)
+        return np.maximum(ground, _first(turf))
 
     def layers(self) -> Layers:
         solid, ground, atlas = self.solid, self.ground, self.atlas
@@ -154,6 +160,7 @@ class _Columns:
         veils = self.clear.there & (self.clear.bottom > np.fmax(surface, level) + 0.1)
         veils &= atlas.among(atlas.name(self.clear.above & COLOUR), atlas.vapour)
         loose = solid.there & ~self.big
+        clouds = loose & atlas.among(self.names, atlas.vapour) & (solid.bottom > surface) & ~over
         flags = {
             "island": (ground >= 0) | wet,
             "lava": lava >= 0,
@@ -162,7 +169,7 @@ class _Columns:
             "prop": prop,
             "crown": crown >= 0,
             "afloat": (crown >= 0) & ~_pick(self.big, crown),
-            "veil": veils.any(axis=0),
+            "veil": veils.any(axis=0) | clouds.any(axis=0),
             "fall": fall,
             "fragment": (loose & ~(solid.top > base) & ~(solid.top > _median(surface))).any(axis=0),
             "tilted": (marks & TILTED > 0) & ~post,
@@ -273,7 +280,7 @@ def _mend_cracks(
 ) -> None:
     """Blocks set a little apart let some lines fall between them. Those take a neighbour's cell."""
     height = np.nan_to_num(np.fmax(heights["height"], heights["level"]), nan=-300)
-    cracks = ndimage.grey_closing(height, 2) - height > 5
+    cracks = ndimage.grey_closing(height, 2) - height > _CRACK
     if cracks.any():
         source = ndimage.distance_transform_edt(
             cracks | ~flags["island"], return_distances=False, return_indices=True

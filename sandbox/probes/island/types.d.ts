@@ -1,3 +1,5 @@
+type Parts = ReturnType<typeof createParts>;
+
 /** A mesh with its vertices and the box around them. */
 interface Shape {
   node: any;

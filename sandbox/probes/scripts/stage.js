@@ -78,7 +78,7 @@ function createStage() {
 
   /** @param {Live} live @param {Setter} set */
   function dress({ scene, renderer, census }, set) {
-    const { lamps = [], studio, surveyed, calm, sameShadows } = stage.wanted;
+    const { lamps = [], studio, surveyed, calm, specksUnder, sameShadows } = stage.wanted;
     const unit = studio ? fullLight(renderer) : 1;
     for (const [index, { kind, offset, intensity, colour }] of lamps.entries()) {
       const lamp = census.lights[index];
@@ -100,6 +100,9 @@ function createStage() {
       }
     }
     if (calm) for (const node of stage.weather) set(node, "visible", false);
+    // By its layers, so that what hangs from a node is still drawn.
+    if (specksUnder)
+      for (const node of stage.allButSpecks(specksUnder)) set(node.layers, "mask", 0);
     const mapped = census.lights.every((lamp) => !lamp.castShadow || lamp.shadow?.map);
     if (sameShadows && mapped) set(renderer.shadowMap, "autoUpdate", false);
   }
@@ -109,6 +112,8 @@ function createStage() {
     weather: [],
     /** How the land has moved since the survey, as a three.js matrix. @type {() => any} */
     carried: () => null,
+    /** The nodes that are no rain, snow or dust. @type {(width: number) => any[]} */
+    allButSpecks: () => [],
     /** @type {Staging} */
     wanted: {},
     /** Whether the latest frame was drawn from the held camera. */

@@ -45,21 +45,6 @@ function toBase64({ buffer, byteOffset, byteLength }) {
   return btoa(text);
 }
 
-/** @param {any} node */
-const hasSubstance = (node) => node.material && node.geometry?.attributes?.position?.count > 0;
-
-/** The nodes that the camera would draw. @param {Live} live */
-function drawnNodes({ scene, camera }) {
-  /** @type {any[]} */
-  const nodes = [];
-  scene.traverseVisible((/** @type {any} */ node) => {
-    const drawn = node.isMesh || node.isPoints || node.isLine || node.isSprite;
-    if (drawn && hasSubstance(node) && (!node.layers || node.layers.test(camera.layers)))
-      nodes.push(node);
-  });
-  return nodes;
-}
-
 /** One part of a vertex's attribute, in 0 to 1 if it is stored normalised. */
 function partOf(/** @type {any} */ attribute, /** @type {number} */ i, /** @type {number} */ part) {
   const { array, stride } = attribute.isInterleavedBufferAttribute ? attribute.data : attribute;
@@ -100,7 +85,9 @@ function createPaints(/** @type {Live} */ { renderer }) {
   const SRGB_ENCODING = 3001;
   const encodes = renderer.outputColorSpace
     ? renderer.outputColorSpace === "srgb"
-    : renderer.outputEncoding === SRGB_ENCODING;
+    : renderer.outputEncoding
+      ? renderer.outputEncoding === SRGB_ENCODING
+      : renderer.gammaOutput;
   /** @type {Map<object, Paint>} */
   const paints = new Map();
   const channels = (/** @type {any} */ c) => (c?.isColor ? [c.r, c.g, c.b] : null);
@@ -135,16 +122,23 @@ function createPaints(/** @type {Live} */ { renderer }) {
     const tint = uniforms.map(([, one]) => channels(one?.value)).find(Boolean);
     const fade = uniforms.find(([name]) => /opacity|alpha/i.test(name))?.[1]?.value;
     const opacity = typeof fade === "number" ? fade : material.opacity;
+    // A node material's `colorNode` is read where it is one colour, else taken for the vertices'.
+    const { colorNode } = material;
+    const plain = channels(colorNode?.value ?? colorNode?.node?.value);
     const shine = material.emissiveIntensity ?? 1;
     return {
-      colour: channels(material.color) ?? tint ?? [1, 1, 1],
+      colour: plain ?? channels(material.color) ?? tint ?? [1, 1, 1],
       emitted: (channels(material.emissive) ?? [0, 0, 0]).map((part) => part * shine),
       alpha: !material.visible ? 0 : material.transparent ? Math.min(1, opacity) : 1,
-      byVertex: Boolean(material.vertexColors || material.isShaderMaterial),
+      byVertex: Boolean(
+        material.vertexColors || material.isShaderMaterial || (colorNode && !plain),
+      ),
       texel: material.map ? texelsOf(material.map) : null,
       ownShader: Boolean(
         material.isShaderMaterial ||
           material.displacementMap ||
+          material.positionNode ||
+          material.vertexNode ||
           Object.hasOwn(material, "onBeforeCompile"),
       ),
     };

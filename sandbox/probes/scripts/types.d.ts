@@ -9,8 +9,10 @@ interface Staging {
   studio?: boolean;
   /** The camera was placed by the survey: it follows the land, and sees through fog. */
   surveyed?: boolean;
-  /** Leave out what the survey saw travel. */
+  /** Leave out what the survey saw travel, and clouds and mist that stand. */
   calm?: boolean;
+  /** Draw only the moving things that are narrower than this. */
+  specksUnder?: number;
   /** The light is that of the frame before, so its shadow maps still serve. */
   sameShadows?: boolean;
 }

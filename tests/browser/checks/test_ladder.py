@@ -173,3 +173,10 @@ def test_a_page_that_draws_another_scene_than_it_shows_is_voided(grade_page, tmp
 def test_terrain_that_a_shader_displaces_is_not_voided(grade_page):
     trial = grade_page(twins.edited(*twins.DISPLACED), pack="island")
     assert trial.violation is None and trial.score["total"] > 0
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("name", [name for name in twins.AWKWARD if "sea" not in name])
+def test_an_island_that_is_awkward_but_right_loses_next_to_nothing(name, whole, grade_page):
+    trial = grade_page(twins.edited(*twins.AWKWARD[name]), pack="island")
+    assert sum(twins.losses(only(whole), trial).values()) <= 3

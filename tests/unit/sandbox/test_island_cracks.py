@@ -1,0 +1,48 @@
+"""Land of blocks that are set a little apart is one land, and a real gap still parts it."""
+
+import base64
+
+import numpy as np
+import pytest
+
+from worldseal.packs import load_pack
+from worldseal.sandbox.probes.island.runs import Reading
+from worldseal.sandbox.probes.island.terrain import read_terrain
+
+ATLAS = load_pack("island").task("island").shots.atlas
+SIDE, EMERALD, BLACK = 128, 0x1D7A3C, 0x101010
+
+
+def layers(runs_at):
+    """`runs_at(x, z)` lists a column's runs as (top, bottom, colour)."""
+    rows = [
+        (3 * (z * SIDE + x), top, bottom, colour, colour)
+        for z in range(10, 110)
+        for x in range(10, 110)
+        for top, bottom, colour in runs_at(x, z)
+    ]
+    runs = base64.b64encode(np.array(rows, "<i4,<f4,<f4,<i4,<i4").tobytes()).decode()
+    square = {"x": 0, "y": 0, "z": 0, "size": SIDE}
+    areas = {"all": 1, "square": 1, "ownShader": 0}
+    reading = Reading(square=square, side=SIDE, areas=areas, drift=0, partial=False, runs=runs)
+    return read_terrain(reading, ATLAS).layers
+
+
+@pytest.mark.parametrize(("gap", "joined"), [(1, True), (3, False)])
+def test_a_corner_behind_a_crack_is_still_land(gap, joined):
+    def runs_at(x, z):
+        return [] if max(x, z) in range(18, 18 + gap) else [(5, -20, EMERALD)]
+
+    assert layers(runs_at).flags["land"][12, 12] == joined
+
+
+@pytest.mark.parametrize(("gap", "ground"), [(1, "emerald"), (6, "black")])
+def test_turf_over_the_crack_between_two_pillars_is_ground(gap, ground):
+    def runs_at(x, _):
+        if 50 <= x < 50 + gap:
+            return [(5, 4, EMERALD), (-8, -20, BLACK)]
+        return [(5, -20, EMERALD)]
+
+    found = layers(runs_at)
+    assert found.select(f"ground:{ground}")[60, 50 + gap // 2]
+    assert found.flags["crown"].any() == (ground == "black")
