@@ -14,11 +14,11 @@ x-member: &member
     dockerfile_inline: |
       FROM ${WORLDSEAL_BASE_IMAGE:-debian:bookworm-slim}
       RUN apt-get update \
-       && apt-get install -y --no-install-recommends ca-certificates npm python3-venv \
+       && apt-get install -y --no-install-recommends ca-certificates npm openssh-client python3-venv \
        && rm -rf /var/lib/apt/lists/*
       COPY . /src
       RUN python3 -m venv /opt/worldseal \
-       && /opt/worldseal/bin/pip install --no-cache-dir '/src[cluster]'
+       && /opt/worldseal/bin/pip install --no-cache-dir '/src[cluster,service]'
       ENTRYPOINT ["/opt/worldseal/bin/worldseal"]
   init: true
   restart: unless-stopped
@@ -29,6 +29,7 @@ x-member: &member
     WORLDSEAL_TLS: /run/secrets/cluster.pem
     WORLDSEAL_CACHE: /cache
     WORLDSEAL_BASE_IMAGE:
+    WORLDSEAL_TOKEN:
 
 services:
   scheduler:
@@ -43,9 +44,18 @@ services:
       - /var/run/docker.sock:/var/run/docker.sock
       - mirror:/cache
 
+  # A private round, on loopback. docs/service.md has the commands that make and close it.
+  round:
+    <<: *member
+    profiles: [round]
+    command: [serve, /round, --scheduler, "${WORLDSEAL_SCHEDULER:-127.0.0.1}"]
+    volumes:
+      - round:/round
+
 secrets:
   cluster.pem:
     file: ${WORLDSEAL_TLS:-./cluster.pem}
 
 volumes:
   mirror:
+  round:

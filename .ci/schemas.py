@@ -20,6 +20,7 @@ from worldseal.grader.records.model import (
 )
 from worldseal.grader.report.replies import SealedReply
 from worldseal.grader.seeds import SeedSet
+from worldseal.grader.service.receipts import Receipts
 from worldseal.grader.verdict import Verdict
 from worldseal.sandbox.evidence import Evidence
 from worldseal.snapshots import schemas
@@ -44,6 +45,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "panel": Panel,
     "plan": Plan,
     "prompt": Prompt,
+    "receipts": Receipts,
     "reply": RawReply,
     "reply-entry": SealedReply,
     "seeds": SeedSet,

@@ -11,6 +11,7 @@ from worldseal.grader import submissions, subsets
 from worldseal.grader.engine.batch import ProgressLines, for_each
 from worldseal.grader.engine.grader import Grader
 from worldseal.grader.engine.journal import TrialJournal
+from worldseal.grader.engine.sealing import GradingDraft
 from worldseal.grader.engine.trial import TrialRequest
 from worldseal.grader.errors import UsageError
 from worldseal.grader.kinds import kind_of
@@ -123,7 +124,7 @@ def grade(
         ]
         del found, work  # a long batch need not hold them
         asked = {"test": subset.tested, "task_ids": task and [task]}
-        grading = _grade_and_seal(grader, planned, asked, subset.parent, held_out, progress)
+        grading = grade_and_seal(grader, planned, asked, subset.parent, held_out, progress)
     if not any(row.status == "cancelled" for row in grading.results):
         journal.discard()
     return grading.model_copy(update={"problems": tuple(problems)})
@@ -146,17 +147,22 @@ def grade_trials(
         raise UsageError("there is nothing to grade")
     on_event = ProgressLines(progress, len(trials))
     with Grader(pack, fresh=True, on_event=on_event, **options) as grader:
-        return _grade_and_seal(grader, trials, {"test": None}, parent, seeds, progress)
+        return grade_and_seal(grader, trials, {"test": None}, parent, seeds, progress)
 
 
-def _grade_and_seal(
+def grade_and_seal(
     grader: Grader,
     trials: Sequence[NamedTrial],
     asked: Mapping[str, object],
     parent: str | None,
     held_out: SeedSet | None,
     say: Callable[[str], None],
+    before_sealing: Callable[[GradingDraft], None] | None = None,
 ) -> Grading:
+    """Grade trials into one snapshot, with an entry for each name in the order in which they come.
+
+    `before_sealing` may add to the draft, or raise. With it, an interrupt seals nothing.
+    """
     pose = cache(grader.pack.pose)
     for trial in trials:
         _check_task_seed(trial, pose(trial.task, trial.task_seed).seed, held_out)
@@ -178,8 +184,15 @@ def _grade_and_seal(
     # A long trial that starts last leaves the other cores idle, and size is our only guess.
     turns = sorted(range(len(trials)), key=lambda n: -_size(trials[n]) if at_a_time > 1 else 0)
     with grader.draft() as draft:
-        for_each(grader, turns, grade_one, lambda: say("stopping: what is done will be sealed"))
-        return draft.finish(asked, parent=parent, seeds=held_out)
+        if before_sealing:
+            for_each(grader, turns, grade_one)
+            before_sealing(draft)
+        else:
+            for_each(grader, turns, grade_one, lambda: say("stopping: what is done will be sealed"))
+        # A round commits to page seeds even where no seed draws its tasks.
+        drawn = bool(held_out) and any(map(grader.pack.is_seeded, grader.pack.manifest.tasks))
+        name = grader.pack.manifest.name
+        return draft.finish(asked, parent=parent, seeds=held_out, held_out={name: drawn})
 
 
 def _size(trial: NamedTrial) -> int:

@@ -17,16 +17,19 @@ from worldseal.snapshots import canonical, digest
 
 MAX_SEEDS = 1000
 _BITS = 128
+_Seed = Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,38})$")]
 
 
 class SeedSet(Strict):
-    """Task seeds, as decimal strings. The salt stops anyone testing guesses against the hash."""
+    """Task seeds, as decimal strings. The salt stops anyone testing guesses against the hash.
+
+    A round's set also has the `page_seeds` that each of its rows is graded on.
+    """
 
     pack: str | None = None
     salt: str = Field(pattern=r"^[0-9a-f]{64}$")
-    seeds: list[Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,38})$")]] = Field(
-        min_length=1, max_length=MAX_SEEDS
-    )
+    seeds: list[_Seed] = Field(min_length=1, max_length=MAX_SEEDS)
+    page_seeds: list[_Seed] | None = Field(default=None, exclude_if=lambda seeds: seeds is None)
 
     @property
     def data(self) -> bytes:
@@ -50,12 +53,17 @@ class SeedSet(Strict):
         return instance
 
 
-def commit_seeds(file: Path, count: int, pack: str | None) -> SeedSet:
-    """Draw a new set, and write it to a new file that only its owner can read."""
+def commit_seeds(file: Path, count: int, pack: str | None, page_seeds: int = 0) -> SeedSet:
+    """Draw a new set, and write it to a new file that only its owner can read.
+
+    Its page seeds count up from a random one, as those of `grade --seed N --trials M` do.
+    """
     if not 1 <= count <= MAX_SEEDS:
         raise UsageError(f"the count must be from 1 to {MAX_SEEDS}, not {count}")
     seeds = [str(secrets.randbits(_BITS)) for _ in range(count)]
-    seed_set = SeedSet(pack=pack, salt=secrets.token_hex(32), seeds=seeds)
+    first = secrets.randbits(_BITS)
+    pages = [str(first + number) for number in range(page_seeds)] or None
+    seed_set = SeedSet(pack=pack, salt=secrets.token_hex(32), seeds=seeds, page_seeds=pages)
     write_private(file, seed_set.data)
     return seed_set
 

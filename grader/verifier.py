@@ -19,7 +19,7 @@ from worldseal.snapshots import canonical, digest
 _NOT_DECIDING = tuple(
     f"grader/{name}"
     for name in (
-        *("audit/", "cli/", "judges/", "lanes/", "report/", "runs/"),
+        *("audit/", "cli/", "judges/", "lanes/", "report/", "runs/", "service/"),
         *(
             "doctor.py",
             "inspect_tasks.py",

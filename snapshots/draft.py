@@ -88,7 +88,7 @@ class Draft:
                     self._root / name, _salted(files), {}
                 )
             if self._entries:
-                _sync(self._root / "entries")
+                sync_folder(self._root / "entries")
             files = {layout.HEADER: canonical({**header, "format": manifest.FORMAT})}
             folder = self._store / _write_part(self._root, files, parts)
             _publish(self._root, folder)
@@ -141,7 +141,7 @@ def _write_part(folder: Path, files: Mapping[str, bytes], written: Mapping[str, 
     """Write files and their list, which also names what is `written`. Returns the list's hash."""
     listing = manifest.render({**written, **{n: manifest.digest(d) for n, d in files.items()}})
     _write_files(folder, {**files, manifest.NAME: listing})
-    _sync(folder)
+    sync_folder(folder)
     return manifest.digest(listing)
 
 
@@ -162,10 +162,11 @@ def _publish(folder: Path, target: Path) -> None:
     except OSError as error:
         if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):  # else the same bytes are there
             raise
-    _sync(target.parent)
+    sync_folder(target.parent)
 
 
-def _sync(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
+    """Make the names in a folder outlast a power cut."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -35,12 +35,44 @@ class Signature:
 def sign(snapshot: Snapshot, key: Path) -> Path:
     """Sign with a private key, or with a public one whose private key is in the SSH agent."""
     with tempfile.TemporaryDirectory() as scratch:
+        # From a file, so that standard input stays free for the key's passphrase.
         message = Path(scratch, manifest.NAME)
         message.write_bytes(snapshot.read(manifest.NAME))
         done = _keygen("sign", "-n", NAMESPACE, "-f", key.absolute(), message)
         if done.returncode != 0:
             raise Refused(f"ssh-keygen cannot sign with {key}: {_stderr(done)}")
         return _store(message.with_suffix(".sig").read_bytes(), snapshot.path)
+
+
+def make_key(file: Path) -> str:
+    """Write a new key with no passphrase, and return its public half."""
+    command = [_program(), "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", str(file.absolute())]
+    done = subprocess.run(command, input=b"", capture_output=True, check=False)
+    if done.returncode != 0:
+        raise StoreError(f"ssh-keygen cannot write {file}: {_stderr(done)}")
+    with file.open("rb") as key:
+        os.fsync(key.fileno())
+    return Path(f"{file}.pub").read_text().strip()
+
+
+def sign_message(message: bytes, key: Path, namespace: str) -> bytes:
+    """The signature of some bytes, by a key with no passphrase."""
+    done = _keygen("sign", "-n", namespace, "-f", key.absolute(), message=message)
+    if done.returncode != 0:
+        raise StoreError(f"ssh-keygen cannot sign with {key}: {_stderr(done)}")
+    return done.stdout
+
+
+def signed_message(message: bytes, signature: bytes, public_key: str, namespace: str) -> bool:
+    """Whether this is the signature of these bytes by that key."""
+    if not re.fullmatch(r"[a-z0-9-]+ [A-Za-z0-9+/=]+", public_key):
+        return False
+    with tempfile.TemporaryDirectory() as scratch:
+        allowed, armoured = Path(scratch, "signers"), Path(scratch, "signature")
+        allowed.write_text(f"signer {public_key}\n")
+        armoured.write_bytes(signature)
+        options = ("-n", namespace, "-f", allowed, "-I", "signer", "-s", armoured)
+        return _keygen("verify", *options, message=message).returncode == 0
 
 
 def check(snapshot: Snapshot, signers: str) -> list[Signature]:
@@ -121,11 +153,14 @@ def _store(signature: bytes, snapshot: Path) -> Path:
 def _keygen(
     *arguments: str | Path, message: bytes | None = None
 ) -> subprocess.CompletedProcess[bytes]:
-    program = shutil.which("ssh-keygen")
-    if program is None:
-        raise StoreError("signatures need ssh-keygen; run `apt-get install openssh-client`")
-    command = [program, "-Y", *map(str, arguments)]
+    command = [_program(), "-Y", *map(str, arguments)]
     return subprocess.run(command, input=message, capture_output=True, check=False)
+
+
+def _program() -> str:
+    if (program := shutil.which("ssh-keygen")) is None:
+        raise StoreError("signatures need ssh-keygen; run `apt-get install openssh-client`")
+    return program
 
 
 def _stderr(done: subprocess.CompletedProcess[bytes]) -> str:

@@ -104,7 +104,11 @@ def _check_seeds(snapshot: Snapshot, revealed: Path | None, report: Commitment) 
         return
     committed = next(iter(sets.values()))
     seeds, used = set(committed.seeds), set()
-    for trial in sealed_trials(read_grading(snapshot)):
+    grading = read_grading(snapshot)
+    for row in grading.results if committed.page_seeds else ():
+        if [trial.seed for trial in row.trials] != committed.page_seeds:
+            report.problems.append(f"{row.submission} on {row.task} is not on the set's page seeds")
+    for trial in sealed_trials(grading):
         # A run may also have tasks that draw nothing, and packs that the set is not for.
         unseeded = trial.row.task_seed is None and trial.subject.task_seed is None
         if unseeded or committed.pack not in (None, trial.pack):

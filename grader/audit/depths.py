@@ -1,5 +1,6 @@
 """An audit at the depths asked for. Each is imported only then: hashes alone start at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from worldseal.grader.audit.recheck import Recheck
     from worldseal.grader.audit.replay import Replay
     from worldseal.grader.audit.rerun import Machine
+    from worldseal.grader.service.receipt_audit import ReceiptFinding
     from worldseal.snapshots.signatures import Signature
 
 
@@ -29,6 +31,7 @@ class Audit:
     recheck: "Recheck | None" = None
     replay: "Replay | None" = None
     opinions: "Recheck | None" = None
+    receipts: "list[ReceiptFinding] | None" = None
 
     @property
     def exit_code(self) -> int:
@@ -38,6 +41,7 @@ class Audit:
         holds = (
             self.hashes.ok,
             self.signatures is None or any(signature.signer for signature in self.signatures),
+            all(receipt.holds for receipt in self.receipts or ()),
             self.seeds is None or self.seeds.result != "broken",
             all(part.result == "confirmed" for part in (self.recheck, self.opinions) if part),
             self.replay is None or self.replay.result in ("identical", "equivalent"),
@@ -52,6 +56,7 @@ def audit(
     signers: Path | None = None,
     seeds: Path | None = None,
     commitment: str | None = None,
+    receipts: Sequence[Path] = (),
     recheck: bool = False,
     replay: "Machine | None" = None,
     sample: int | None = None,
@@ -72,6 +77,10 @@ def audit(
         allowed = read_text(signers, "signers file", MAX_LIST_BYTES)
         found.signatures = signatures.check(opened, allowed)
     found.seeds = check_commitment(opened, seeds, commitment)
+    if receipts:
+        from worldseal.grader.service.receipt_audit import check_receipt
+
+        found.receipts = [check_receipt(graded(opened), file) for file in receipts]
     if recheck and not replay and opened.header.get("kind") == "opinions":
         found.opinions = _recheck_opinions(opened)
     elif recheck or replay:

@@ -13,6 +13,7 @@ from worldseal.snapshots import Verification
 if TYPE_CHECKING:
     from worldseal.grader.audit.recheck import Recheck
     from worldseal.grader.audit.replay import Replay
+    from worldseal.grader.service.receipt_audit import ReceiptFinding
     from worldseal.snapshots.signatures import Signature
 
 # What each depth proves when it holds, and what it does not.
@@ -28,6 +29,10 @@ MEANING = {
     "seeds": (
         "the trials are on seeds that were fixed when the commitment was made",
         "that it was published before the run, or that nobody was shown the seeds",
+    ),
+    "receipts": (
+        "each of these uploads was graded, or is sealed as replaced by a later one that was",
+        "that the party sent that later upload: compare it with your own receipts",
     ),
     "recheck": (
         "the verdicts and the result table follow from the sealed evidence and pack",
@@ -78,6 +83,8 @@ def show(found: Audit, expected: bool) -> None:
         _signatures(found.signatures)
     if found.seeds:
         _seeds(found.seeds)
+    if found.receipts:
+        _receipts(found.receipts)
     if found.recheck:
         _recheck(found.recheck, meaning(found, "recheck"))
     if found.opinions:
@@ -144,6 +151,16 @@ def _seeds(seeds: Commitment) -> None:
         _heading("seeds", "broken", False, "the commitment does not hold")
     for problem in seeds.problems:
         _line(problem)
+
+
+def _receipts(receipts: "list[ReceiptFinding]") -> None:
+    holds = all(receipt.holds for receipt in receipts)
+    counts = Counter(receipt.result for receipt in receipts)
+    text = ", ".join(f"{count} {result}" for result, count in counts.items())
+    _heading("receipts", "kept" if holds else "broken", holds, text)
+    for receipt in receipts:
+        colour = None if receipt.holds else "red"
+        _line(f"{receipt.file}: {receipt.result}: {receipt.detail}", colour)
 
 
 def _recheck(recheck: "Recheck", means: tuple[str, str]) -> None:

@@ -41,7 +41,7 @@ from worldseal.snapshots import Snapshot
 def grade(paths: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Grade pages, SceneSpecs or scene plans, or folders of them, and seal a snapshot."""
     grading = grader.grade(paths, progress=say, **settings)
-    _print(grading, as_json)
+    print_grading(grading, as_json)
     sys.exit(grading.exit_code)
 
 
@@ -57,10 +57,11 @@ def show(snapshot: str, store: Path | None, as_json: bool) -> None:
     elif opened.header.get("kind") == replies.KIND:
         show_reply(replies.read_reply(opened), as_json)
     else:
-        _print(read_grading(opened), as_json)
+        print_grading(read_grading(opened), as_json)
 
 
-def _print(grading: grader.Grading, as_json: bool) -> None:
+def print_grading(grading: grader.Grading, as_json: bool) -> None:
+    """Its tables, or its JSON."""
     if as_json:
         write_results(grading)
     else:

@@ -40,6 +40,14 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @click.option("--commitment", metavar="HASH", help="The seed commitment that was published.")
 @click.option("--seeds", type=_FILE, metavar="FILE", help="The revealed seed set.")
+@click.option(
+    "--receipt",
+    "receipts",
+    type=_FILE,
+    multiple=True,
+    metavar="FILE",
+    help="Require that this upload to a round was graded, or replaced by a later one.",
+)
 @common_options.store
 @common_options.as_json
 def verify(snapshot: str, replay: bool, as_json: bool, **settings: Any) -> None:
@@ -82,6 +90,7 @@ def _as_json(found: Audit) -> dict[str, Any]:
         "problems": [asdict(problem) for problem in hashes.problems],
         "withheld": hashes.withheld,
         "signatures": None if found.signatures is None else signatures,
+        "receipts": found.receipts and [asdict(receipt) for receipt in found.receipts],
         **{name: depth and asdict(depth) for name, depth in depths.items()},
         "meaning": {
             name: dict(

@@ -11,6 +11,7 @@ from worldseal.grader.report import charts
 from worldseal.grader.report.boards import Shown
 from worldseal.grader.report.charts import Bar, Chart
 from worldseal.grader.report.pictures import Pictures
+from worldseal.grader.verdict import Verdict
 from worldseal.sandbox import json_document
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.evidence import Evidence, Frame
@@ -44,11 +45,17 @@ class Details:
 def details_of(shown: Shown, pictures: Pictures) -> Details:
     """Read a trial's files, and put the pictures that its page needs among `pictures`."""
     snapshot, trial = shown.party.sheet.grading.files, shown.trial
-    files, details = TrialFiles.sealed(snapshot, trial.folder), Details()
+    details = trial_details(trial, TrialFiles.sealed(snapshot, trial.folder), pictures)
     for attempt in getattr(trial.generation, "attempts", ()):
         name, folder = attempt.get("reply"), entry_folder(shown.row.entry)
         said = decode(snapshot.read(f"{folder}/{name}")) if name else None
         details.replies.append((attempt, said))
+    return details
+
+
+def trial_details(trial: Verdict, files: TrialFiles, pictures: Pictures) -> Details:
+    """All that the trial's own files give."""
+    details = Details()
     if data := files.document:
         details.document = decode(data)
         with contextlib.suppress(Invalid):
@@ -57,20 +64,20 @@ def details_of(shown: Shown, pictures: Pictures) -> Details:
         if prompt := files.prompt:
             details.prompt = prompt[-1].content
         if evidence := files.evidence:
-            _draw(details, shown, evidence, pictures)
+            _draw(details, trial, evidence, pictures)
     except (DamagedTrial, ValueError, LookupError, TypeError, cv2.error) as error:
         # Another release's evidence costs this page its pictures, and not the report.
         why = str(error).partition("\n")[0]
-        return Details(unreadable=why, document=details.document, replies=details.replies)
+        return Details(unreadable=why, document=details.document)
     return details
 
 
-def _draw(details: Details, shown: Shown, evidence: Evidence, pictures: Pictures) -> None:
-    checks = shown.trial.checks
+def _draw(details: Details, trial: Verdict, evidence: Evidence, pictures: Pictures) -> None:
+    checks = trial.checks
     survey = evidence.of(IslandEvidence).survey
     surveyed = survey.views if survey else {}
     frames = sorted(evidence.frames, key=lambda frame: (frame.name in surveyed, frame.time_s))
-    marks = shown.trial.score.marks if shown.trial.score else []
+    marks = trial.score.marks if trial.score else []
     wanted = {
         *_STILLS,
         *(name for frame in frames for name in (frame.scene, frame.visitor)),
@@ -91,14 +98,14 @@ def _draw(details: Details, shown: Shown, evidence: Evidence, pictures: Pictures
     details.first = next((f for name in blamed for f in frames if f.scene == name), portrait)
     details.light = charts.light_curve(evidence, [f for f in frames if f.name not in surveyed])
     details.seasons = charts.season_curve(evidence)
-    if moving := frames if evidence.recording else _pair(shown, evidence):
+    if moving := frames if evidence.recording else _pair(trial, evidence):
         url, changed = pictures.heat_map(evidence, [moving[0], *moving])
         details.heat = {"url": url, "changed": changed, "first": moving[0], "last": moving[-1]}
 
 
-def _pair(shown: Shown, evidence: Evidence) -> list[Frame]:
+def _pair(trial: Verdict, evidence: Evidence) -> list[Frame]:
     """The two frames that a general check of motion cites, or else the first pair."""
-    cited = [set(check.frames) for check in shown.trial.checks_for("general")]
+    cited = [set(check.frames) for check in trial.checks_for("general")]
     pairs = [
         [evidence.frame(one.follows), one.model_copy(update={"scene": one.steady or one.scene})]
         for one in evidence.frames

@@ -17,12 +17,17 @@ _FULL_HEAT_LEVELS = 96
 
 
 class Pictures:
-    """A folder of pictures named by their hashes. Each method returns a path from the pages."""
+    """A folder of pictures named by their hashes. Each method returns a path from the pages.
 
-    def __init__(self, pages: Path) -> None:
+    With no `pages`, they are kept `in_memory` under those paths.
+    """
+
+    def __init__(self, pages: Path | None = None) -> None:
+        self.in_memory: dict[str, bytes] = {}
         self._pages = pages
         self._thumbs: dict[str, str] = {}
-        (pages / FOLDER).mkdir()
+        if pages:
+            (pages / FOLDER).mkdir()
 
     def sealed(self, evidence: Evidence, name: str) -> str:
         """A picture of the evidence, byte for byte."""
@@ -58,6 +63,8 @@ class Pictures:
 
     def _keep(self, data: bytes, suffix: str) -> str:
         name = f"{FOLDER}/{digest(data)[:24]}.{suffix}"
-        if not (self._pages / name).exists():
+        if self._pages is None:
+            self.in_memory[name] = data
+        elif not (self._pages / name).exists():
             (self._pages / name).write_bytes(data)
         return name

@@ -73,6 +73,22 @@ def write_report(
     )
 
 
+def template_environment(*first: jinja2.BaseLoader) -> jinja2.Environment:
+    """The report's templates, which escape all text. Those that `first` finds take precedence."""
+    templates = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([*first, jinja2.PackageLoader(__package__)]),
+        autoescape=True,
+        finalize=_finalize,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters["indented"] = lambda value: json.dumps(value, indent=2, ensure_ascii=False)
+    templates.filters["without"] = _without
+    templates.globals["words"] = wording
+    return templates
+
+
 @dataclass(frozen=True)
 class _Page:
     """One page of a long list. `links` are the addresses of all its pages."""
@@ -94,18 +110,8 @@ class _Site:
         self.trials = [one for party in self._parties for one in party.trials]
         threads = (party.thread for party in self._parties)
         self.replies = sorted({r.snapshot for one in threads for r in (one.said, one.noted) if r})
-        self._templates = jinja2.Environment(
-            loader=jinja2.PackageLoader(__package__),
-            autoescape=True,
-            finalize=_finalize,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
-        self._templates.filters["indented"] = lambda v: json.dumps(v, indent=2, ensure_ascii=False)
-        self._templates.filters["without"] = _without
+        self._templates = template_environment()
         self._templates.globals |= {
-            "words": wording,
             "breakdown": breakdown,
             "cost_plot": charts.cost_plot,
             "thumbnails": self._thumbnails,
