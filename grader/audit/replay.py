@@ -1,14 +1,16 @@
 """Whether the sealed evidence is what the sealed submissions really do."""
 
+import contextlib
 import random
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from worldseal.checks import Score
 from worldseal.grader.audit import frames, packs
 from worldseal.grader.audit.differences import Difference, between, decisions, in_json, scores
+from worldseal.grader.audit.kit import using
 from worldseal.grader.audit.rerun import Machine, run_again
 from worldseal.grader.audit.sealed import SealedTrial, sealed_trials
 from worldseal.grader.errors import UsageError
@@ -47,13 +49,17 @@ class Replayed:
 
 @dataclass(frozen=True)
 class Replay:
-    """The worst result of any trial; None if there was nothing to run. The rest were `not_run`."""
+    """The worst result of any trial; None if there was nothing to run. The rest were `not_run`.
+
+    `kit` is the hash of the replay kit that supplied the browser and the libraries.
+    """
 
     result: Agreement | None
     trials: list[Replayed]
     not_run: int
     sandbox: str | None = None
     tolerance: str = TOLERANCE
+    kit: str | None = None
 
 
 def replay(
@@ -86,12 +92,19 @@ def replay(
     given = packs.load(pack)
     graded = packs.as_graded(snapshot, given)
     packs.refuse_loose_limits(graded, given)
-    with run_again(chosen, graded, machine or Machine(), exact=True) as rerun:
+    machine = machine or Machine()
+    with contextlib.ExitStack() as stack:
+        if isinstance(kit := machine.kit, Path):
+            kit = stack.enter_context(using.opened(kit, snapshot.id, machine))
+        rerun = stack.enter_context(
+            run_again(chosen, graded, replace(machine, kit=kit), exact=True)
+        )
         comparer = _Comparer(pictures)
         trials = [comparer.compare(sealed, rerun.get(sealed.key)) for sealed in chosen]
     worst = max((replayed.result for replayed in trials), key=_WORST_LAST.index)
+    sandbox = next(iter(rerun.values())).row.sandbox
     return Replay(
-        worst, trials, len(all_trials) - len(chosen), next(iter(rerun.values())).row.sandbox
+        worst, trials, len(all_trials) - len(chosen), sandbox, kit=kit.hash if kit else None
     )
 
 

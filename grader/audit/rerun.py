@@ -3,9 +3,10 @@
 import contextlib
 import functools
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.sealed import Key, SealedTrial, sealed_trials
@@ -15,18 +16,41 @@ from worldseal.grader.engine.sealing import GradingDraft
 from worldseal.grader.engine.trial import TrialRequest
 from worldseal.grader.records import RowKey
 from worldseal.sandbox.browser.chromium import Rasteriser
-from worldseal.sandbox.isolation import Kind
-from worldseal.sandbox.mirror import PinnedMirror
+from worldseal.sandbox.evidence import Request
+from worldseal.sandbox.isolation import Kind, Sandbox
+from worldseal.sandbox.mirror import Mirror, PinnedMirror
+
+
+@dataclass(frozen=True)
+class KitParts:
+    """What a replay kit supplies. `mirror` takes the sealed requests; a new kit has no `hash`."""
+
+    sandbox: Sandbox
+    mirror: Callable[[Iterable[Request]], Mirror]
+    rasteriser: str
+    hash: str | None = None
 
 
 @dataclass(frozen=True)
 class Machine:
-    """Where trials run again. It is the caller's choice alone, and never a snapshot's."""
+    """Where trials run again. It is the caller's choice alone, and never a snapshot's.
+
+    `kit` is a replay kit's file, or its parts once it is open. The default rasteriser is the
+    kit's, else llvmpipe.
+    """
 
     sandbox: Kind = "auto"
-    rasteriser: Rasteriser = "llvmpipe"
+    rasteriser: Rasteriser | None = None
     jobs: int | None = None
     progress: Callable[[str], None] = lambda _: None
+    kit: Path | KitParts | None = None
+
+
+def sealed_requests(trials: Iterable[SealedTrial]) -> Iterator[Request]:
+    """All that these trials' pages asked for."""
+    for sealed in trials:
+        if sealed.drawn and (evidence := sealed.record.evidence):
+            yield from evidence.requests
 
 
 @contextlib.contextmanager
@@ -43,8 +67,10 @@ def regraded(
 
     If `exact`, the libraries must be the sealed bytes too. If it is interrupted, there is no draft.
     """
-    evidence = (sealed.record.evidence for sealed in trials if sealed.drawn)
-    mirror = PinnedMirror((r for found in evidence if found for r in found.requests), exact=exact)
+    kit, requests = machine.kit, sealed_requests(trials)
+    assert not isinstance(kit, Path)
+    mirror = kit.mirror(requests) if kit else PinnedMirror(requests, exact=exact)
+    rasteriser = machine.rasteriser or (kit.rasteriser if kit else "llvmpipe")
     pose = functools.cache(lambda pack, task, seed: packs[pack].pose(task, seed))
     for sealed in trials:  # a task that is gone is reported before anything runs
         pose(sealed.pack, sealed.row.task, sealed.row.task_seed)
@@ -68,11 +94,12 @@ def regraded(
             list(packs.values()),
             jobs=machine.jobs,
             sandbox=machine.sandbox,
-            rasteriser=machine.rasteriser,
+            rasteriser=cast(Rasteriser, rasteriser),  # the Grader refuses any other
             store=store,
             fresh=fresh,
             on_event=ProgressLines(machine.progress, len(trials)),
             mirror=mirror,
+            kit_sandbox=kit.sandbox if kit else None,
         ) as grader,
         grader.draft() as draft,
     ):

@@ -21,6 +21,7 @@ _COMMANDS = {
     "grade": "grading:grade",
     "image": "machine:image",
     "judge": "judging:judge",
+    "kit": "kits:kit",
     "mirror": "machine:mirror",
     "pack": "packs:pack",
     "preview": "specs:preview",

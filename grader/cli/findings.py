@@ -90,7 +90,7 @@ def show(found: Audit, expected: bool) -> None:
     if found.opinions:
         _opinions(found.opinions)
     if found.replay:
-        _replay(found.replay)
+        show_replay(found.replay)
     if found.exit_code:
         echo(f"{paint('not verified', 'red', bold=True)} {paint(found.hashes.path)}")
     else:
@@ -204,7 +204,8 @@ def _opinions(recheck: "Recheck") -> None:
         _line(mismatch.what)
 
 
-def _replay(replay: "Replay") -> None:
+def show_replay(replay: "Replay") -> None:
+    """Print the worst result, and each trial that was not identical."""
     if replay.result is None:
         _heading("replay", "nothing to replay", False, "no trial with a verdict is disclosed")
         return
@@ -214,6 +215,9 @@ def _replay(replay: "Replay") -> None:
     _heading("replay", replay.result, holds, f"trials: {text}")
     if replay.not_run:
         _line(f"trials that were not run, and so not verified by it: {replay.not_run}", "yellow")
+    if replay.kit:
+        _line(f"drawn by the browser in the kit {replay.kit}")
+        _line("A kit can draw anything: trust it, or compare its files with Debian's.", "yellow")
     if replay.sandbox == "none":
         _line("Replayed with no sandbox (--sandbox none).", "yellow", bold=True)
     for change in dict.fromkeys(change for trial in replay.trials for change in trial.environment):

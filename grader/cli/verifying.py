@@ -26,6 +26,9 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     "--sample", type=click.IntRange(min=1), metavar="N", help="Replay only N, chosen at random."
 )
 @click.option("--trial", metavar="ID", help="Replay only the trial whose id begins so.")
+@click.option(
+    "--kit", type=_FILE, metavar="FILE", help="Replay with this kit's browser and libraries."
+)
 @click.option("--sandbox", metavar="KIND", help="Replay in this one, as for `grade`.")
 @click.option("--rasteriser", metavar="NAME", help="Replay with this one, as for `grade`.")
 @click.option("--jobs", type=click.IntRange(min=1), help="Trials to replay side by side.")
@@ -55,7 +58,7 @@ def verify(snapshot: str, replay: bool, as_json: bool, **settings: Any) -> None:
 
     There are four depths: hashes, a signature, --recheck and --replay. Each says what it proves.
     """
-    chosen = {name: settings.pop(name) for name in ("sandbox", "rasteriser", "jobs")}
+    chosen = {name: settings.pop(name) for name in ("sandbox", "rasteriser", "jobs", "kit")}
     for name in (*chosen, "sample", "trial", "pictures"):
         if {**settings, **chosen}[name] is not None and not replay:
             raise click.UsageError(f"--{name} goes with --replay")

@@ -64,6 +64,7 @@ class Grader:
         on_event: Callable[[Event], None] = lambda _: None,
         journal: TrialJournal | None = None,
         mirror: Mirror | None = None,
+        kit_sandbox: isolation.Sandbox | None = None,
     ) -> None:
         _check_options(jobs, sandbox, rasteriser)
         loaded = load_pack(pack) if isinstance(pack, str | Path) else pack
@@ -85,7 +86,9 @@ class Grader:
 
         self.executor: TrialExecutor
         if scheduler is None:
-            self.executor = LocalExecutor(sandbox, rasteriser, say, mirror, self.cache)
+            self.executor = LocalExecutor(
+                kit_sandbox or sandbox, rasteriser, say, mirror, self.cache
+            )
         else:
             draws = any(kind_of(pack).sandboxes for pack in self.packs)
             self.executor = cluster.connect(scheduler, tls, sandbox, rasteriser, draws, say)

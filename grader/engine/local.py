@@ -49,14 +49,14 @@ class LocalExecutor:
 
     def __init__(
         self,
-        sandbox: isolation.Kind,
+        sandbox: isolation.Kind | isolation.Sandbox,
         rasteriser: Rasteriser,
         say: Callable[[str], None],
         mirror: Mirror | None = None,
         cache: EvidenceCache | None = None,
     ) -> None:
         self.environment: Environment | None = None
-        self._sandbox: isolation.Kind = sandbox
+        self._sandbox: isolation.Kind | isolation.Sandbox = sandbox
         self._rasteriser: Rasteriser = rasteriser
         self._say, self._mirror, self._cache = say, mirror or Mirror(), cache
         self._lock = threading.Lock()
@@ -133,7 +133,9 @@ class LocalExecutor:
             return replace(self._setup, stop=stop)
 
     def _start(self, stop: threading.Event) -> None:
-        sandbox = self._setup.sandbox if self._setup else isolation.choose(self._sandbox, self._say)
+        sandbox = self._setup.sandbox if self._setup else self._sandbox
+        if isinstance(sandbox, str):
+            sandbox = isolation.choose(sandbox, self._say)
         setup = BrowserSetup(sandbox, self._rasteriser, self._mirror, stop=stop)
         canary = draw_canary(setup)
         if self._setup is None:

@@ -25,7 +25,8 @@ _SYSTEM = (
     "/usr/share/drirc.d",
 )
 # The fonts of the Docker image. Others on the machine would change pixels and slow each start.
-_FONTS = ("/usr/share/fonts/truetype/dejavu", "/usr/share/fonts/truetype/liberation")
+FONTS = ("/usr/share/fonts/truetype/dejavu", "/usr/share/fonts/truetype/liberation")
+ALL_FONTS = "/usr/share/fonts"
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"),
@@ -39,13 +40,16 @@ class Bubblewrap:
     name = "bubblewrap"
     architecture = platform.machine()
 
-    def __init__(self, *, use_cgroup: bool = True) -> None:
+    def __init__(self, *, use_cgroup: bool = True, root: Path | None = None) -> None:
+        """`root` is an unpacked replay kit's file system, shown in place of this machine's."""
         program = shutil.which("bwrap")
         if program is None:
             raise Unavailable("bubblewrap is not installed; run `apt-get install bubblewrap`")
         self._program = program
-        self._browser = chromium.find()
-        self._check_namespaces()
+        self._root = str(root or "")
+        self._browser = Path(chromium.DEBIAN_HEADLESS_SHELL) if root else chromium.find()
+        if root is None:  # a kit's browser is untrusted, and never runs without the limits
+            self._check_namespaces()
         self._use_cgroup = use_cgroup and _cgroup_works()
 
     def describe(self) -> dict[str, str]:
@@ -61,11 +65,11 @@ class Bubblewrap:
         )
 
     def _confine(self, limits: Limits) -> list[str]:
-        fonts = [folder for folder in _FONTS if Path(folder).is_dir()] or ["/usr/share/fonts"]
+        fonts = [folder for folder in FONTS if Path(self._root + folder).is_dir()] or [ALL_FONTS]
         command = [self._program, *_ISOLATION, "--proc", "/proc", "--dev", "/dev"]
         command += ["--size", str(limits.tmp_mb << 20), "--tmpfs", "/tmp"]
         for path in (*_SYSTEM, *fonts, str(self._browser.parent)):
-            command += ["--ro-bind-try", path, path]
+            command += ["--ro-bind-try", self._root + path, path]
         return [*command, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"]
 
     def _check_namespaces(self) -> None:

@@ -31,9 +31,12 @@ class Docker:
 
     name = "docker"
 
-    def __init__(self, say: Callable[[str], None] = lambda _: None) -> None:
+    def __init__(
+        self, say: Callable[[str], None] = lambda _: None, image_id: str | None = None
+    ) -> None:
+        """`image_id` is a replay kit's image, used in place of ours."""
         self._client = image.connect()
-        found = image.find(self._client)
+        found = image_id or image.find(self._client)
         if found is None:
             say("building the sandbox image (once; about a minute)")
         self._image = found or image.build(self._client, lambda _: None)

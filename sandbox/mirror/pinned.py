@@ -37,8 +37,10 @@ class PinnedMirror(Mirror):
                 self._hashes[request.url] = request.blake3
 
     def answer(self, url: str, names: Set[str] = LISTED) -> Answer:
+        return self.as_sealed(url, super().answer(url, names))
+
+    def as_sealed(self, url: str, answer: Answer) -> Answer:
         """Raises Unavailable rather than let a page run on another library than it did."""
-        answer = super().answer(url, names)
         sealed = self._hashes.get(url) if answer.body and not answer.converted else None
         if sealed and (actual := blake3(answer.body).hexdigest()) != sealed:
             raise Unavailable(f"{url} was sealed with the hash {sealed}, and here it is {actual}")
