@@ -16,6 +16,7 @@ from worldseal.grader.records.model import (
     Header,
     Plan,
     Prompt,
+    Rules,
     Subject,
 )
 from worldseal.grader.report.replies import SealedReply
@@ -48,6 +49,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "receipts": Receipts,
     "reply": RawReply,
     "reply-entry": SealedReply,
+    "rules": Rules,
     "seeds": SeedSet,
     "sitting": Participants,
     "trial": Subject,

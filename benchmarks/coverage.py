@@ -11,19 +11,8 @@ import numpy as np
 from worldseal.grader.statistics import bootstrap, ranks
 from worldseal.grader.statistics.estimators import rate_interval
 
-DESIGNS = (
-    (1, 3),
-    (1, 10),
-    (1, 30),
-    (10, 1),
-    (10, 2),
-    (10, 3),
-    (10, 10),
-    (20, 10),
-    (34, 1),
-    (34, 3),
-)
-NESTED = ((1, 10, 50), (10, 1, 10), (10, 3, 10), (10, 10, 10), (34, 1, 10))
+DESIGNS = ((1, 3), (1, 10), (1, 30), (10, 1), (10, 2), (10, 3), (10, 10), (34, 1), (34, 3))
+NESTED = ((1, 10, 50), (10, 1, 10), (10, 3, 10), (10, 10, 10), (20, 10, 1), (34, 1, 10))
 FLAKY = 0.2
 RATES = (0.2, 0.35, 0.5, 0.65, 0.8, 0.9)
 CORRELATIONS = (0.1, 0.3, 0.6)
@@ -71,12 +60,17 @@ def false_orders(entries, tasks, trials, correlation, rounds):
 
 
 def main(rounds):
-    print("| tasks x answers x seeds | `interval` | least to most | `bootstrap` | least to most |")
-    for design in (*DESIGNS, *NESTED):
+    print("| tasks x answers | `interval` | least to most | `bootstrap` | least to most |")
+    for design in DESIGNS:
         quoted = coverage(rate_interval, *design, rounds=rounds)
         drawn = coverage(percentile_interval, *design, rounds=rounds // 10)
         cells = (f"{s.mean():.1%} | {s.min():.1%} to {s.max():.1%}" for s in (quoted, drawn))
         print(f"| {' x '.join(map(str, design))} | {' | '.join(cells)} |", flush=True)
+    print("| tasks x answers x page seeds | `interval` | least to most |")
+    for design in NESTED:
+        shares = coverage(rate_interval, *design, rounds=rounds)
+        cells = f"{shares.mean():.1%} | {shares.min():.1%} to {shares.max():.1%}"
+        print(f"| {' x '.join(map(str, design))} | {cells} |", flush=True)
     print("| entries x tasks x answers | false orders, at each correlation |")
     for design in ((2, 1, 3), (2, 3, 3), (2, 10, 3), (11, 10, 2), (4, 34, 3)):
         shares = (f"{false_orders(*design, one, rounds // 5):.1%}" for one in CORRELATIONS)

@@ -43,12 +43,16 @@ class TaskInstance:
 
 @dataclass(frozen=True)
 class Pack:
-    """A manifest, and the text of each file that it names. With a `split`, it has fewer tasks."""
+    """A manifest, and the text of each file that it names. With a `split`, it has fewer tasks.
+
+    `rules_of` is the digest of a whole pack, if these files are only the part of it that decides.
+    """
 
     manifest: Manifest
     files: dict[str, str]
     plans: Mapping[str, PlanTask] = field(default_factory=dict, repr=False)
     split: str | None = None
+    rules_of: str | None = None
 
     @property
     def kind(self) -> Kind:
@@ -58,7 +62,8 @@ class Pack:
     @cached_property
     def digest(self) -> str:
         """A hash of its files' text, whatever encoding and line ends they were saved with."""
-        return blake3(json.dumps(self.files, sort_keys=True).encode()).hexdigest()
+        text = json.dumps(self.files, sort_keys=True)
+        return self.rules_of or blake3(text.encode()).hexdigest()
 
     def identity(self) -> dict[str, str]:
         """Its name, version and digest."""

@@ -6,16 +6,20 @@ sparse, so what it holds is never larger than the file itself.
 
 import io
 import os
+import re
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from worldseal.snapshots import manifest
+from worldseal.snapshots import layout, manifest
 from worldseal.snapshots.tree import MAX_DEPTH, Problem, Tree, parents
 
 MAX_MEMBERS = 1_000_000
 _MAX_HEADER_BYTES = 2048
 _MAX_END_BYTES = 1 << 20
+_ATTACHED = re.compile(
+    rf"{re.escape(layout.ATTACHED_RULES)}|{re.escape(layout.ATTACHED_REPLIES)}/[0-9a-f]{{64}}/.+"
+)
 _COMPRESSED = {
     b"\x1f\x8b": "gzip",
     b"BZh": "bzip2",
@@ -57,16 +61,35 @@ def scan_archive(file: Path) -> Tree:
     tops = [top for top, _, rest in (n.partition("/") for n in spans) if rest == manifest.NAME]
     root = min(tops) if tops and manifest.NAME not in spans and min(tops) not in ("", "..") else ""
 
+    beside = [n for n in spans if root and n.startswith(root) and _ATTACHED.fullmatch(n, len(root))]
+    attached = {name.removeprefix(root): spans.pop(name) for name in beside}
+
     def inside(name: str) -> str:
         below = not root or name.startswith(f"{root}/")
         return name[len(root) + bool(root) :] if below else f"../{name}"
 
     tree = Tree(file, root, spans={inside(name): span for name, span in spans.items()})
+    tree.attached = attached
     tree.files, tree.others = set(map(inside, spans)), set(map(inside, others))
     tree.folders = set(map(inside, folders - {root, "."}))
     neighbours = {path.rpartition("/")[0]: path for path in tree.files | tree.folders}
     tree.folders |= {folder for path in neighbours.values() for folder in parents(path)}
     return tree
+
+
+def attached_replies(tree: Tree) -> list[Tree]:
+    """The files of each reply that an archive carries."""
+    replies: dict[str, dict[str, tuple[int, int]]] = {}
+    for name, span in tree.attached.items():
+        if name != layout.ATTACHED_RULES:
+            _, reply, path = name.split("/", 2)
+            replies.setdefault(reply, {})[path] = span
+    return [
+        Tree(
+            tree.path, reply, set(spans), {f for path in spans for f in parents(path)}, spans=spans
+        )
+        for reply, spans in replies.items()
+    ]
 
 
 def _members(file: Path) -> Iterator[tarfile.TarInfo]:

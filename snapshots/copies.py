@@ -7,23 +7,25 @@ import os
 import secrets
 import shutil
 import tarfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from worldseal.snapshots import signatures
+from worldseal.snapshots import layout, signatures
 from worldseal.snapshots.destination import refuse_sealed, writing
 from worldseal.snapshots.errors import Refused
 from worldseal.snapshots.snapshot import Snapshot
 
 
-def write_archive(snapshot: Snapshot, file: Path) -> None:
-    """Write a plain tar of the folder `<id>`. Its bytes depend on the sealed files alone."""
+def write_archive(snapshot: Snapshot, file: Path, replies: Iterable[Snapshot] = ()) -> None:
+    """Write a plain tar of the folder `<id>`, these replies, and the rules of a disclosure.
+
+    Its bytes depend on their files alone.
+    """
     with _temporary_path(file) as partial:
         with partial.open("xb") as stream:
             with tarfile.TarFile(fileobj=stream, mode="w") as archive:
-                for path in snapshot.paths:
-                    data = snapshot.read(path)
-                    member = tarfile.TarInfo(f"{snapshot.id}/{path}")
+                for path, data in _archived_files(snapshot, replies):
+                    member = tarfile.TarInfo(path)
                     member.size, member.mode = len(data), 0o444
                     # A plain header is much quicker to read, and has room for all but odd names.
                     folder, _, name = member.name.rpartition("/")
@@ -38,6 +40,16 @@ def write_archive(snapshot: Snapshot, file: Path) -> None:
             raise Refused(f"{file} exists and holds something else; name a new file")
         partial.replace(file)
     signatures.copy_signatures(snapshot, file)
+
+
+def _archived_files(snapshot: Snapshot, replies: Iterable[Snapshot]) -> Iterator[tuple[str, bytes]]:
+    for path in snapshot.paths:
+        yield f"{snapshot.id}/{path}", snapshot.read(path)
+    if "operator" in snapshot.withheld and (rules := snapshot.rules()):
+        yield snapshot.id + layout.ATTACHED_RULES, rules
+    for reply in sorted(replies, key=lambda reply: reply.id):
+        for path in reply.paths:
+            yield f"{snapshot.id}{layout.ATTACHED_REPLIES}/{reply.id}/{path}", reply.read(path)
 
 
 def write_parts(snapshot: Snapshot, parts: Collection[str], folder: Path) -> None:

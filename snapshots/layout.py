@@ -5,6 +5,11 @@ BOARD = "board/board.json"
 OPINIONS = "board/opinions.json"
 CONFIGURATION = "operator/configuration.json"
 SEEDS = "operator/seeds.json"
+RULES = "operator/rules.json"
+
+# Beside a copy, under its name with this added; in an archive, beside its folder.
+ATTACHED_RULES = ".rules.json"
+ATTACHED_REPLIES = ".replies"
 
 # In an entry's folder.
 ENTRY = "entry.json"

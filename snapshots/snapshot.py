@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from worldseal.snapshots import manifest
 from worldseal.snapshots.errors import SnapshotError
-from worldseal.snapshots.layout import ENTRY, HEADER
+from worldseal.snapshots.layout import ATTACHED_RULES, ENTRY, HEADER, RULES
 from worldseal.snapshots.tree import Tree, parents
 from worldseal.snapshots.verification import Verification, verify_folder
 
@@ -23,6 +23,8 @@ class Snapshot:
     Each file is checked again as it is read, through the lists that lead from the id down to it.
     """
 
+    carried_replies: Sequence["Snapshot"] = ()
+
     def __init__(self, folder: Path | Verification) -> None:
         verification = folder if isinstance(folder, Verification) else verify_folder(folder)
         if not verification.ok or verification.id is None:
@@ -32,6 +34,7 @@ class Snapshot:
                 f"({first.detail}); `worldseal verify` lists every problem"
             )
         self._open(verification.id, verification.tree, verification.withheld)
+        self.carried_replies = list(map(Snapshot, verification.replies))
 
     @classmethod
     def just_sealed(cls, folder: Path) -> Self:
@@ -43,6 +46,7 @@ class Snapshot:
     def _open(self, snapshot_id: str, tree: Tree, withheld: tuple[str, ...]) -> None:
         self.id, self.path, self.withheld = snapshot_id, tree.path, withheld
         self._tree = Tree(tree.path, tree.name, spans=tree.spans)
+        self._attached = Tree(tree.path, tree.name, spans=tree.attached)
         self._long_lists: dict[str, dict[str, str]] = {}
         self._short_lists: dict[str, dict[str, str]] = {}
 
@@ -62,6 +66,32 @@ class Snapshot:
         numbers = [match[1] for path in self._listed("") if (match := _ENTRY.fullmatch(path))]
         folders = [f"entries/{number}" for number in sorted(numbers, key=int)]
         return [folder for folder in folders if folder not in self.withheld]
+
+    def rules(self) -> bytes | None:
+        """The packs' rules, from the operator's part, the archive, or the file beside the copy.
+
+        Raises SnapshotError if they are not those that the header names.
+        """
+        if (named := self.header.get("rules")) is None:
+            return None
+        beside = Path(f"{self.path.resolve()}{ATTACHED_RULES}")
+        try:
+            if "operator" not in self.withheld:
+                data, place = self.read(RULES), RULES
+            elif ATTACHED_RULES in (self._attached.spans or ()):
+                data, place = self._attached.read(ATTACHED_RULES, _MAX_FILE_BYTES), str(self.path)
+            elif beside.is_file():
+                data, place = (
+                    Tree(beside.parent, "").read(beside.name, _MAX_FILE_BYTES),
+                    str(beside),
+                )
+            else:
+                return None
+        except (OSError, ValueError) as error:
+            raise SnapshotError(f"cannot read the rules of {self.path}: {error}") from error
+        if manifest.digest(data) != named:
+            raise SnapshotError(f"the rules in {place} are not those that the header names")
+        return data
 
     def entry_records(self) -> dict[str, Any]:
         """The `entry.json` in each of `entries`. Every kind of snapshot has a `name` in it."""

@@ -30,7 +30,8 @@ class Tree:
     """What a folder or an archive holds. `others` are links, devices and the like: never opened.
 
     `name` is that of the snapshot's own folder. In an archive, `spans` has the offset and size of
-    each file, which is read without unpacking.
+    each file, which is read without unpacking, and `attached` of each file that travels beside the
+    folder, by what its path adds to the folder's name.
     """
 
     path: Path
@@ -40,6 +41,7 @@ class Tree:
     others: set[str] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
     spans: dict[str, tuple[int, int]] | None = None
+    attached: dict[str, tuple[int, int]] = field(default_factory=dict)
 
     def blocks(self, name: str) -> Iterator[bytes]:
         """One of `files`, a block at a time: a long one in longer blocks. Raises OSError."""

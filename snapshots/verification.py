@@ -4,11 +4,12 @@ import json
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from worldseal.snapshots import manifest
-from worldseal.snapshots.layout import HEADER
+from worldseal.snapshots.layout import ATTACHED_REPLIES, ATTACHED_RULES, HEADER
 from worldseal.snapshots.tree import Problem, Tree, parents, scan_folder
 
 _WITHHOLDABLE = re.compile(r"board|operator|entries/\d+")
@@ -20,7 +21,10 @@ _BATCHES_A_THREAD = 8
 
 @dataclass(frozen=True)
 class Verification:
-    """`hashes` has each listed file's hash. Nothing is known of the parts that are `withheld`."""
+    """`hashes` has each listed file's hash. Nothing is known of the parts that are `withheld`.
+
+    `replies` are those that an archive carries. Their problems are the archive's too.
+    """
 
     id: str | None
     path: Path
@@ -28,6 +32,7 @@ class Verification:
     withheld: tuple[str, ...]
     hashes: dict[str, str]
     tree: Tree = field(repr=False, compare=False)
+    replies: tuple["Verification", ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -46,6 +51,38 @@ def verify_folder(folder: Path, expect: str | None = None) -> Verification:
         from worldseal.snapshots.archive import scan_archive  # slow to import
 
         tree = scan_archive(folder)
+    found = _verify_tree(tree, expect)
+    return _with_attachments(found) if found.ok and tree.attached else found
+
+
+def _with_attachments(found: Verification) -> Verification:
+    """An archive may carry only the rules that its header names, and replies to itself."""
+    from worldseal.snapshots.archive import attached_replies
+
+    tree, problems = found.tree, []
+    if ATTACHED_RULES in tree.attached:
+        actual = Tree(tree.path, "", spans=tree.attached).digest(ATTACHED_RULES)
+        if actual != _header(tree).get("rules"):
+            detail = "they are not the rules that the header names"
+            problems.append(Problem("changed", f"../{tree.name}{ATTACHED_RULES}", detail))
+    replies = tuple(_verify_tree(reply, None) for reply in attached_replies(tree))
+    for reply in replies:
+        place = f"../{tree.name}{ATTACHED_REPLIES}/{reply.tree.name}"
+        problems += [replace(problem, path=f"{place}/{problem.path}") for problem in reply.problems]
+        if not reply.ok:
+            continue
+        header = _header(reply.tree)
+        if reply.withheld or (header.get("kind"), header.get("parent")) != ("reply", found.id):
+            problems.append(Problem("extra", place, "it is not a whole reply to this snapshot"))
+    return replace(found, problems=tuple(problems), replies=replies)
+
+
+def _header(tree: Tree) -> dict[str, Any]:
+    return dict(json.loads(tree.read(HEADER, _MAX_HEADER_BYTES)))
+
+
+def _verify_tree(tree: Tree, expect: str | None) -> Verification:
+    folder = tree.path
     if tree.problems and not tree.files:
         return Verification(None, folder, tuple(tree.problems), (), {}, tree)
     walk = _Walk(tree)
@@ -170,7 +207,7 @@ def _check_header(tree: Tree) -> Problem | None:
     if HEADER not in tree.files:
         return Problem("missing", HEADER, "every snapshot has one; is this only a part of one?")
     try:
-        version = json.loads(tree.read(HEADER, _MAX_HEADER_BYTES))["format"]
+        version = _header(tree)["format"]
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return Problem("malformed", HEADER, "it names no format version")
     if type(version) is not int or not 1 <= version <= manifest.FORMAT:

@@ -1,9 +1,6 @@
 """Checking revealed seeds against the commitment that was published before the run."""
 
-import contextlib
-import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -11,7 +8,6 @@ from typing import Literal
 from worldseal.grader.errors import UsageError
 from worldseal.sandbox.files import read_bytes
 from worldseal.snapshots import Snapshot, digest, layout
-from worldseal.snapshots.destination import writing
 
 SEEDS = layout.SEEDS
 _MAX_SEEDS_BYTES = 1 << 20
@@ -71,18 +67,6 @@ def revealed_seeds(snapshot: Snapshot) -> bytes | None:
     elif (file := seeds_file(snapshot.path)).is_file():
         data = read_bytes(file, _MAX_SEEDS_BYTES)
     return data if data and digest(data) == snapshot.header.get("seed_commitment") else None
-
-
-@contextlib.contextmanager
-def seeds_beside(copy: Path, seeds: bytes | None) -> Iterator[None]:
-    """Put the seeds, if any, next to the copy that the block makes. No other file is replaced."""
-    file = seeds_file(copy)
-    if seeds and os.path.lexists(file) and not (file.is_file() and file.read_bytes() == seeds):
-        raise UsageError(f"{file} exists and holds something else; name another place")
-    yield
-    if seeds:
-        with writing(file):
-            file.write_bytes(seeds)
 
 
 def _check_seeds(snapshot: Snapshot, revealed: Path | None, report: Commitment) -> None:

@@ -71,6 +71,7 @@ def _configuration(snapshot: Snapshot, with_operator: bool, same_packs: bool) ->
     """
     header = snapshot.header
     verifier, packs = header.pop("verifier"), header.pop("packs")
+    header.pop("rules", None)  # it follows from the packs
     found = {"verifier": verifier, "pack": packs[0] if len(packs) == 1 else packs, **header}
     if not (with_operator and (configuration := read_configuration(snapshot))):
         return found

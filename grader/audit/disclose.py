@@ -1,14 +1,17 @@
 """Giving one party its own trials, or the public none, under the snapshot's own id."""
 
+import contextlib
+import os
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from worldseal.grader.audit import verify
-from worldseal.grader.audit.commitment import revealed_seeds, seeds_beside
+from worldseal.grader.audit.commitment import revealed_seeds, seeds_file
 from worldseal.grader.errors import UsageError
-from worldseal.snapshots import Snapshot, SnapshotError
+from worldseal.snapshots import Snapshot, SnapshotError, layout
 from worldseal.snapshots.copies import write_parts
+from worldseal.snapshots.destination import writing
 
 
 def disclose(
@@ -18,12 +21,14 @@ def disclose(
     only: Collection[str] = (),
     board: bool = False,
     operator: bool = False,
+    rules: bool = False,
     reveal_seeds: bool = False,
     store: str | Path | None = None,
 ) -> Snapshot:
     """Make `output` a copy with the header, the entries named in `only`, and nothing else.
 
-    `board` adds everyone's results, and `operator` the pack's files and the configuration. Only
+    `board` adds everyone's results, and `operator` the pack's files and the configuration.
+    `rules` puts the packs' prompts, checks and limits beside the copy, with no solution. Only
     with `reveal_seeds` is a held-out seed written; the whole set then goes beside the copy.
     """
     opened = Snapshot(verify(snapshot, store=store))
@@ -40,9 +45,39 @@ def disclose(
             raise UsageError(f"the part {part} is withheld from {opened.path} itself")
         parts += [part] if wanted else []
     seeds = revealed_seeds(opened) if reveal_seeds else None
-    with seeds_beside(Path(output), seeds):
+    with (
+        _beside(seeds_file(Path(output)), seeds),
+        _beside(rules_file(Path(output)), _rules(opened) if rules and not operator else None),
+    ):
         write_parts(opened, parts, Path(output))
     return Snapshot(Path(output))
+
+
+def rules_file(copy: Path) -> Path:
+    """Where the rules of a disclosure lie."""
+    return Path(f"{copy.resolve()}{layout.ATTACHED_RULES}")
+
+
+def _rules(snapshot: Snapshot) -> bytes:
+    if "rules" not in snapshot.header:
+        raise UsageError(
+            f"{snapshot.path} was sealed without its rules apart; only the operator's part has "
+            "them, with the solutions"
+        )
+    if (rules := snapshot.rules()) is None:
+        raise UsageError(f"the rules are withheld from {snapshot.path} itself")
+    return rules
+
+
+@contextlib.contextmanager
+def _beside(file: Path, data: bytes | None) -> Iterator[None]:
+    """Write the file, if there is data, once the block has made its copy. None is replaced."""
+    if data and os.path.lexists(file) and not (file.is_file() and file.read_bytes() == data):
+        raise UsageError(f"{file} exists and holds something else; name another place")
+    yield
+    if data:
+        with writing(file):
+            file.write_bytes(data)
 
 
 def _entries(snapshot: Snapshot, names: Collection[str]) -> list[str]:

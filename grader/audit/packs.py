@@ -1,11 +1,12 @@
 """The packs that a snapshot is judged with: the auditor's own, the sealed or the built-in ones."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from worldseal.grader.audit.sealed import releases
 from worldseal.grader.errors import UsageError
-from worldseal.grader.records import read_configuration, read_pack_files
+from worldseal.grader.records import read_configuration, read_pack_files, read_rules
 from worldseal.packs import BUILT_IN, Pack, load_pack, pack_from_files
 from worldseal.snapshots import Snapshot, SnapshotError
 
@@ -35,14 +36,26 @@ def refuse_unused(given: Packs, used: Iterable[str]) -> None:
 
 
 def sealed(snapshot: Snapshot) -> Packs:
-    """The packs in the operator's part, unless that is withheld. Raises PackError."""
+    """The packs in the operator's part, or else their rules, if disclosed. Raises PackError."""
     if (configuration := read_configuration(snapshot)) is None:
-        return {}
+        return _from_rules(snapshot)
     texts = [read_pack_files(snapshot, pack) for pack in configuration.used_packs]
     packs = {pack.manifest.name: pack for pack in map(pack_from_files, texts)}
     if packs.keys() != releases(snapshot)[1].keys():
         raise SnapshotError("the sealed packs are not those that the header names")
     return packs
+
+
+def _from_rules(snapshot: Snapshot) -> Packs:
+    """Rules only say which pack they are of, so a built-in pack with that digest goes first."""
+    found = {}
+    rules = read_rules(snapshot)
+    for stated in rules.packs if rules else ():
+        pack = load_pack(stated.name) if stated.name in BUILT_IN else None
+        if pack is None or pack.digest != stated.digest:
+            pack = replace(pack_from_files(stated.files), rules_of=stated.digest)
+        found[stated.name] = pack
+    return found
 
 
 def as_graded(snapshot: Snapshot, given: Packs) -> Packs:
@@ -60,7 +73,8 @@ def as_now(snapshot: Snapshot, given: Packs) -> Packs:
         )
         if pack is None:
             raise UsageError(
-                f"the pack {release} is withheld and is not built in; give it with --pack DIR"
+                f"the pack {release} is withheld and is not built in; give it with --pack DIR, "
+                "or ask for a copy from `disclose --rules`"
             )
         found[name] = pack
     return found

@@ -21,11 +21,13 @@ from worldseal.grader.audit.sealed import (
     sealed_trials,
 )
 from worldseal.grader.errors import UsageError
-from worldseal.grader.records import read_grading, read_header
+from worldseal.grader.records import read_grading, read_header, read_rules
 from worldseal.grader.rescore import NeedsReplay, rescore_as, rescore_older_trial
 from worldseal.grader.results import Grading, Row
 from worldseal.grader.verdict import not_run, overall
 from worldseal.packs import BUILT_IN, Pack, PackError, TaskInstance, load_pack
+from worldseal.packs.rules import are_rules_of
+from worldseal.sandbox.files import Unreadable
 from worldseal.sandbox.machine import usable_cores
 from worldseal.snapshots import Snapshot, SnapshotError, canonical, digest, layout
 from worldseal.snapshots.layout import BOARD, HEADER
@@ -69,7 +71,7 @@ def recheck(snapshot: Snapshot, pack: packs.Given = None) -> Recheck:
         report.planned = plan_is_disclosed(snapshot)
         report.mismatches += unplanned
         _recompute(snapshot, given, report)
-    except (SnapshotError, PackError) as error:
+    except (SnapshotError, PackError, Unreadable) as error:
         report.mismatches.append(Mismatch("", None, "the snapshot", "a grading", str(error)))
         report.readable = False
     if report.mismatches:
@@ -100,6 +102,7 @@ def _recompute(snapshot: Snapshot, given: Packs, report: Recheck) -> None:
         graded = packs.as_graded(snapshot, given)
         if not _packs_match_header(snapshot, graded, given, report):
             return
+        _check_rules(snapshot, graded, report)
         with ThreadPoolExecutor(min(_MAX_THREADS, usable_cores())) as pool:
             for found in pool.map(
                 lambda sealed: list(auditor.trial(graded[sealed.pack], sealed)), trials
@@ -126,6 +129,22 @@ def _packs_match_header(snapshot: Snapshot, graded: Packs, given: Packs, report:
         elif name in BUILT_IN and load_pack(name).digest != named.digest:
             report.notes.append(f"the sealed pack {named} is not the built-in pack of that name")
     return report.readable
+
+
+def _check_rules(snapshot: Snapshot, graded: Packs, report: Recheck) -> None:
+    """The rules that parties are given must be those of the whole pack, where that is at hand."""
+    if (rules := read_rules(snapshot)) is None:
+        return
+    files = {stated.name: stated.files for stated in rules.packs}
+    for name, release in releases(snapshot)[1].items():
+        if graded[name].rules_of:
+            report.notes.append(
+                f"decided by the rules that the header names; only the whole pack can show that "
+                f"they are those of {release}"
+            )
+        elif not are_rules_of(files.get(name, {}), graded[name]):
+            found = (f"the rules of {name}", "other rules", "those of the pack")
+            report.mismatches.append(Mismatch(layout.RULES, None, *found))
 
 
 class _Auditor:

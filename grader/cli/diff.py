@@ -33,9 +33,10 @@ def diff(a: str, b: str, store: Path | None, as_json: bool) -> None:
         if parts:
             write(f"  withheld from {side.upper()}, and not compared: {', '.join(parts)}")
     if not found.comparable:
+        are_whole = not any(found.withheld.values())
         write(
-            "  Another verifier or pack graded B, so the two do not rank against each other; "
-            "`worldseal regrade` brings a snapshot up to what is installed.",
+            "  Another verifier or pack graded B, so the two do not rank against each other."
+            + " `worldseal regrade` brings a snapshot up to what is installed." * are_whole,
             style="yellow",
         )
     write()

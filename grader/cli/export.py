@@ -10,6 +10,7 @@ from worldseal.grader import worldbench
 from worldseal.grader.cli import options
 from worldseal.grader.cli.terminal import say, write
 from worldseal.grader.report import tables
+from worldseal.grader.report.replies import standing_replies
 from worldseal.snapshots import Snapshot
 from worldseal.snapshots.copies import write_archive
 from worldseal.snapshots.destination import refuse_sealed
@@ -38,6 +39,7 @@ from worldseal.snapshots.destination import refuse_sealed
     help="One table: a row for each entry, each entry and task, or each trial.",
 )
 @click.option("--reveal-seeds", is_flag=True, help="Put held-out seeds in the table of trials.")
+@click.option("--replies", is_flag=True, help="Put the replies that stand in the archive.")
 @options.store
 def export(
     snapshot: str,
@@ -45,9 +47,12 @@ def export(
     output: Path | None,
     table: tables.Name | None,
     reveal_seeds: bool,
+    replies: bool,
     store: Path | None,
 ) -> None:
     """Write SNAPSHOT in another form."""
+    if replies and kind != "tar":
+        raise click.UsageError("--replies goes with tar")
     if kind in get_args(tables.Format):
         grading = grader.open_snapshot(snapshot, store=store)
         text = tables.export(grading, cast(tables.Format, kind), table, reveal_seeds)
@@ -66,8 +71,11 @@ def export(
             write(file)
         return
     opened = Snapshot(grader.verify(snapshot, store=store))
-    write_archive(opened, output)
+    carried = standing_replies(opened, store) if replies else []
+    write_archive(opened, output, carried)
     write(f"snapshot {opened.id}")
     write(f"archive  {output}")
+    for reply in carried:
+        write(f"reply    {reply.id}")
     if opened.header.get("seed_commitment") and (opened.entries or opened.names("operator")):
         say("The archive holds held-out seeds; `worldseal disclose` makes a copy without them.")

@@ -60,6 +60,10 @@ _TABLE_CHECKED = {
 
 def meaning(found: Audit, depth: str) -> tuple[str, str]:
     """What a depth proves of this copy, and what it does not."""
+    if depth == "seeds" and found.seeds and any("/" in part for part in found.hashes.withheld):
+        proves = "these seeds were fixed when the commitment was made"
+        proves += ", and the disclosed trials are on them" * bool(found.seeds.used)
+        return proves, f"{MEANING[depth][1]}, or that a withheld trial is on them"
     if depth != "recheck" or not found.recheck or not found.hashes.withheld:
         proves, does_not = MEANING[depth]
         return proves, does_not
@@ -82,7 +86,7 @@ def show(found: Audit, expected: bool) -> None:
     if found.signatures is not None:
         _signatures(found.signatures)
     if found.seeds:
-        _seeds(found.seeds)
+        _seeds(found.seeds, meaning(found, "seeds"))
     if found.receipts:
         _receipts(found.receipts)
     if found.recheck:
@@ -122,6 +126,8 @@ def _hashes(hashes: Verification, id_is_checked: bool) -> None:
     _heading("hashes", "match", True, f"{len(hashes.hashes)} files are as they were sealed")
     if hashes.withheld:
         _line(f"withheld, and so not verified: {', '.join(hashes.withheld)}", "yellow")
+    for reply in hashes.replies:
+        _line(f"it carries the reply {reply.id}, which verifies")
     if not id_is_checked:
         _line("Anyone can seal a snapshot: compare the id with one that you trust (--expect).")
 
@@ -138,13 +144,13 @@ def _signatures(signatures: "list[Signature]") -> None:
             _line(f"{signature.file}: {signature.detail}")
 
 
-def _seeds(seeds: Commitment) -> None:
+def _seeds(seeds: Commitment, means: tuple[str, str]) -> None:
     if seeds.result == "unrevealed":
         advice = f"once the seeds are published, check {seeds.commitment} with --seeds"
         _heading("seeds", "unrevealed", None, advice)
     elif seeds.result == "kept":
         used = f"{seeds.used} of the {seeds.seeds} seeds have a trial here"
-        _heading("seeds", "kept", True, f"the commitment is {seeds.commitment}, and {used}")
+        _heading("seeds", "kept", True, f"the commitment is {seeds.commitment}, and {used}", means)
         if seeds.others:
             _line(f"trials of tasks that the set does not draw: {seeds.others}", "yellow")
     else:

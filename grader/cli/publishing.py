@@ -32,7 +32,8 @@ def report(snapshots: tuple[str, ...], show: bool, as_json: bool, **settings: An
     if made.shows_held_out and not settings["reveal_seeds"]:
         say(
             "The held-out seeds are not in the report, but its trials show the tasks drawn from "
-            "them. To publish the board alone, report on a copy from `worldseal disclose --board`."
+            "them. To publish the board alone, report on a `--board` disclosure of the whole "
+            "snapshot."
         )
     if as_json:
         write_json({**asdict(made), "index": str(made.index)})

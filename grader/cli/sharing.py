@@ -58,6 +58,11 @@ def sign(snapshot: str, key: Path, store: Path | None, as_json: bool) -> None:
     help="Add the pack's files and the configuration, with every lane of a run.",
 )
 @click.option(
+    "--rules",
+    is_flag=True,
+    help="Add the pack's prompts, checks and limits, which a recheck needs, in DIR.rules.json.",
+)
+@click.option(
     "--reveal-seeds",
     is_flag=True,
     help="Disclose held-out seeds: in the trials, and the whole set in DIR.seeds.json.",
@@ -69,9 +74,11 @@ def disclose(snapshot: str, output: Path, as_json: bool, **settings: Any) -> Non
     copy = disclosure.disclose(snapshot, output, **settings)
     parts = [*copy.entries, *(part for part in ("board", "operator") if part not in copy.withheld)]
     seeds = str(seeds_file(output)) if settings["reveal_seeds"] and revealed_seeds(copy) else None
+    has_rules = settings["rules"] and not settings["operator"]
+    rules = str(disclosure.rules_file(output)) if has_rules else None
     if as_json:
         place = {"snapshot": copy.id, "path": str(output.absolute()), "seeds": seeds}
-        write_json({**place, "disclosed": parts, "withheld": copy.withheld})
+        write_json({**place, "rules": rules, "disclosed": parts, "withheld": copy.withheld})
         return
     write(f"snapshot  {copy.id}")
     write(f"path      {output}")
@@ -79,3 +86,7 @@ def disclose(snapshot: str, output: Path, as_json: bool, **settings: Any) -> Non
     write(f"withheld  {', '.join(copy.withheld) or 'nothing'}")
     if seeds:
         write(f"seeds     {seeds}")
+    if rules:
+        write(f"rules     {rules}")
+    elif copy.entries and "operator" in copy.withheld and "rules" in copy.header:
+        write("A recheck of this copy needs the pack. --rules discloses the part that decides.")

@@ -92,6 +92,7 @@ def _as_json(found: Audit) -> dict[str, Any]:
         "files": len(hashes.hashes),
         "problems": [asdict(problem) for problem in hashes.problems],
         "withheld": hashes.withheld,
+        "replies": [reply.id for reply in hashes.replies],
         "signatures": None if found.signatures is None else signatures,
         "receipts": found.receipts and [asdict(receipt) for receipt in found.receipts],
         **{name: depth and asdict(depth) for name, depth in depths.items()},

@@ -10,6 +10,7 @@ from worldseal.grader.records.reader import (
     read_grading,
     read_header,
     read_pack_files,
+    read_rules,
 )
 from worldseal.grader.records.trial_files import DamagedTrial, TrialFiles
 from worldseal.grader.records.writer import GradingWriter, RowKey
@@ -27,5 +28,6 @@ __all__ = [
     "read_grading",
     "read_header",
     "read_pack_files",
+    "read_rules",
     "scope_of",
 ]

@@ -62,6 +62,18 @@ class PackIdentity(Record):
     digest: Hash
 
 
+class PackRules(PackIdentity):
+    """The files of this pack that decide, by their names, without its solutions."""
+
+    files: dict[str, str]
+
+
+class Rules(Record):
+    """What decides the verdicts: each pack's prompts, checks and limits."""
+
+    packs: list[PackRules]
+
+
 class RunStatus(Record):
     """How a run ended."""
 
@@ -71,8 +83,8 @@ class RunStatus(Record):
 class Header(Record):
     """The public part. `partial` means that some score lacks a rung.
 
-    `entries` is the number of parties. `held_out`, `rubric` and `judged_with` are those of
-    opinions.
+    `entries` is the number of parties, and `rules` the hash of `rules.json`. `held_out`, `rubric`
+    and `judged_with` are those of opinions.
     """
 
     format: Literal[1]
@@ -84,6 +96,7 @@ class Header(Record):
     partial: bool = False
     run: RunStatus | None = _omitted_if_none()
     entries: int | None = _omitted_if_none()
+    rules: Hash | None = _omitted_if_none()
     held_out: bool = False
     rubric: dict[str, str] | None = None
     judged_with: str | None = None

@@ -5,7 +5,14 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from worldseal.grader.records.model import Board, Configuration, ConfiguredPack, Entry, Header
+from worldseal.grader.records.model import (
+    Board,
+    Configuration,
+    ConfiguredPack,
+    Entry,
+    Header,
+    Rules,
+)
 from worldseal.grader.records.trial_files import TrialFiles, first_problem
 from worldseal.grader.results import Grading, Row, Rows, Trial
 from worldseal.grader.statistics import Statistics
@@ -49,6 +56,14 @@ def read_pack_files(snapshot: Snapshot, pack: ConfiguredPack) -> dict[str, str]:
         return {name: snapshot.read(path).decode() for name, path in paths.items()}
     except UnicodeDecodeError as error:
         raise SnapshotError("a file of the sealed pack is not UTF-8 text") from error
+
+
+def read_rules(snapshot: Snapshot) -> Rules | None:
+    """What decides its verdicts; None if that is not disclosed, or was not sealed apart."""
+    try:
+        return Rules.model_validate_json(data) if (data := snapshot.rules()) else None
+    except ValidationError as error:
+        raise SnapshotError(f"its rules cannot be read: {first_problem(error)}") from error
 
 
 def read_board(snapshot: Snapshot) -> Board | None:

@@ -20,8 +20,9 @@ from worldseal.grader.seeds import SeedSet
 from worldseal.grader.statistics import Scope
 from worldseal.grader.verdict import Verdict, overall
 from worldseal.packs import Pack
+from worldseal.packs.rules import rule_files
 from worldseal.sandbox.evidence import Environment
-from worldseal.snapshots import Draft, layout
+from worldseal.snapshots import Draft, digest, layout
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,10 +134,13 @@ class GradingWriter:
         ).as_bytes()
         if seeds:
             operator["seeds.json"] = seeds.data
+        rules = [model.PackRules(**pack.identity(), files=rule_files(pack)) for pack in packs]
+        operator["rules.json"] = model.Rules(packs=rules).as_bytes()
         header = model.Header(
             format=1,
             kind="grading",
             parent=parent,
+            rules=digest(operator["rules.json"]),
             entries=len({row.entry for row in rows}),
             partial=any(t.summary.score and t.summary.score.partial for t in trials),
             verifier=model.DescribedVerifier(**verifier.describe()),

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from worldseal.grader.audit import open_snapshot
+from worldseal.grader.audit import graded, open_snapshot
 from worldseal.grader.errors import UsageError
-from worldseal.grader.records import read_board
+from worldseal.grader.records import read_board, read_grading
 from worldseal.grader.report.text import UNPRINTABLE
 from worldseal.grader.results import Grading
 from worldseal.grader.text import read_text
 from worldseal.sandbox.base import Model
 from worldseal.snapshots import Draft, Snapshot, SnapshotError, canonical, default_store, digest
 from worldseal.snapshots.destination import refuse_sealed
-from worldseal.snapshots.layout import ENTRY, HEADER
+from worldseal.snapshots.layout import ATTACHED_REPLIES, ENTRY, HEADER
 from worldseal.snapshots.manifest import HASH
 
 KIND = "reply"
@@ -132,12 +132,33 @@ def read_reply(snapshot: Snapshot) -> Reply:
 
 
 def find_replies(gradings: Sequence[Grading], store: Path) -> Iterator[Reply]:
-    """The replies to these gradings in the store, and in the folders that hold the gradings.
+    """The replies to these gradings in the store, beside the gradings, and in their archives.
 
     One that is damaged raises: to pass over it could bring back a statement that was declined.
     """
+    return map(read_reply, _reply_snapshots(gradings, store))
+
+
+def standing_replies(snapshot: Snapshot, store: Path | None) -> list[Snapshot]:
+    """The replies that a report on this copy shows. A declined statement is in none of them."""
+    grading = read_grading(graded(snapshot))
+    found = {reply.id: reply for reply in _reply_snapshots([grading], store or default_store())}
+    replies, standing = list(map(read_reply, found.values())), set()
+    declined = {reply.declined_digest for reply in replies}
+    for name in entries_of(grading):
+        shown = thread(reply for reply in replies if reply.name == name)
+        for reply in filter(None, (shown.said, shown.noted)):
+            if not (reply.statement and digest(reply.statement.encode()) in declined):
+                standing.add(reply.snapshot)
+    return [found[reply] for reply in sorted(standing)]
+
+
+def _reply_snapshots(gradings: Sequence[Grading], store: Path) -> Iterator[Snapshot]:
+    for grading in gradings:
+        yield from grading.files.carried_replies
     parents = [grading.snapshot for grading in gradings]
     homes = {store.resolve(), *(grading.path.resolve().parent for grading in gradings)}
+    homes |= {Path(f"{grading.path.resolve()}{ATTACHED_REPLIES}") for grading in gradings}
     for file in sorted(file for home in homes for file in home.glob(f"*/{HEADER}")):
         answers = False
         with contextlib.suppress(OSError, ValueError, AttributeError, RecursionError):
@@ -146,7 +167,7 @@ def find_replies(gradings: Sequence[Grading], store: Path) -> Iterator[Reply]:
                     header = json.loads(stream.read(_MAX_FILE_BYTES))
                 answers = header.get("kind") == KIND and header.get("parent") in parents
         if answers:
-            yield read_reply(Snapshot(file.parent))
+            yield Snapshot(file.parent)
 
 
 def thread(replies: Iterable[Reply]) -> Thread:

@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from worldseal.grader.report import charts, destination, tables
 from worldseal.grader.report.boards import Board, Party, Shown, boards_of
+from worldseal.grader.report.checking import checkable
 from worldseal.grader.report.destination import INDEX, PAGES
 from worldseal.grader.report.details import details_of
 from worldseal.grader.report.pictures import Pictures
@@ -112,6 +113,7 @@ class _Site:
         self.replies = sorted({r.snapshot for one in threads for r in (one.said, one.noted) if r})
         self._templates = template_environment()
         self._templates.globals |= {
+            "checkable": {grading.snapshot: checkable(grading) for grading in sources.gradings},
             "breakdown": breakdown,
             "cost_plot": charts.cost_plot,
             "thumbnails": self._thumbnails,
@@ -139,13 +141,16 @@ class _Site:
             name = f"opinions-{number}.html"
             self._render("opinions", name, opinions=opinions, pages=pages, labels=labels)
         self._render("compare", "compare.html")
+        gradings = self._sources.gradings
+        carried = {reply.id for grading in gradings for reply in grading.files.carried_replies}
         self._render(
             "index",
             None,
             boards=firsts,
             sources=self._sources,
             trials=len(self.trials),
-            replies=self.replies,
+            replies=[reply for reply in self.replies if reply not in carried],
+            carried=carried,
         )
         for asset in (files(__package__) / "assets").iterdir():
             (self._folder / PAGES / asset.name).write_bytes(asset.read_bytes())

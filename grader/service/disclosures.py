@@ -28,7 +28,9 @@ def archive_for(round_: Round, party: Party) -> Path:
     if not archive.is_file():
         names = [party.name] if uploads.counting(round_, party) else []
         with tempfile.TemporaryDirectory(dir=round_.scratch) as work:
-            part = disclose(snapshot, Path(work, "part"), only=names, reveal_seeds=True)
+            part = disclose(
+                snapshot, Path(work, "part"), only=names, rules=bool(names), reveal_seeds=True
+            )
             write_archive(part, archive)
     return archive
 
