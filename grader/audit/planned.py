@@ -9,7 +9,6 @@ from typing import Any
 
 from worldseal.grader.audit.commitment import revealed_seeds
 from worldseal.grader.audit.differences import Mismatch
-from worldseal.grader.audit.sealed import installed_verifier
 from worldseal.grader.errors import UsageError
 from worldseal.grader.records import read_board, read_configuration, read_entry, read_header
 from worldseal.grader.records.model import Configuration, Entry, EntryRow, Header
@@ -68,8 +67,6 @@ def _at(path: str, name: str | None, faults: Iterable[_Fault]) -> list[Mismatch]
 
 
 def _parties(header: Header, numbers: list[int], entries: Mapping[int, Entry]) -> Iterator[_Fault]:
-    if header.entries is None and header.verifier.digest == installed_verifier().digest:
-        yield "entries", "absent", "their number"
     if header.entries not in (None, len(numbers)):
         yield "the number of entries", str(len(numbers)), str(header.entries)
     elif numbers != list(range(len(numbers))):

@@ -214,6 +214,9 @@ class _Auditor:
         partial = any(t.score and t.score.partial for r in self._grading.results for t in r.trials)
         if partial and not self._snapshot.header.get("partial"):
             yield Mismatch(HEADER, None, "partial", "false", "true")
+        for key in ("entries", "rules") if self._same_verifier else ():
+            if self._snapshot.header.get(key) is None:  # else it could pass for an older release's
+                yield Mismatch(HEADER, None, key, "absent", "present")
         counted = {trial.folder for row in self._grading.results for trial in row.trials}
         folders = {path.rpartition("/")[0] for path in self._snapshot.paths if "/trials/" in path}
         for folder in sorted(folders - counted):

@@ -12,6 +12,7 @@ from tests.support import ROOT
 from tests.support.audits import tidy
 from tests.support.forgery import copy_of, rehash
 from worldseal.grader.audit.depths import audit
+from worldseal.grader.errors import UsageError
 from worldseal.snapshots import SnapshotError, canonical
 
 pytestmark = pytest.mark.xdist_group("audit-plans")
@@ -82,7 +83,7 @@ def try_mutations(honest, seeds, scratch):
         if figures(copy) != figures(snapshot):
             try:
                 passes = audit(copy, recheck=True).exit_code == 0
-            except SnapshotError:
+            except (SnapshotError, UsageError):
                 passes = False
             trusted = file.name != "board.json" and TAKEN_ON_TRUST.keys() & set(path)
             assert trusted or not passes, (seed, str(file.relative_to(copy)), path)

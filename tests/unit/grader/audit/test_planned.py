@@ -100,6 +100,13 @@ def test_seal_makes_a_row_of_each_answer_and_grade_of_each_file(honest):
     assert figures[0].acceptance.rate == pytest.approx(1 / 3)
 
 
+def test_the_installed_verifier_cannot_have_sealed_no_plan(honest, tmp_path):
+    copy = copy_of(honest["seal"], tmp_path / "copy")
+    edit(copy / "header.json", lambda header: header.pop("entries"))
+    rehash(copy)
+    assert [found.what for found in rechecked(copy).mismatches] == ["entries"]
+
+
 def test_the_installed_verifier_cannot_claim_the_first_method(honest, tmp_path):
     def claim(folder):
         name = {"name": "independent-trials"}
