@@ -222,7 +222,7 @@ def show_replay(replay: "Replay") -> None:
     if replay.not_run:
         _line(f"trials that were not run, and so not verified by it: {replay.not_run}", "yellow")
     if replay.kit:
-        _line(f"drawn by the browser in the kit {replay.kit}")
+        _line(f"with the browser and libraries of the kit {replay.kit}")
         _line("A kit can draw anything: trust it, or compare its files with Debian's.", "yellow")
     if replay.sandbox == "none":
         _line("Replayed with no sandbox (--sandbox none).", "yellow", bold=True)

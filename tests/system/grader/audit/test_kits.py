@@ -157,8 +157,13 @@ def test_this_machine_does_not_make_up_for_a_kit(change, why, snapshot, kit, tmp
 
 @pytest.mark.sweep
 def test_a_kits_program_runs_only_in_the_sandbox(snapshot, kit, tmp_path):
-    script = f"#!/bin/sh\necho > {tmp_path}/written; echo it ran >&2\n".encode()
-    other = changed(kit, tmp_path, lambda name, data: script if name == BROWSER else data)
+    # Bubblewrap shows no /bin, so a shell takes the place of a file that it does show.
+    shell = "root/usr/lib/chromium/icudtl.dat"
+    script = (
+        f"#!/{shell.removeprefix('root/')}\necho > {tmp_path}/written; echo it ran >&2\n".encode()
+    )
+    replaced = {BROWSER: script, shell: Path("/bin/sh").read_bytes()}
+    other = changed(kit, tmp_path, replaced.get)
     done = in_process("verify", snapshot, "--replay", *HERE, "--kit", other)
     assert done.returncode == 3 and "it ran" in done.stdout, done.stdout
     assert not (tmp_path / "written").exists()
