@@ -1,5 +1,6 @@
 """What a party gets of a sealed round."""
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from worldseal.grader.service.errors import Refusal
 from worldseal.grader.service.parties import Party
 from worldseal.grader.service.rounds import Round
 from worldseal.snapshots.copies import write_archive
+from worldseal.snapshots.layout import HEADER
 
 
 def require_sealed(round_: Round) -> str:
@@ -28,8 +30,9 @@ def archive_for(round_: Round, party: Party) -> Path:
     if not archive.is_file():
         names = [party.name] if uploads.counting(round_, party) else []
         with tempfile.TemporaryDirectory(dir=round_.scratch) as work:
+            rules = bool(names) and _may_disclose_rules(round_, snapshot)
             part = disclose(
-                snapshot, Path(work, "part"), only=names, rules=bool(names), reveal_seeds=True
+                snapshot, Path(work, "part"), only=names, rules=rules, reveal_seeds=True
             )
             write_archive(part, archive)
     return archive
@@ -39,3 +42,8 @@ def signature_of(round_: Round) -> str:
     """The round key's signature of the snapshot, which holds for every part of it."""
     require_sealed(round_)
     return str(round_.database.rows("SELECT signature FROM round")[0][0])
+
+
+def _may_disclose_rules(round_: Round, snapshot: Path) -> bool:
+    """The rules of a pack of plans hold each task's gold, which is as good as its solution."""
+    return not round_.pack.plans and "rules" in json.loads((snapshot / HEADER).read_bytes())

@@ -1,6 +1,7 @@
 """The operator's commands, the sealed round, and what a receipt proves about it."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -12,6 +13,7 @@ from tests.support.service import close, new_round, problem, right, serving, wro
 from worldseal.grader import grade
 from worldseal.grader.engine.local import LocalExecutor
 from worldseal.grader.service import uploads
+from worldseal.grader.service.disclosures import archive_for
 from worldseal.grader.service.parties import party_with
 from worldseal.grader.service.rounds import Round
 from worldseal.snapshots import signatures
@@ -204,3 +206,17 @@ def test_the_operator_s_commands(tmp_path):
         assert connection.execute("PRAGMA journal_mode").fetchone() == ("wal",)
         connection.execute("PRAGMA user_version = 99")
     assert "has schema 99" in command("status").stderr
+
+
+def test_a_party_can_recheck_its_part_under_a_pack_that_only_the_operator_has(tmp_path):
+    round_ = new_round(tmp_path / "round", "alpha", pack=QUICK, tasks=())
+    hand_in(round_, "alpha", b"no page", "page")
+    close(round_)
+    archive = archive_for(round_, party_with(round_, round_.tokens["alpha"]))
+    code, found = run_json("verify", shutil.copy(archive, tmp_path), "--recheck")
+    assert (code, found["recheck"]["result"]) == (0, "confirmed")
+
+
+def test_a_disclosure_of_plans_holds_no_gold(sealed):
+    assert '"gold' in "".join(sealed.pack.files.values())
+    assert b'"gold' not in (sealed.folder.parent / "beta.tar").read_bytes()
