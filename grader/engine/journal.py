@@ -28,11 +28,12 @@ class _Note(Model):
 class TrialJournal:
     """A folder with a zip file for each trial. Any number of threads and processes may share it.
 
-    With `fresh` nothing is recalled, but what finishes is still kept.
+    With `fresh` nothing is recalled, but what finishes is still kept. A recalled trial names
+    itself as `reused`, unless `as_first_run`: a run seals the same however often it was started.
     """
 
-    def __init__(self, folder: Path, *, fresh: bool = False) -> None:
-        self._folder, self._fresh = folder, fresh
+    def __init__(self, folder: Path, *, fresh: bool = False, as_first_run: bool = False) -> None:
+        self._folder, self._fresh, self._as_first_run = folder, fresh, as_first_run
         self._used: set[str] = set()
         # With the path, a journal that came in somebody else's store is never believed.
         self._salt = digest(os.fsencode(folder.resolve()) + canonical(verifier.describe()))
@@ -51,8 +52,9 @@ class TrialJournal:
         if files.id != note.id:
             return None
         *failed, last = note.attempts
-        attempts = (*failed, last.model_copy(update={"reused": last.reused or note.id}))
-        return TrialResult(files, attempts, evidence_key=note.evidence_key), note.sandbox
+        if not self._as_first_run:
+            last = last.model_copy(update={"reused": last.reused or note.id})
+        return TrialResult(files, (*failed, last), evidence_key=note.evidence_key), note.sandbox
 
     def keep(self, request: TrialRequest, result: TrialResult, sandbox: str | None) -> None:
         """Write a finished trial, whole or not at all. Raises StoreError."""

@@ -88,7 +88,7 @@ def run(
                 store=home,
                 fresh=fresh,
                 on_event=notices_to(progress),
-                journal=TrialJournal(path.with_suffix(".trials")),
+                journal=TrialJournal(path.with_suffix(".trials"), as_first_run=True),
             ) as grader,
             ModelClients(journal, read_keys(file.parent), progress) as clients,
         ):
