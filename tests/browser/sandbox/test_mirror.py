@@ -38,6 +38,8 @@ NEEDS_NOISE = canvas_page(
         ("https://unpkg.com/three@0.160.0/%2e%2e/%2e%2e/etc/passwd", "not-found", "three@0.160.0"),
         ("https://unpkg.com/three@0.9999.0/build/three.js", "no-such-version", "three@0.9999.0"),
         (f"{CDNJS}/gl-matrix/2.8.1/gl-matrix-min.js", "served", "gl-matrix@2.8.1"),
+        (f"{CDNJS}/gl-matrix/3.4.2/gl-matrix-min.js", "served", "gl-matrix@3.4.3"),
+        (f"{CDNJS}/gsap/latest/TweenMax.min.js", "served", "gsap@1.20.3"),
         (f"{CDNJS}/stats.js/r17/Stats.min.js", "served", "stats.js@0.17.0"),
         (f"{CDNJS}/tween.js/16.3.5/Tween.min.js", "served", "tween.js@16.3.5"),
         (f"{CDNJS}/tween.js/18.6.4/Tween.min.js", "not-found", "@tweenjs/tween.js@18.6.4"),
