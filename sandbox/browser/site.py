@@ -91,6 +91,7 @@ class Site:
         else:
             local = url.startswith(f"{ORIGIN}/")
             answer = Answer("not-found") if local else self._mirror.answer(url)
+            self._mirror.fetch_imports(answer)
             if urlsplit(url).path != "/favicon.ico":
                 self._note(url, paused["resourceType"] == "Script", answer)
         if answer.outcome == "refused":

@@ -122,6 +122,7 @@ class Traffic:
     def _answer(self, key: str) -> None:
         paused = self._paused.pop(key)
         self._reply(paused, *self._site.respond(paused))
+        self._devtools.watchdog.not_idle()  # the browser was waiting for us, perhaps for a download
 
     def _reply(self, paused: Json, method: str, params: Json) -> None:
         self._devtools.post(method, None, requestId=paused["requestId"], **params)

@@ -63,13 +63,13 @@ class Cache:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._lock = threading.RLock()
+        self._locks: dict[str, threading.Lock] = {}
         self._versions: dict[tuple[str, str], str] = {}
         self._packages: dict[tuple[str, str], Package] = {}
 
     def package(self, name: str, spec: str) -> Package | None:
         """The version that `spec` names, fetched if need be; None if there is no such version."""
-        with self._lock, _as_our_fault():
+        with self._lock(name), _as_our_fault():
             version = self._versions.get((name, spec)) or self._resolve(name, spec)
             if version is None:
                 return None
@@ -85,7 +85,7 @@ class Cache:
         with _as_our_fault():
             data = self._intact(package.files[path])
             if data is None:
-                with self._lock:
+                with self._lock(package.name):
                     self._fetch(package.name, package.version)
                 data = self._intact(package.files[path])
         if data is None:
@@ -104,10 +104,14 @@ class Cache:
     def converted(self, key: str, convert: Callable[[], Record]) -> Record:
         """What `convert` returns, which is kept under `key`."""
         file = self._folder / "converted" / blake3(key.encode()).hexdigest()
-        with _as_our_fault():
+        with self._lock(file.name), _as_our_fault():
             if (record := self._load(file)) is None:
                 self._save(file, record := convert())
         return record
+
+    def _lock(self, name: str) -> threading.Lock:
+        """One for each package and each conversion, so that a slow one holds up no other."""
+        return self._locks.setdefault(name, threading.Lock())
 
     def _of(self, name: str) -> Path:
         return self._folder / "packages" / quote(name, safe="")

@@ -7,7 +7,6 @@ for is a stub that re-exports from there.
 import json
 import re
 from dataclasses import replace
-from functools import cached_property
 
 from worldseal.sandbox.mirror import urls
 from worldseal.sandbox.mirror.address import EVERY_IMPORT, Address, split
@@ -29,6 +28,7 @@ class Modules:
         self._dependencies = manifest.dependencies()
         main = manifest.imported("")
         self._main_file = main if main and main.endswith(SCRIPT_ENDINGS) else None
+        self._main_module: Module | None = None
 
     def stub(self, file: str, asked: Address) -> str:
         """A module that re-exports this file."""
@@ -49,10 +49,12 @@ class Modules:
         code = self._from_bundle(file, member) if member else self._convert(file).code
         return _MARK.sub(locate, code)
 
-    @cached_property
+    @property
     def _main(self) -> Module:
-        main = self._main_file
-        return convert(self._cache, self._package, main, main) if main else Module(code="")
+        """Not a `cached_property`, which in Python 3.11 has one lock for all instances."""
+        if self._main_module is None and (main := self._main_file):
+            self._main_module = convert(self._cache, self._package, main, main)
+        return self._main_module or Module(code="")
 
     def _convert(self, file: str) -> Module:
         if file == self._main_file:

@@ -1,6 +1,8 @@
 """The mirror as one page meets it: the listed libraries, its pack's, and their dependencies."""
 
+import re
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 from blake3 import blake3
 
@@ -8,6 +10,9 @@ from worldseal.sandbox.evidence import Request, RequestOutcome
 from worldseal.sandbox.mirror import urls
 from worldseal.sandbox.mirror.libraries import LISTED
 from worldseal.sandbox.mirror.mirror import Answer, Mirror
+
+_STATIC_IMPORT = re.compile(rf'\b(?:from|import) ?"({re.escape(urls.MODULE_HOST)}[^"]+)"')
+_FETCHES_AT_ONCE = 6
 
 
 class PageMirror:
@@ -22,6 +27,7 @@ class PageMirror:
         self._text = text
         self._spelled_out = {a for url in urls.spelled_out(text) for a in urls.parse(url)[:1]}
         self._unlisted: set[str] = set()
+        self._fetched_ahead: set[str] = set()
 
     def answer(self, url: str) -> Answer:
         """What the page gets for this URL. What was unlisted stays so, in each run of a trial."""
@@ -32,11 +38,23 @@ class PageMirror:
         self._names |= answer.dependencies - self._unlisted
         return answer
 
+    def fetch_imports(self, answer: Answer) -> None:
+        """Fetch side by side what a converted module imports, which the browser asks for in turn.
+
+        It only fills the cache. An error is dropped here, and raised when the page asks.
+        """
+        imports = _STATIC_IMPORT.findall(answer.body.decode()) if answer.converted else []
+        with ThreadPoolExecutor(_FETCHES_AT_ONCE) as pool:
+            for url in set(imports) - self._fetched_ahead:
+                pool.submit(self._mirror.answer, url, self._names)
+        self._fetched_ahead.update(imports)
+
     def warm(self) -> dict[str, RequestOutcome]:
         """Fetch every library that the page's text names, and those that they import."""
         found: dict[str, RequestOutcome] = {}
         for url in (queue := urls.spelled_out(self._text)):
             answer = self.answer(url)
+            self.fetch_imports(answer)
             if answer.package:
                 # An import map's prefix names no file, but its package is there now.
                 found[answer.package] = (

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import time
 
 import pytest
 
@@ -133,6 +134,21 @@ def test_no_word_of_a_page_reaches_the_registry(tmp_path, monkeypatch):
         assert Mirror(tmp_path).answer(url).outcome != "served"
     assert calls
     assert "4711" not in str(calls)
+
+
+@pytest.mark.sweep
+def test_a_page_that_waits_for_slow_downloads_has_not_hung(grade_page, monkeypatch):
+    """Together the waits are longer than the pack's `idle_s`, in every run."""
+    answer = Mirror.answer
+    monkeypatch.setattr(Mirror, "answer", lambda *asked: time.sleep(1.1) or answer(*asked))
+    script = f"""for (let i = 0; i < 8; i++) {{
+      const request = new XMLHttpRequest();
+      request.open("GET", "{NOISE}?" + i, false);
+      request.send();
+    }}
+    animate();"""
+    trial = grade_page(canvas_page(script))
+    assert trial.status == "accepted", trial.checks[0].actual
 
 
 def test_evidence_is_reused_only_while_the_mirror_answers_alike(grade_page, monkeypatch):

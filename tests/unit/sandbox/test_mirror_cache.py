@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import threading
 
 import pytest
 from blake3 import blake3
@@ -9,7 +10,7 @@ from blake3 import blake3
 from tests.support.invariants import tar_of
 from worldseal.sandbox.errors import InfrastructureError, Unavailable
 from worldseal.sandbox.evidence import Request
-from worldseal.sandbox.mirror import Mirror, PageMirror, PinnedMirror, npm
+from worldseal.sandbox.mirror import Answer, Mirror, PageMirror, PinnedMirror, npm
 
 DEPENDENCIES = {
     "d3": {"d3-array": "^1", "renamed": "npm:real-name@1", "forked": "github:someone/forked"},
@@ -87,6 +88,35 @@ def test_an_answer_depends_on_no_other_page_and_no_earlier_run(registry, tmp_pat
     page = PageMirror(mirror, "")
     runs = [[page.answer(url(name)).outcome for name in ("d3-array", "d3")] for _ in range(2)]
     assert runs == [["unlisted", "served"]] * 2
+
+
+def module_that_imports(*names):
+    imports = "".join(f'import{{a}}from"https://esm.sh/{name}@1?raw";' for name in names)
+    later = 'import("https://esm.sh/lodash@1?raw");'
+    return Answer("served", body=(imports + later).encode(), converted=True)
+
+
+def test_a_modules_imports_are_fetched_side_by_side(registry, tmp_path, monkeypatch):
+    both_began = threading.Barrier(2, timeout=20)
+
+    def pack(name, version):
+        both_began.wait()
+        return registry.pack(name, version)
+
+    monkeypatch.setattr(npm, "pack", pack)
+    page = PageMirror(Mirror(tmp_path), "")
+    page.fetch_imports(module_that_imports("alea", "earcut", "seed-4711"))
+    assert set(registry.asked) == {"alea", "earcut", "1.1.0"}
+    registry.online = False
+    assert {page.answer(url(name)).outcome for name in ("alea", "earcut")} == {"served"}
+
+
+def test_an_import_that_cannot_be_fetched_fails_only_when_it_is_asked_for(registry, tmp_path):
+    registry.online = False
+    page = PageMirror(Mirror(tmp_path), "")
+    page.fetch_imports(module_that_imports("alea"))
+    with pytest.raises(InfrastructureError, match="offline"):
+        page.answer(url("alea"))
 
 
 def test_a_pack_adds_names(registry, tmp_path):
