@@ -107,6 +107,16 @@ function takeNote(note) {
   }
 }
 
+/** Whether a node has a property of its own in place of one that we use. @param {World} world */
+function hidesMembers(world) {
+  const used = new Set(world.settings.usedNames);
+  return [...rootsOf(world), ...selectAll(world, "*")].some((node) =>
+    Object.getOwnPropertyNames(node).some(
+      (name) => used.has(name) && name in Object.getPrototypeOf(node),
+    ),
+  );
+}
+
 /** @param {Realm} realm @param {World} world */
 function createControls(realm, world) {
   const { clock, draws, followers, pending, shadows, stage } = world;
@@ -150,7 +160,7 @@ function createControls(realm, world) {
       };
     },
     show: createViews(world),
-    overwritten: () => realm.builtIns.overwritten,
+    overwritten: () => realm.builtIns.overwritten || hidesMembers(world),
     report: () => ({
       drew: draws.drew,
       lacksWebGPU: draws.asked.webgpuInVain && !draws.asked.webgl,
