@@ -33,8 +33,11 @@ function followCanvases({ g, before, wrap }, { clock, draws, canvases }) {
       before(g.CanvasRenderingContext2D?.prototype, name, (pen, args) => {
         const use = canvases.get(pen.canvas);
         if (use) use[mark] = true;
-        draws.on2DDraw(pen, mark === "text", args);
+        draws.on2DDraw(pen, name, args);
       });
     }
   }
+  before(g.CanvasRenderingContext2D?.prototype, "clearRect", (pen, args) =>
+    draws.on2DDraw(pen, "clearRect", args),
+  );
 }

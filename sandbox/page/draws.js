@@ -34,7 +34,7 @@ function createDraws(clock) {
     missed: new Set(),
     /** For a probe to set: called when WebGL really draws on a canvas. */
     onWebGLDraw(/** @type {any} */ _canvas) {},
-    /** For a probe to set. @type {(pen: any, isText: boolean, args: any[]) => void} */
+    /** For a probe to set. @type {(pen: any, method: string, args: any[]) => void} */
     on2DDraw() {},
 
     /**

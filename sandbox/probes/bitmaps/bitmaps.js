@@ -8,11 +8,14 @@ const unwrapped = globalThis.document && {
   toDataURL: HTMLCanvasElement.prototype.toDataURL,
   drawImage: CanvasRenderingContext2D.prototype.drawImage,
   fillRect: CanvasRenderingContext2D.prototype.fillRect,
+  sides: ["width", "height"].map(
+    (side) => Object.getOwnPropertyDescriptor(HTMLCanvasElement.prototype, side)?.get,
+  ),
 };
 
 probes.bitmaps = (realm, world) => {
   const { apply } = Reflect;
-  const [MAX_CANVASES, MAX_SIDE] = [16, 2048];
+  const [MAX_CANVASES, MAX_SIDE, MAX_PIXELS] = [100, 2048, 2 ** 26];
   // Behind transparent pixels. A page is unlikely to draw in this very colour.
   const BACKDROP = "#654385";
   const writing = followWriting(world);
@@ -23,11 +26,17 @@ probes.bitmaps = (realm, world) => {
   const latest = new WeakMap();
   const awaited = new Set();
 
+  /** The size of a canvas's copy, whatever the page says of its own. @param {any} canvas */
+  function sizeOf(canvas) {
+    const [width, height] = unwrapped.sides.map((/** @type {any} */ get) => apply(get, canvas, []));
+    const scale = Math.min(1, MAX_SIDE / Math.max(width, height));
+    return { width: Math.ceil(width * scale), height: Math.ceil(height * scale), scale };
+  }
+  const areaOf = (/** @type {any} */ canvas) => sizeOf(canvas).width * sizeOf(canvas).height;
+
   /** @param {any} canvas @param {any} copy */
   function copyOf(canvas, copy = unwrapped.create("canvas")) {
-    const scale = Math.min(1, MAX_SIDE / Math.max(canvas.width, canvas.height));
-    copy.width = Math.ceil(canvas.width * scale);
-    copy.height = Math.ceil(canvas.height * scale);
+    ({ width: copy.width, height: copy.height } = sizeOf(canvas));
     const whole = [0, 0, copy.width, copy.height];
     /** @type {any} */
     const pen = apply(unwrapped.getContext, copy, ["2d", { willReadFrequently: true }]);
@@ -43,7 +52,7 @@ probes.bitmaps = (realm, world) => {
     awaited.add(canvas);
     unwrapped.soon(() => {
       awaited.delete(canvas);
-      if (!(canvas.width && canvas.height)) return;
+      if (!realm.builtIns.asOurs(areaOf, canvas)) return;
       latest.set(canvas, realm.builtIns.asOurs(copyOf, canvas, latest.get(canvas)));
     });
   };
@@ -52,13 +61,12 @@ probes.bitmaps = (realm, world) => {
   function describe(canvas, number) {
     const kind = world.canvases.get(canvas)?.kind ?? "";
     const copy = latest.get(canvas) ?? copyOf(canvas);
+    const { scale } = sizeOf(canvas);
     return {
       canvas: number,
       is_2d: kind === "2d",
       picture: apply(unwrapped.toDataURL, copy, []).split(",")[1],
-      writing: writing(canvas).map((box) =>
-        box.map((side) => Math.round((side * copy.width) / canvas.width)),
-      ),
+      writing: writing(canvas).map((box) => box.map((side) => Math.round(side * scale))),
     };
   }
 
@@ -74,9 +82,10 @@ probes.bitmaps = (realm, world) => {
         if (!numbers.has(element)) numbers.set(element, nextNumber++);
       }
       for (const canvas of numbers.keys()) {
-        if (!(canvas.isConnected && canvas.width && canvas.height)) numbers.delete(canvas);
+        if (!(canvas.isConnected && areaOf(canvas))) numbers.delete(canvas);
       }
-      if (numbers.size > MAX_CANVASES) return null;
+      const pixels = [...numbers.keys()].reduce((sum, canvas) => sum + areaOf(canvas), 0);
+      if (numbers.size > MAX_CANVASES || pixels > MAX_PIXELS) return null;
       try {
         return [...numbers].map(([canvas, number]) => describe(canvas, number));
       } catch {
