@@ -6,7 +6,6 @@
 function interceptThree({ g, builtIns }, world) {
   const { clock, draws, chance, shadows } = world;
   const { apply, defineProperty } = Reflect;
-  const { hasOwn } = Object;
   // Up to this size a scene's matrices are kept current in every step; above it, twice a second.
   const SMALL_SCENE_NODES = 300;
   const CENSUS_STEPS = 30;
@@ -156,7 +155,8 @@ function interceptThree({ g, builtIns }, world) {
       // `render` and `renderAsync` both end here.
       const { _renderScene } = renderer;
       if (_renderScene) define(renderer, "_renderScene", skipping(renderer, _renderScene));
-    } else if ("domElement" in renderer && !hasOwn(renderer, "render")) {
+    } else if ("domElement" in renderer && !("render" in renderer)) {
+      // WebGLRenderer assigns its `render` later. An object that has one already is none of ours.
       onceSet(renderer, "render", (_, render) => skipping(renderer, render));
     }
   }
