@@ -12,6 +12,7 @@ _MIN_BRIGHTNESS = 0.25
 _MAX_SEASONS = 4
 _TRANSITION = 0.25  # the share of a season, at each end, in which a page may blend it with another
 _MIN_COSINE = 0.7
+_MAX_BLEND = 0.9  # a change that has gone the whole way before the season ends is the weather's
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ def _control(sky: Sky, picks: list[Crossing], crossings: list[Crossing]) -> list
 
 
 def _in_transition(sky: Sky, pick: Crossing, other: Crossing, picks: list[Crossing]) -> bool:
-    """Whether `other` lies near an end of the season, and its tint is on the way from that of
+    """Whether `other` lies near an end of the season, and its tint is part way from that of
     `pick` to that of the season beyond. That change is the seasons' own, so it is no control."""
     if abs(other.phase - 0.5) <= max(0.5 - _TRANSITION, abs(pick.phase - 0.5)):
         return False
@@ -130,4 +131,5 @@ def _in_transition(sky: Sky, pick: Crossing, other: Crossing, picks: list[Crossi
     if neighbour is None:
         return False
     gone, way = (sky.tint[to.index] - sky.tint[pick.index] for to in (other, neighbour))
-    return bool(gone @ way > _MIN_COSINE * np.linalg.norm(gone) * np.linalg.norm(way) + 1e-9)
+    aligned = _MIN_COSINE * np.linalg.norm(gone) * np.linalg.norm(way) + 1e-9
+    return bool(aligned < gone @ way < _MAX_BLEND * (way @ way))

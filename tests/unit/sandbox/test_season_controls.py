@@ -32,8 +32,12 @@ def control_time(change):
 
 @pytest.mark.parametrize(
     ("change", "is_control"),
-    [(0.4 * (TINTS[3] - TINTS[2]), False), (np.array([0, 0.04, -0.04]), True)],
-    ids=["a blend into winter", "a storm"],
+    [
+        (0.4 * (TINTS[3] - TINTS[2]), False),
+        (np.array([0, 0.04, -0.04]), True),
+        (TINTS[3] - TINTS[2], True),
+    ],
+    ids=["a blend into winter", "a storm", "a storm like the one that winter is seen under"],
 )
 def test_the_end_of_a_season_is_a_control_unless_it_blends_into_the_next(change, is_control):
     assert (165 < control_time(change) < 180) == is_control
