@@ -1,4 +1,4 @@
-"""Land of blocks that are set a little apart is one land, and a real gap still parts it."""
+"""What the survey makes of columns: land across cracks, and which biome a dark green wood is."""
 
 import base64
 
@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from worldseal.packs import load_pack
+from worldseal.sandbox.probes.island.biomes import map_biomes
 from worldseal.sandbox.probes.island.runs import Reading
 from worldseal.sandbox.probes.island.terrain import read_terrain
 
@@ -46,3 +47,16 @@ def test_turf_over_the_crack_between_two_pillars_is_ground(gap, ground):
     found = layers(runs_at)
     assert found.select(f"ground:{ground}")[60, 50 + gap // 2]
     assert found.flags["crown"].any() == (ground == "black")
+
+
+@pytest.mark.parametrize(("height", "biome"), [(20, "forest"), (5, "swamp")])
+def test_a_dark_green_wood_is_a_swamp_only_on_low_ground(height, biome):
+    def runs_at(x, z):
+        if not (30 <= x < 70 and 30 <= z < 70):
+            return [(5, -20, 0x6FB646)]
+        crown = [(height + 5, height + 3, 0x2D4A20)] if x % 5 < 2 and z % 5 < 2 else []
+        return [*crown, (height, -20, 0x2D4A20)]
+
+    found = layers(runs_at)
+    found.biome = map_biomes(found, ATLAS, {})
+    assert found.select(biome)[35:65, 35:65].all()
