@@ -109,9 +109,10 @@ def _mark(
 
 
 def _doubts_stay_local(island: Island) -> bool:
-    """An item that the survey grants and the frames do not confirm loses its own points only, as
-    each that needs it is held against the frames too. Not so if the plan belies the whole map."""
-    return island.method > 1 and island.share_shown(island.cells("island")) >= _MIN_SHOWN
+    """An item that the survey grants and the frames do not confirm loses its own points only,
+    unless the plan belies the whole land. A sea cannot vouch for it: any blue shows as water."""
+    land = island.cells("land")
+    return bool(island.method > 1 and land.any() and island.share_shown(land) >= _MIN_SHOWN)
 
 
 def _try(way: AnyMeasure, island: Island, checks: Mapping[str, Result]) -> dict[str, Any]:

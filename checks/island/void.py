@@ -31,20 +31,22 @@ class Void(FramesMeasure):
             outside = ~grow(island.silhouette(name), 25)
             black = pixels.strongest(island.picture(name)) <= _BLACK_LEVELS
             if island.method > 1:
-                own = _belongings(island, name, outside & ~black)
-                if own.sum() <= _MAX_EXCUSED * outside.sum():
-                    outside &= ~own
+                outside &= ~_belongings(island, name, outside, outside & ~black)
             shares[name] = 100 * (black & outside).sum() / max(1, outside.sum())
         worst = min(shares, key=lambda name: shares[name])
         return Reading(shares[worst], None, (worst,))
 
 
-def _belongings(island: Island, name: str, lit: Mask) -> Mask:
-    """The lit things that are no sky or floor: each small by itself, or the rest of the sea."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(lit.view(np.uint8))
-    own = stats[:, cv2.CC_STAT_WIDTH] <= _MAX_ROCK_WIDTH * lit.shape[1]
-    if island.sea_is_cut:
-        own[labels[grow(island.silhouette(name), 26)]] = True
+def _belongings(island: Island, name: str, outside: Mask, lit: Mask) -> Mask:
+    """The lit things that are no sky or floor: each small by itself, or the rest of the sea.
+    Where they fill much of the frame, only a sea that is seen to end on both sides is none."""
+    count, found, stats, _ = cv2.connectedComponentsWithStats(lit.view(np.uint8))
+    labels, sea = np.asarray(found, np.intp), np.zeros(count, np.bool_)
+    sea[labels[grow(island.silhouette(name), 26)]] = island.sea_is_cut
+    own = sea | (stats[:, cv2.CC_STAT_WIDTH] <= _MAX_ROCK_WIDTH * lit.shape[1])
+    if (own[labels] & lit).sum() > _MAX_EXCUSED * outside.sum():
+        sea[labels[:, [0, -1]]] = False
+        own = sea
     belongings: Mask = own[labels] & lit
     return belongings
 

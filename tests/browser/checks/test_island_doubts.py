@@ -92,15 +92,27 @@ def test_loose_rocks_are_neither_a_floor_nor_stars(evidence):
     assert black_share(repainted(evidence, ["underside"], floor), 2) < 90
 
 
+@pytest.mark.parametrize(("margin", "floats"), [(20, True), (0, False)])
+def test_a_sea_is_no_floor_if_it_is_seen_to_end(evidence, margin, floats):
+    def sea(picture):
+        picture[:] = 0
+        picture[:, margin : picture.shape[1] - margin] = (200, 60, 0)
+        return picture
+
+    island = Island(repainted(evidence, ["plan"], sea), 2)
+    assert (Void(measure="void", frames=["plan"]).read(island).value >= 90) == floats
+
+
 def test_a_doubt_about_the_form_costs_only_the_items_about_form(evidence, held):
     lost = held - holding(repainted(evidence, AROUND, np.zeros_like))
     assert {"island.relief", "mountains.peaks"} <= lost
     assert not lost & {"island.blocky-props", "island.grounded", "void.starless", "legend.overview"}
 
 
-def test_no_doubt_is_excused_where_the_plan_belies_the_whole_survey(evidence):
-    magenta = repainted(evidence, ["plan"], lambda picture: np.full_like(picture, (200, 0, 200)))
-    assert not holding(magenta) & {"void.starless", "jungle.rain-falls", "swamp.mangroves"}
+@pytest.mark.parametrize("bgr", [(200, 0, 200), (200, 60, 0)], ids=["magenta", "all sea"])
+def test_no_doubt_is_excused_where_the_plan_belies_the_whole_survey(evidence, bgr):
+    plain = repainted(evidence, ["plan"], lambda picture: np.full_like(picture, bgr))
+    assert not holding(plain) & {"void.starless", "jungle.rain-falls", "swamp.mangroves"}
 
 
 def test_near_misses_lose_their_items(evidence):
