@@ -11,15 +11,11 @@ name: worldseal
 x-member: &member
   build:
     context: .
-    dockerfile_inline: |
-      FROM ${WORLDSEAL_BASE_IMAGE:-debian:bookworm-slim}
-      RUN apt-get update \
-       && apt-get install -y --no-install-recommends ca-certificates npm openssh-client python3-venv \
-       && rm -rf /var/lib/apt/lists/*
-      COPY . /src
-      RUN python3 -m venv /opt/worldseal \
-       && /opt/worldseal/bin/pip install --no-cache-dir '/src[cluster,service]'
-      ENTRYPOINT ["/opt/worldseal/bin/worldseal"]
+    # Not inline: Compose cannot build that without the buildx plugin.
+    dockerfile: compose.Dockerfile
+    network: ${WORLDSEAL_BUILD_NETWORK:-default}
+    args:
+      BASE: ${WORLDSEAL_BASE_IMAGE:-debian:bookworm-slim}
   init: true
   restart: unless-stopped
   # The scheduler calls each worker back, at a port of the worker's choosing.
@@ -28,6 +24,7 @@ x-member: &member
   environment:
     WORLDSEAL_TLS: /run/secrets/cluster.pem
     WORLDSEAL_CACHE: /cache
+    WORLDSEAL_BUILD_NETWORK:
     WORLDSEAL_BASE_IMAGE:
     WORLDSEAL_TOKEN:
 
@@ -41,7 +38,7 @@ services:
     command: [cluster, worker, "${WORLDSEAL_SCHEDULER:-127.0.0.1}", --jobs, "1"]
     volumes:
       # Sandboxes are containers beside the worker. This socket is as good as root on the host.
-      - /var/run/docker.sock:/var/run/docker.sock
+      - ${WORLDSEAL_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
       - mirror:/cache
 
   # A private round, on loopback. docs/service.md has the commands that make and close it.

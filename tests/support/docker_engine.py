@@ -59,17 +59,23 @@ def running(logs):
             engine.wait(60)
 
 
-def with_image(variables):
-    """Build the image if need be, on a base made from Debian's packages: no image is pulled."""
-    environment = {**os.environ, **variables}
-    with contextlib.closing(docker.from_env(environment=environment, timeout=300)) as client:
-        if image.find(client):
-            return variables
+def make_base(client):
+    """Make the image BASE from Debian's packages, so that no image is pulled."""
+    if not client.images.list(BASE):
         with tempfile.TemporaryDirectory() as folder:
             tarball = f"{folder}/base.tar"
             command = ["mmdebstrap", "--quiet", "--variant=apt", "bookworm", tarball]
             subprocess.run(command, check=True, stdin=subprocess.DEVNULL)
             client.api.import_image_from_file(tarball, *BASE.split(":"))
+
+
+def with_image(variables):
+    """Build the sandbox image if need be."""
+    environment = {**os.environ, **variables}
+    with contextlib.closing(docker.from_env(environment=environment, timeout=300)) as client:
+        if image.find(client):
+            return variables
+        make_base(client)
     done = worldseal("image", "build", "--base", BASE, "--network", "host", env=environment)
     assert done.returncode == 0, done.stderr
     return variables

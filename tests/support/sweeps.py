@@ -14,6 +14,7 @@ PARTS = {
     r"island|test_day_and_seasons.py": ["islands"],
     r"tests/browser/packs/|test_scenespec.py": ["packs"],
     r"tests/browser/": ["browser"],
+    r"test_compose.py": ["compose"],
     r"tests/system/": ["system"],
     r"": ["unit"],
 }
