@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tarfile
 from pathlib import Path
 
 import jsonschema
@@ -278,9 +279,12 @@ def test_a_lane_learns_nothing_of_another_and_the_public_no_seed(ran, home, tmp_
     assert not any(seed.encode() in all_bytes(tmp_path / "public") for seed in seeds_in(home))
 
 
-def test_the_schemas_describe_every_key_that_is_sealed(held_out, spec, opinions, ran):
+def test_the_schemas_describe_every_key_that_is_sealed(held_out, spec, opinions, ran, tmp_path):
+    with tarfile.open(ROOT / "tests/released/round-schema-1.tar.xz") as rounds:
+        rounds.extractall(tmp_path, filter="data")
+    closed_round = next(tmp_path.glob("sealed/**/header.json")).parent
     reply = seal_reply(held_out, "bravo", statement="We disagree.", author="Its makers")
-    every = (REFERENCE, held_out, spec, opinions, ran, Path(reply.path))
+    every = (REFERENCE, held_out, spec, opinions, ran, Path(reply.path), closed_round)
     described = set().union(*map(assert_described, every))
     assert described == set(schemas.names())
     verdict = json.loads(next(spec.rglob("verdict.json")).read_bytes())
