@@ -11,6 +11,7 @@ import time
 from concurrent.futures import Future
 from pathlib import Path
 
+import click
 import psutil
 import pytest
 import yaml
@@ -214,11 +215,13 @@ def test_an_empty_cluster_is_waited_for_and_then_given_up(monkeypatch):
 
 def test_compose_runs_commands_that_exist():
     services = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
+    commands = {}
     for name, service in services.items():
-        group, command, *arguments = service["command"]
-        chosen = cli.get_command(None, group).get_command(None, command)
-        assert chosen.make_context(command, arguments).command.name == name
-    assert set(services) == {"scheduler", "worker"}
+        chosen, arguments = cli, list(service["command"])
+        while isinstance(chosen, click.Group):
+            chosen = chosen.get_command(None, arguments.pop(0))
+        commands[name] = chosen.make_context(chosen.name, arguments).command.name
+    assert commands == {"scheduler": "scheduler", "worker": "worker", "round": "serve"}
 
 
 @pytest.mark.sweep
