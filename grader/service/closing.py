@@ -6,7 +6,6 @@ Every step can be repeated, so a close that was interrupted is finished by runni
 import json
 import shutil
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,6 @@ from worldseal.grader.engine.events import Event, TrialFinished
 from worldseal.grader.engine.grader import Grader
 from worldseal.grader.engine.journal import TrialJournal
 from worldseal.grader.engine.sealing import GradingDraft
-from worldseal.grader.engine.trial import TrialRequest, TrialResult
 from worldseal.grader.errors import UsageError
 from worldseal.grader.pipeline import NamedTrial, grade_and_seal
 from worldseal.grader.records import read_grading
@@ -73,9 +71,7 @@ def _sealed_before_a_crash(round_: Round) -> Path | None:
 def _grade(
     round_: Round, seal_faults: bool, say: Callable[[str], None], options: dict[str, Any]
 ) -> Grading:
-    _stop_uploads(round_)
-    trials = _final_trials(round_)
-    progress = ProgressLines(say, len(trials))
+    progress = ProgressLines(say, 0)  # for notices, until the trials are known
     unfinished: list[str] = []
 
     def on_event(event: Event) -> None:
@@ -93,10 +89,14 @@ def _grade(
         for entry, name in enumerate(dict.fromkeys(trial.name for trial in trials)):
             draft.add_entry_files(entry, {SEALED_AS: _receipts_of(round_, name)})
 
-    journal = _PrivateJournal(round_.folder / _JOURNAL)
+    # An attempt marked as `reused` would tell a party that another sent the same file.
+    journal = TrialJournal(round_.folder / _JOURNAL, as_first_run=True)
     with Grader(
         round_.pack, store=round_.store, fresh=True, on_event=on_event, journal=journal, **options
     ) as grader:
+        _stop_uploads(round_)  # for good, so only once the options have been accepted
+        trials = _final_trials(round_)
+        progress = ProgressLines(say, len(trials))
         asked = {"test": None, "task_ids": round_.settings.task_ids}
         return grade_and_seal(grader, trials, asked, None, round_.seeds, say, before_sealing)
 
@@ -134,14 +134,3 @@ def _receipts_of(round_: Round, name: str) -> bytes:
     query = """SELECT receipt FROM uploads
         WHERE party = (SELECT id FROM parties WHERE name = ?) ORDER BY number"""
     return canonical([json.loads(row["receipt"]) for row in round_.database.rows(query, name)])
-
-
-class _PrivateJournal(TrialJournal):
-    """Marks no attempt as `reused`, which would tell a party that another sent the same file."""
-
-    def recall(self, request: TrialRequest) -> tuple[TrialResult, str | None] | None:
-        if (found := super().recall(request)) is None:
-            return None
-        result, sandbox = found
-        attempts = tuple(old.model_copy(update={"reused": None}) for old in result.attempts)
-        return replace(result, attempts=attempts), sandbox

@@ -45,5 +45,9 @@ def signature_of(round_: Round) -> str:
 
 
 def _may_disclose_rules(round_: Round, snapshot: Path) -> bool:
-    """The rules of a pack of plans hold each task's gold, which is as good as its solution."""
-    return not round_.pack.plans and "rules" in json.loads((snapshot / HEADER).read_bytes())
+    """The rules hold every task of the pack, even one that the operator kept out of the round,
+    and a plan's gold, which is as good as its solution."""
+    pack = round_.pack
+    if pack.plans or pack.split or len(round_.tasks) < len(pack.manifest.tasks):
+        return False
+    return "rules" in json.loads((snapshot / HEADER).read_bytes())

@@ -220,3 +220,24 @@ def test_a_party_can_recheck_its_part_under_a_pack_that_only_the_operator_has(tm
 def test_a_disclosure_of_plans_holds_no_gold(sealed):
     assert '"gold' in "".join(sealed.pack.files.values())
     assert b'"gold' not in (sealed.folder.parent / "beta.tar").read_bytes()
+
+
+def test_a_disclosure_holds_no_task_that_was_kept_out_of_the_round(tmp_path):
+    pack = shutil.copytree(QUICK, tmp_path / "pack")
+    (pack / "later.md").write_text("Draw next year's secret.")
+    with (pack / "pack.toml").open("a") as manifest:
+        manifest.write('[[tasks]]\nid = "later"\nprompt = "later.md"\nchecks = [{ id = "loads" }]')
+    for tasks, is_disclosed in ((["page"], False), (["page", "later"], True)):
+        round_ = new_round(tmp_path / tasks[-1], "alpha", pack=pack, tasks=tasks)
+        hand_in(round_, "alpha", b"no page", "page")
+        close(round_)
+        archive = archive_for(round_, party_with(round_, round_.tokens["alpha"]))
+        assert (b"next year's secret" in archive.read_bytes()) == is_disclosed
+
+
+def test_a_close_with_a_wrong_option_leaves_the_round_open(tmp_path):
+    round_ = new_round(tmp_path / "round", "alpha")
+    hand_in(round_, "alpha", right())
+    (key := tmp_path / "cluster.pem").write_text("no key")
+    done = in_process("round", "close", round_.folder, "--scheduler", "127.0.0.1", "--tls", key)
+    assert (done.returncode, round_.state()) == (2, "open")
