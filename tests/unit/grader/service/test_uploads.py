@@ -10,10 +10,12 @@ import pytest
 from tests.support import MOVING, QUICK
 from tests.support.service import OPERATOR, new_round, problem, right, serving, until, wrong
 from worldseal.grader import Grader
+from worldseal.grader.engine.local import LocalExecutor
 from worldseal.grader.service import uploads
 from worldseal.grader.service.parties import party_with
 from worldseal.grader.service.queue import GradingQueue
 from worldseal.grader.service.web import bodies, connections
+from worldseal.grader.verdict import _UNSUPPORTED
 from worldseal.snapshots import digest
 
 
@@ -155,6 +157,19 @@ def test_a_missing_sandbox_is_no_result_and_uses_no_quota(tmp_path):
         until(lambda: any("no-browser-in-quick-tests" in line for line in log))
         assert "no-browser" not in str(waiting)
         assert problem(alpha.send_file(MOVING, task=None)) == 503
+
+
+def test_a_page_that_needs_webgpu_gets_a_result_and_is_not_tried_again(tmp_path, monkeypatch):
+    def unsupported(executor, request, *_):
+        return request.not_run("infrastructure", reason=_UNSUPPORTED)
+
+    monkeypatch.setattr(LocalExecutor, "attempt", unsupported)
+    with serving(new_round(tmp_path, "alpha", pack=QUICK, tasks=())) as client:
+        alpha = client("alpha")
+        upload = alpha.upload(MOVING, task=None)
+        upload = until(lambda: ((now := alpha.read(upload))["delay"] or now["result"]) and now)
+    assert (upload["state"], upload["delay"]) == ("done", None)
+    assert upload["result"]["status"] == "blocked" and "WebGPU" in upload["result"]["feedback"]
 
 
 def test_parties_take_turns_and_a_damaged_file_waits_for_its_repair(tmp_path):
