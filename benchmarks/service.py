@@ -8,6 +8,7 @@ import argparse
 import contextlib
 import http.client
 import json
+import re
 import statistics
 import subprocess
 import sys
@@ -30,6 +31,7 @@ from worldseal.snapshots import Snapshot, verify_folder
 WORLDSEAL = Path(sys.executable).with_name("worldseal")
 JOBS, SENDERS, KILLS = 2, 8, 3
 MAX_P99_S, MIN_THROUGHPUT, MAX_TIME_RATIO, MAX_MEMORY_RATIO = 0.25, 0.9, 12, 1.05
+PATIENCE_S = 600
 UNLIMITED = Rules(quota_uploads=10**6, uploads_a_minute=10**6)
 
 
@@ -48,7 +50,9 @@ class Server:
                 list(map(str, command)), stdout=subprocess.PIPE, stderr=log
             )
         with self.process.stdout as announced:
-            self.port = int(announced.readline().rpartition(b":")[2])
+            url = announced.readline()
+        assert url, f"the server did not start: {self.log.read_text()}"
+        self.port = int(url.rpartition(b":")[2])
 
     def close(self):
         self.process.terminate()
@@ -57,7 +61,9 @@ class Server:
     def ask(self, path, token=None, body=None, key=None):
         """The answer's bytes. It asks again until the server answers."""
         headers = {"Authorization": f"Bearer {token}", **({"Idempotency-Key": key} if key else {})}
+        deadline = time.monotonic() + PATIENCE_S
         while True:
+            assert time.monotonic() < deadline, "the server does not answer"
             if not hasattr(self._local, "connection"):
                 self._local.connection = http.client.HTTPConnection("127.0.0.1", self.port)
             try:
@@ -96,7 +102,12 @@ def served_round(folder, pack, party_count):
 
 
 def wait_for_results(round_, count):
-    while uploads_by_state(round_)["done"] < count:
+    """Gives up if no result comes for a long time, as when an upload was lost."""
+    last, deadline = None, 0
+    while (done := uploads_by_state(round_)["done"]) < count:
+        if done != last:
+            last, deadline = done, time.monotonic() + PATIENCE_S
+        assert time.monotonic() < deadline, f"only {done} of {count} uploads were graded"
         time.sleep(0.05)
 
 
@@ -124,7 +135,7 @@ def _killed_round(folder, pack, party_count, count):
         with ThreadPoolExecutor(1) as pool:
             sending = pool.submit(send_all, server, tokens, answers(pack, count))
             # First while uploads arrive, then twice while they are graded.
-            while sum(uploads_by_state(round_).values()) < count // 2:
+            while sum(uploads_by_state(round_).values()) < count // 2 and not sending.done():
                 time.sleep(0.01)
             for kill in range(KILLS):
                 wait_for_results(round_, count * kill // KILLS)
@@ -140,7 +151,7 @@ def _killed_round(folder, pack, party_count, count):
             if upload["result"]
         )
         answered = Counter(upload["id"] for _, upload in sent)
-        graded = Counter(line for line in server.log.read_text().splitlines() if "upload" in line)
+        graded = Counter(re.findall(r"^(upload .*): \w+$", server.log.read_text(), re.MULTILINE))
         lost = (answered - stored).total()
         doubled = (stored - answered).total() + graded.total() - len(graded)
 
@@ -176,6 +187,7 @@ def _wait_behind(folder, pack, scaled):
 
         late = server.upload(quiet, *work[0])
         turns_then = round_.database.rows("SELECT last_turn FROM parties ORDER BY id")
+        ahead = uploads_by_state(round_)["queued"]
         seconds, deadline = [], time.monotonic() + scaled(60)
         while time.monotonic() < deadline and uploads_by_state(round_)["queued"]:
             started = time.monotonic()
@@ -185,11 +197,14 @@ def _wait_behind(folder, pack, scaled):
         while json.loads(server.ask(f"/v1/submissions/{late['id']}", quiet))["state"] != "done":
             time.sleep(0.1)
         own_turn = round_.database.rows("SELECT last_turn FROM parties ORDER BY id")[1][0]
+    if ahead < 2 or len(seconds) < 2:
+        print(f"{pack}: the backlog was gone before it could be measured; raise --scale")
+        return False
     turns = max(0, own_turn - 1 - turns_then[0][0])
     p99 = statistics.quantiles(seconds, n=100, method="inclusive")[98]
     print(
         f"{pack}: {len(seconds):,} reads: median {statistics.median(seconds) * 1000:.0f} ms, "
-        f"99th percentile {p99 * 1000:.0f} ms; turns waited behind {len(work) - 1}: {turns}"
+        f"99th percentile {p99 * 1000:.0f} ms; turns waited behind {ahead}: {turns}"
     )
     return p99 < MAX_P99_S and turns <= 1
 
