@@ -27,15 +27,20 @@ _KINDS: tuple[tuple[type[Exception], FaultKind], ...] = (
 # Codes and messages that pydantic-ai takes for any refused request.
 _FILTERED = re.compile(
     r"content[_ ](filter|(management )?policy|exists risk)|(cyber|bio)_policy|invalid_prompt"
-    r"|data_?inspection_?failed|violat\w+ our usage polic|input was flagged",
+    r"|data_?inspection_?failed|violat\w+ our usage polic|input was flagged"
+    r"|was considered high risk",
     re.I,
 )
 _TOO_LONG = re.compile(
     r"exceed\w*[_ ](the )?(available |model's )?context[_ ](size|window|length|limit)"
-    r"|context (length|window) exceeded|(prompt|input) is too long|than the maximum model length",
+    r"|context (length|window) exceeded|(prompt|input) is too long|than the maximum model length"
+    r"|maximum (context|prompt) length is|input token count.{0,20} exceeds the maximum"
+    r"|range of input length should be",
     re.I,
 )
-_VENDOR_FAILED = re.compile(r"error|abort|cancel|fail|time.?out|insufficient|overload|^other$")
+_VENDOR_FAILED = re.compile(
+    r"error|abort|cancel|fail|time.?out|insufficient|overload|rate.?limit|^other$"
+)
 # Finish reasons that pydantic-ai does not know, or takes for the vendor's error.
 _MODELS_OWN = {
     "max_tokens": "length",
@@ -59,6 +64,8 @@ class BrokenOff(Exception):
 
 def finish_of(response: ModelResponse, exchange: Exchange) -> str:
     """Why the model stopped. Raises BrokenOff if it was the vendor that stopped."""
+    if exchange.error:
+        raise BrokenOff("server", "it broke off its reply with an error")
     details = response.provider_details or {}
     stated = str(exchange.finish or details.get("finish_reason") or "").lower()
     if stated in _MODELS_OWN:
@@ -73,16 +80,19 @@ def finish_of(response: ModelResponse, exchange: Exchange) -> str:
     return finish
 
 
-def kind_of(error: Exception) -> FaultKind:
+def kind_of(error: Exception, exchange: Exchange) -> FaultKind:
     """The kind of fault that a client's error stands for."""
-    if isinstance(error, BrokenOff):
-        return error.kind
-    status = getattr(error, "status_code", None)
-    if status in (None, 400, 403, 413, 422) and (body := getattr(error, "body", None)):
+    status, body = getattr(error, "status_code", None), getattr(error, "body", None)
+    if exchange.error:
+        body, code = exchange.error, exchange.error.get("code")
+        status = code if isinstance(code, int) else status
+    if status in (None, 400, 403, 413, 422) and body:
         if _FILTERED.search(str(body)):
             return "content-filter"
         if _TOO_LONG.search(str(body)):
             return "context-window"
+    if isinstance(error, BrokenOff):
+        return error.kind
     unnamed: FaultKind = "refused-request" if status and 400 <= status < 500 else "bad-response"
     return next((kind for fits, kind in _KINDS if isinstance(error, fits)), unnamed)
 

@@ -22,8 +22,9 @@ _TOOLS = {"tools", "tool_choice", "toolConfig"}
 class Exchange:
     """One request and its response, as they went over the wire. A `dry_run` is built, not sent.
 
-    `usage` and `finish` are the last that the server stated. `whole` is a body that came as one
-    JSON object; with `read_again`, a request is answered with it, and is not sent.
+    `usage` and `finish` are the last that the server stated, and `error` is one that it sent under
+    HTTP 200. `whole` is a body that came as one JSON object; with `read_again`, a request is
+    answered with it, and is not sent.
     """
 
     timeout_s: float
@@ -31,6 +32,7 @@ class Exchange:
     request: httpx2.Request | None = None
     usage: dict[str, Any] = field(default_factory=dict)
     finish: str | None = None
+    error: dict[str, Any] | None = None
     events: int = 0
     done: bool = False
     whole: bytes | None = None
@@ -54,6 +56,10 @@ class Exchange:
         match event:
             case {"type": "ping" | "keepalive"}:
                 return False
+            case {"error": dict(error)} if error.get("message"):
+                self.error = error
+            case {"object": "error"}:
+                self.error = event
             case {"choices": [{"finish_reason": str(finish)}, *_]} if finish:
                 self.finish = finish
         match event:

@@ -241,8 +241,8 @@ class Vendor:
         partial: wire.ModelResponse,
         exchange: Exchange,
     ) -> TransportFault:
-        kind = endings.kind_of(error)
-        body = getattr(error, "body", None)
+        kind = endings.kind_of(error, exchange)
+        body = exchange.error or getattr(error, "body", None)
         body = body.get("error", body) if isinstance(body, dict) else body
         message = body.get("message") if isinstance(body, dict) else None
         detail = " ".join(self._keys.scrub(str(message or error)).split())[:_MAX_DETAIL]
