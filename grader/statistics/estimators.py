@@ -11,9 +11,9 @@ CONFIDENCE = 0.95
 
 Sample = Sequence[Sequence[float]]
 
-# With n tasks, two answers to one task are taken to correlate by at least this over n. Few tasks
+# With n tasks, two answers to one task are taken to correlate by at least this over √n. Few tasks
 # can all miss the rare kind on which an entry always fails. Simulation set the value.
-UNSEEN_TASKS = 4
+UNSEEN_TASKS = 1.4
 
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
@@ -46,7 +46,7 @@ def rate_interval(sample: Sample, unseen_tasks: float = UNSEEN_TASKS) -> Interva
     most = tasks * tasks / math.fsum(1 / len(task) for task in sample)
     if tasks == 1:
         return wilson(rate, most)
-    most /= 1 + (most / tasks - 1) * min(1, unseen_tasks / tasks)
+    most /= 1 + (most / tasks - 1) * min(1, unseen_tasks / math.sqrt(tasks))
     variance = math.fsum((fmean(task) - rate) ** 2 for task in sample) / (tasks - 1) / tasks
     size = most if rate in (0, 1) else rate * (1 - rate) / max(variance, 1e-12)
     size *= (_Z / student((1 + CONFIDENCE) / 2, tasks - 1)) ** 2

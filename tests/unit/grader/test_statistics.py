@@ -85,16 +85,17 @@ def test_the_intervals_cover_the_truth_and_equals_are_seldom_ordered():
     assert coverage.false_orders(3, 10, 3, 0.3, rounds=100) <= 0.05
 
 
-def test_ten_tasks_of_ten_answers_are_covered_where_failures_gather_in_few_tasks():
+@pytest.mark.parametrize(("tasks", "without_floor"), [(10, 0.86), (20, 0.92)])
+def test_ten_answers_a_task_are_covered_where_failures_gather_in_few_tasks(tasks, without_floor):
     chance = np.random.default_rng(2)
-    samples = [coverage.draw(chance, 10, 10, 0.9, 0.6) for _ in range(1000)]
+    samples = [coverage.draw(chance, tasks, 10, 0.9, 0.6) for _ in range(1000)]
 
     def covered(**options):
         intervals = (rate_interval(sample, **options) for sample in samples)
         return fmean(low <= 0.9 <= high for low, high in intervals)
 
     assert covered() >= 0.92
-    assert covered(unseen_tasks=0) < 0.86
+    assert covered(unseen_tasks=0) < without_floor
 
 
 def test_the_intervals_cover_the_truth_with_page_seeds_nested_in_answers():
