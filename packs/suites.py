@@ -135,6 +135,11 @@ def task_files(source: Source, name: str) -> list[str]:
     return names
 
 
+def scene_file(scene_id: str) -> str:
+    """The file that holds a scene."""
+    return f"scenes/{scene_id}.json"
+
+
 def load_tasks(
     source: Source, suite: str, splits: Mapping[str, str], checks: object
 ) -> list[PlanTask]:
@@ -174,10 +179,10 @@ def _load_task(
     scorer_type = SCORERS[stated.target_artifact]
     if (gold := golds[scorer_type.gold_key]) is None:
         raise PackError(f"{where}: a {stated.target_artifact} task needs {scorer_type.gold_key}")
-    scene_file = f"scenes/{stated.scene_id}.json"
+    scene = scene_file(stated.scene_id)
     scorer = scorer_type(
         gold=_conform(scorer_type.model, gold, f"{where}, in {scorer_type.gold_key}"),
-        scene=_conform(PlanScene, _json(source, scene_file), source.where(scene_file)),
+        scene=_conform(PlanScene, _json(source, scene), source.where(scene)),
         response_types=tuple(stated.allowed_response_types),
         weights=stated.scoring_profile.weights,
         tolerances=stated.metadata,

@@ -28,8 +28,9 @@ def disclose(
     """Make `output` a copy with the header, the entries named in `only`, and nothing else.
 
     `board` adds everyone's results, and `operator` the pack's files and the configuration.
-    `rules` puts the packs' prompts, checks and limits beside the copy, with no solution. Only
-    with `reveal_seeds` is a held-out seed written; the whole set then goes beside the copy.
+    `rules` puts the packs' prompts, checks and limits beside the copy; of the solutions, only a
+    plan's gold. Only with `reveal_seeds` is a held-out seed written; the whole set then goes beside
+    the copy.
     """
     opened = Snapshot(verify(snapshot, store=store))
     parts = _entries(opened, [only] if isinstance(only, str) else only)

@@ -102,12 +102,17 @@ def _recompute(snapshot: Snapshot, given: Packs, report: Recheck) -> None:
         graded = packs.as_graded(snapshot, given)
         if not _packs_match_header(snapshot, graded, given, report):
             return
-        _check_rules(snapshot, graded, report)
+        _check_rules(snapshot, graded, trials, report)
         with ThreadPoolExecutor(min(_MAX_THREADS, usable_cores())) as pool:
             for found in pool.map(
                 lambda sealed: list(auditor.trial(graded[sealed.pack], sealed)), trials
             ):
                 report.mismatches += found
+    if (header := read_header(snapshot)).entries is None and not header.run:
+        report.notes.append(
+            "its plan does not list the files, so a whole row or entry could have been dropped, or "
+            "a row repeated under another file name"
+        )
     report.trials = sum(trial.decided for trial in trials)
     report.undecided = [trial.label for trial in trials if not trial.decided]
     report.mismatches += auditor.entries()
@@ -131,18 +136,21 @@ def _packs_match_header(snapshot: Snapshot, graded: Packs, given: Packs, report:
     return report.readable
 
 
-def _check_rules(snapshot: Snapshot, graded: Packs, report: Recheck) -> None:
+def _check_rules(
+    snapshot: Snapshot, graded: Packs, trials: list[SealedTrial], report: Recheck
+) -> None:
     """The rules that parties are given must be those of the whole pack, where that is at hand."""
     if (rules := read_rules(snapshot)) is None:
         return
     files = {stated.name: stated.files for stated in rules.packs}
     for name, release in releases(snapshot)[1].items():
+        tasks = {trial.row.task for trial in trials if trial.pack == name}
         if graded[name].rules_of:
             report.notes.append(
                 f"decided by the rules that the header names; only the whole pack can show that "
                 f"they are those of {release}"
             )
-        elif not are_rules_of(files.get(name, {}), graded[name]):
+        elif not are_rules_of(files.get(name, {}), graded[name], tasks):
             found = (f"the rules of {name}", "other rules", "those of the pack")
             report.mismatches.append(Mismatch(layout.RULES, None, *found))
 

@@ -60,7 +60,7 @@ def sign(snapshot: str, key: Path, store: Path | None, as_json: bool) -> None:
 @click.option(
     "--rules",
     is_flag=True,
-    help="Add the pack's prompts, checks and limits, which a recheck needs, in DIR.rules.json.",
+    help="Add what a recheck needs, in DIR.rules.json: prompts, checks, limits and a plan's gold.",
 )
 @click.option(
     "--reveal-seeds",

@@ -4,7 +4,7 @@ import json
 import re
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -134,7 +134,8 @@ class GradingWriter:
         ).as_bytes()
         if seeds:
             operator["seeds.json"] = seeds.data
-        rules = [model.PackRules(**pack.identity(), files=rule_files(pack)) for pack in packs]
+        asked = {scope.pack: scope.tasks for scope in scopes}
+        rules = [_rules_of(pack, asked.get(pack.manifest.name, ()), rows) for pack in packs]
         operator["rules.json"] = model.Rules(packs=rules).as_bytes()
         header = model.Header(
             format=1,
@@ -218,6 +219,12 @@ class GradingWriter:
             )
             self._draft.add_entry(number, {layout.ENTRY: entry.as_bytes()})
         return rows
+
+
+def _rules_of(pack: Pack, asked: Iterable[str], rows: Iterable[Row]) -> model.PackRules:
+    """Parties get these, so they hold no task that was not asked for, as of a hidden split."""
+    graded = (row.task for row in rows if row.pack in (None, pack.manifest.name))
+    return model.PackRules(**pack.identity(), files=rule_files(pack, {*asked, *graded}))
 
 
 def _add_pack(

@@ -8,9 +8,9 @@ import tarfile
 
 import pytest
 
-from tests.support.audits import rechecked
+from tests.support.audits import rechecked, small_pack
 from tests.support.forgery import REFERENCE, assert_described, copy_of, edit, rehash, run, run_json
-from worldseal.grader import verify
+from worldseal.grader import grade, verify
 from worldseal.grader.report.replies import seal_reply
 from worldseal.packs import BUILT_IN, load_pack
 from worldseal.packs.loader import pack_from_files
@@ -47,9 +47,13 @@ def checks_of(instance):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_packs_rules_pose_its_tasks_and_hold_no_solution_file_or_near_miss(name):
     pack = load_pack(name)
-    rules = pack_from_files(files := rule_files(pack))
+    ids = [task.id for task in pack.manifest.tasks]
+    rules = pack_from_files(files := rule_files(pack, ids))
     assert rules.manifest.limits == pack.manifest.limits
-    assert rule_files(rules) == files
+    assert rule_files(rules, ids) == files
+    assert [task.id for task in pack_from_files(rule_files(pack, ids[-1:])).manifest.tasks] == ids[
+        -1:
+    ]
     for task in pack.manifest.tasks[:3]:
         whole, part = pack.pose(task.id, "2"), rules.pose(task.id, "2")
         assert (part.messages, part.task.shots) == (whole.messages, whole.task.shots)
@@ -74,6 +78,17 @@ def test_an_outsider_rechecks_and_replays_a_partys_archive(honest, home, tmp_pat
 
     (problem,) = verify(rewritten(archive, loosen)).problems
     assert (problem.kind, problem.path.endswith(".rules.json")) == ("changed", True)
+
+
+def test_the_rules_of_one_split_give_away_no_other(tmp_path):
+    with (small_pack(pack := tmp_path / "pack") / "pack.toml").open("a") as file:
+        file.write('[splits]\nopen = "tasks/stairs.json"\nhidden = "tasks/birdbath.json"\n')
+    (answer := tmp_path / "alpha.json").write_text(load_pack(pack).pose("stairs").solution)
+    graded = grade(answer, pack=f"{pack}:open", jobs=1, store=tmp_path / "store")
+    archive = archive_of(graded.path, tmp_path, "--only", "alpha", "--board", "--rules")
+    assert b"birdbath" not in archive.read_bytes()
+    for copy, own in ((graded.path, None), (archive, None), (archive, pack)):
+        assert rechecked(copy, own).result == "confirmed"
 
 
 def test_rules_beside_a_copy_must_be_those_that_its_header_names(honest, tmp_path):

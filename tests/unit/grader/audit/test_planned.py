@@ -90,6 +90,9 @@ def test_the_first_releases_snapshots_are_held_to_their_plan(tmp_path):
     assert rechecked(withhold(party, "entries/1")).result == "confirmed"
     text = run("verify", tmp_path / "disclosure", "--recheck").stdout
     assert "or that no planned trial is missing" in text
+    for name, lists_its_trials in (("held-out", False), ("run", True)):
+        notes = " ".join(rechecked(tmp_path / "store" / ids[name]).notes)
+        assert ("does not list the files" not in notes) == lists_its_trials
 
 
 def test_seal_makes_a_row_of_each_answer_and_grade_of_each_file(honest):
