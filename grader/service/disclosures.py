@@ -45,9 +45,7 @@ def signature_of(round_: Round) -> str:
 
 
 def _may_disclose_rules(round_: Round, snapshot: Path) -> bool:
-    """The rules hold every task of the pack, even one that the operator kept out of the round,
-    and a plan's gold, which is as good as its solution."""
-    pack = round_.pack
-    if pack.plans or pack.split or len(round_.tasks) < len(pack.manifest.tasks):
+    """The rules hold a plan's gold, which is as good as its solution."""
+    if round_.pack.plans:
         return False
     return "rules" in json.loads((snapshot / HEADER).read_bytes())

@@ -16,6 +16,7 @@ from worldseal.grader.service import uploads
 from worldseal.grader.service.disclosures import archive_for
 from worldseal.grader.service.parties import party_with
 from worldseal.grader.service.rounds import Round
+from worldseal.packs import pack_from_files
 from worldseal.snapshots import signatures
 
 
@@ -241,3 +242,9 @@ def test_a_close_with_a_wrong_option_leaves_the_round_open(tmp_path):
     (key := tmp_path / "cluster.pem").write_text("no key")
     done = in_process("round", "close", round_.folder, "--scheduler", "127.0.0.1", "--tls", key)
     assert (done.returncode, round_.state()) == (2, "open")
+
+
+def test_the_sealed_rules_hold_only_the_rounds_tasks(sealed):
+    rules = json.loads((sealed.store / sealed.snapshot_id() / "operator/rules.json").read_bytes())
+    tasks = pack_from_files(rules["packs"][0]["files"]).manifest.tasks
+    assert {task.id for task in tasks} == {"stairs", "birdbath"}
