@@ -227,7 +227,8 @@ def test_nothing_is_left_running(kind, stop, tmp_path):
     assert wait_for(lambda: not alive(processes)), alive(processes)
     assert kind != "docker" or wait_for(lambda: not containers(grader))
     if stop == signal.SIGKILL:
-        assert list(store.iterdir()) == []
+        (journal,) = store.iterdir()
+        assert (journal.name, len(list(journal.iterdir()))) == (".unsealed-trials", 1)
     else:
         sealed = json.loads(output)
         assert [row["status"] for row in sealed["results"]] == ["accepted", "cancelled"]
