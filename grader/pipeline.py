@@ -9,7 +9,7 @@ from typing import Any
 
 from worldseal.grader import submissions, subsets
 from worldseal.grader.engine.batch import ProgressLines, for_each
-from worldseal.grader.engine.grader import Grader
+from worldseal.grader.engine.grader import Grader, check_options
 from worldseal.grader.engine.journal import TrialJournal
 from worldseal.grader.engine.sealing import GradingDraft
 from worldseal.grader.engine.trial import TrialRequest
@@ -79,6 +79,7 @@ def grade(
     """
     if not 1 <= trials <= MAX_TRIALS:
         raise UsageError(f"trials must be from 1 to {MAX_TRIALS}, not {trials}")
+    check_options(jobs, sandbox, rasteriser)
     loaded = load_pack(pack)
     held_out = _held_out(loaded, seeds, task_seed)
     given = [paths] if isinstance(paths, str | Path) else list(paths)

@@ -66,7 +66,7 @@ class Grader:
         mirror: Mirror | None = None,
         kit_sandbox: isolation.Sandbox | None = None,
     ) -> None:
-        _check_options(jobs, sandbox, rasteriser)
+        check_options(jobs, sandbox, rasteriser)
         loaded = load_pack(pack) if isinstance(pack, str | Path) else pack
         self.packs = [loaded] if isinstance(loaded, Pack) else list(loaded)
         self.pack = self.packs[0]
@@ -234,7 +234,8 @@ class Grader:
                 self._unfinished.discard(future)
 
 
-def _check_options(jobs: int | None, sandbox: str, rasteriser: str) -> None:
+def check_options(jobs: int | None, sandbox: str, rasteriser: str) -> None:
+    """Raises UsageError for the first of these that is out of range."""
     if jobs is not None and jobs < 1:
         raise UsageError(f"jobs must be at least 1, not {jobs}")
     for value, choices in ((sandbox, get_args(isolation.Kind)), (rasteriser, get_args(Rasteriser))):
