@@ -18,7 +18,10 @@ _ANY_TAG = re.compile(
 _DOCUMENT = re.compile(r"<!doctype\s+html|<html[\s>]", re.I)
 _MARKUP = re.compile(r"<(?:!doctype|html|body|script|canvas|svg)[\s>]", re.I)
 # Named one by one, since a model's reasoning may come in a tag of its own, such as <think>.
-_FIRST_TAGS = "html|head|meta|title|link|style|body|main|div|script|canvas|svg"
+_FIRST_TAGS = (
+    "html|head|base|meta|title|link|style|body|main|div|script|noscript|template|canvas|svg"
+    "|iframe|object|embed|video|audio|a-scene"
+)
 _TAGS = f"{_FIRST_TAGS}|h[1-6]|p|span|section|header|nav|form|button|label|input|select|img"
 _BEGINS_WITH_TAG = re.compile(rf"[\s\ufeff]*+<(?:[!?]|(?:{_FIRST_TAGS})\b)", re.I)
 # Where a page with no fence starts, best guess first. Prose may mention a tag, but it seldom

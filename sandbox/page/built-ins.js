@@ -154,7 +154,11 @@ function createBuiltIns(usedNames) {
     /** Puts every original back, until `giveBack`. */
     restore() {
       restoreLanguage();
-      for (let i = 0; i < dom.length; i++) putBack(dom[i]);
+      for (let i = 0; i < dom.length; i++) {
+        try {
+          putBack(dom[i]);
+        } catch {} // its frame has gone to another origin
+      }
       for (let i = 0; i < closed.length; i++) {
         const { owner, keys } = closed[i];
         const now = ownKeys(owner);

@@ -27,6 +27,7 @@ def test_a_reply_gives_its_page(reply, name, encoding, tmp_path):
     "page",
     [
         PAGE.encode("utf-16"),
+        b"<iframe></iframe><script>frames[0].document.write('<body><canvas>')</script>",
         f"{PAGE}\r\n<!-- caf\xe9 -->\r\n".encode("cp1252"),
         f"<!doctype html><script>const help = `\n```html\n{PAGE}\n```\n`</script>".encode(),
     ],
