@@ -8,6 +8,8 @@ function driveAnimations(realm, world) {
   /** @type {Map<any, {at: number, iteration: number | null}>} */
   let running = new Map();
   let stirred = true;
+  /** What scripts have started. A document lists only those whose element it holds. @type {Set<any>} */
+  const scripted = new Set();
 
   const kinds = ["start", "end", "iteration", "cancel", "run"];
   for (const type of kinds.flatMap((kind) => [`animation${kind}`, `transition${kind}`])) {
@@ -23,7 +25,9 @@ function driveAnimations(realm, world) {
   ]) {
     wrap(owner, name, (original, self, args) => {
       stirred = true;
-      return Reflect.apply(original, self, args);
+      const made = Reflect.apply(original, self, args);
+      scripted.add(made ?? self);
+      return made;
     });
   }
 
@@ -39,6 +43,22 @@ function driveAnimations(realm, world) {
     dispatch(effect.target, event);
   }
 
+  /** Those of this realm's documents, then those that run on no element of any document. */
+  function everyAnimation() {
+    const listed = [...world.roots].flatMap(([root, owner]) =>
+      owner === realm ? listIn(root, "getAnimations") : [],
+    );
+    for (const animation of scripted) {
+      if (animation.playState !== "running" || !animation.effect) scripted.delete(animation);
+    }
+    const unlisted = [...scripted].filter(
+      ({ effect }) =>
+        !effect.target ||
+        (!effect.target.isConnected && effect.getComputedTiming().endTime < Infinity),
+    );
+    return [...listed, ...unlisted];
+  }
+
   async function advance() {
     const now = clock.timeOf(clock.step);
     const before = running;
@@ -47,27 +67,24 @@ function driveAnimations(realm, world) {
     let scriptedEnded = false;
     running = new Map();
     stirred = false;
-    for (const [root, owner] of world.roots) {
-      if (owner !== realm) continue;
-      for (const animation of listIn(root, "getAnimations")) {
-        if (animation.playState !== "running") continue;
-        if (!(animation.timeline instanceof g.DocumentTimeline)) continue;
-        const last = before.get(animation);
-        const time = animation.currentTime + (now - (last?.at ?? now)) * animation.playbackRate;
-        const end = animation.effect.getComputedTiming().endTime;
-        if (animation.playbackRate > 0 ? time >= end - 1e-6 : time <= 0 && last) {
-          animation.finish();
-          events.push([animation, "end"]);
-          scriptedEnded ||= !(animation.animationName || animation.transitionProperty);
-          continue;
-        }
-        animation.currentTime = time;
-        const iteration = animation.effect.getComputedTiming().currentIteration;
-        if (iteration !== null && iteration !== last?.iteration) {
-          events.push([animation, typeof last?.iteration === "number" ? "iteration" : "start"]);
-        }
-        running.set(animation, { at: now, iteration });
+    for (const animation of everyAnimation()) {
+      if (animation.playState !== "running") continue;
+      if (!(animation.timeline instanceof g.DocumentTimeline)) continue;
+      const last = before.get(animation);
+      const time = animation.currentTime + (now - (last?.at ?? now)) * animation.playbackRate;
+      const end = animation.effect.getComputedTiming().endTime;
+      if (animation.playbackRate > 0 ? time >= end - 1e-6 : time <= 0 && last) {
+        animation.finish();
+        events.push([animation, "end"]);
+        scriptedEnded ||= !(animation.animationName || animation.transitionProperty);
+        continue;
       }
+      animation.currentTime = time;
+      const iteration = animation.effect.getComputedTiming().currentIteration;
+      if (iteration !== null && iteration !== last?.iteration) {
+        events.push([animation, typeof last?.iteration === "number" ? "iteration" : "start"]);
+      }
+      running.set(animation, { at: now, iteration });
     }
     for (const [animation, kind] of events) announce(animation, kind);
     if (scriptedEnded)

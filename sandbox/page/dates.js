@@ -1,7 +1,7 @@
 // Every way to read the time, answered from the pinned clock.
 
 /** @param {Realm} realm @param {World} world */
-function pinDates({ g, wrap, wrapBare, pin }, { clock, settings }) {
+function pinDates({ g, wrap, wrapBare, wrapClass, pin }, { clock, settings }) {
   const { apply, construct } = Reflect;
   const today = () => settings.epochMs + Math.floor(clock.now());
 
@@ -40,6 +40,10 @@ function pinDates({ g, wrap, wrapBare, pin }, { clock, settings }) {
       wrap(g.Temporal.Now, `plain${part}ISO`, (_, __, [zone]) => zoned(zone)[`toPlain${part}`]());
     }
   }
+
+  wrapClass("File", (make, args) =>
+    make(args.length < 2 ? args : [args[0], args[1], { lastModified: today(), ...args[2] }]),
+  );
 
   const performance = g.Performance.prototype;
   wrapBare(performance, "now", () => clock.now());
