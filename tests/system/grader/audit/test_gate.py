@@ -173,7 +173,7 @@ def test_a_baseline_that_is_damaged_or_holds_nothing_fails(tmp_path):
 def test_the_digest_covers_all_that_decides():
     listed = subprocess.check_output(["git", "ls-files", *FOLDERS[:4]], cwd=ROOT, text=True).split()
     left_out = set(listed) - set(verifier.covered())
-    printing = r"grader/((audit|cli|judges|lanes|report|runs)/.*|(doctor|inspect_tasks|pack_check|statistics/wording|worldbench)\.py)"
+    printing = r"grader/((audit|cli|judges|lanes|report|runs|service)/.*|(doctor|inspect_tasks|pack_check|statistics/wording|worldbench)\.py)"
     inert = rf"{printing}|.*/py\.typed|.*\.d\.ts|packs/[^/]+/(?!.*\.py$).*"
     assert [name for name in left_out if not re.fullmatch(inert, name)] == []
     assert {"grader/verdict.py", "packs/model.py", "sandbox/page/clock.js"} <= set(
