@@ -13,7 +13,7 @@ PAGES = sorted((ROOT / "docs").glob("*.md"))
 FENCED = re.compile(r"^```.*?^```", re.S | re.M)
 OPTION = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
 # Options of other programs that the prose names without the program.
-FOREIGN = {"--retry-on-error"}
+FOREIGN = {"--max-tokens", "--retry-on-error"}
 
 each_page = pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
 

@@ -21,7 +21,7 @@ PATHS = st.text().map(lambda text: f"build/{text}.js")
 @given(HOMES, NAMES, VERSIONS, PATHS, st.sampled_from(["", "?v=2", "#top"]))
 def test_a_url_gives_back_the_package_version_and_path_in_it(home, name, version, path, rest):
     package = f"{name}@{version}" if version else name
-    address = urls.parse(f"https://{home}{quote(f'{package}/{path}', safe='@/')}{rest}")
+    (address, *_) = urls.parse(f"https://{home}{quote(f'{package}/{path}', safe='@/')}{rest}")
     assert (address.name, address.spec, address.path) == (name, version or "latest", path)
 
 
@@ -29,7 +29,7 @@ def test_a_url_gives_back_the_package_version_and_path_in_it(home, name, version
 @given(st.integers(1, 999), PATHS)
 def test_a_revision_on_cdnjs_is_one_exact_version(revision, path):
     home = "https://cdnjs.cloudflare.com/ajax/libs"
-    address = urls.parse(f"{home}/three.js/r{revision}/{quote(path)}")
+    (address, *_) = urls.parse(f"{home}/three.js/r{revision}/{quote(path)}")
     assert (address.name, address.spec, address.path) == (
         "three",
         f"=0.{revision}.0",
@@ -50,4 +50,4 @@ def test_a_revision_on_cdnjs_is_one_exact_version(revision, path):
     st.text(),
 )
 def test_no_text_makes_another_host_or_scheme_a_cdn(start, rest):
-    assert urls.parse(f"{start}three@0.160.0/{rest}") is None
+    assert urls.parse(f"{start}three@0.160.0/{rest}") == []
