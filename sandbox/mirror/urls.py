@@ -137,7 +137,7 @@ def _cdnjs(path: str, _: Options) -> list[Address]:
     sources = [s for s in CDNJS.get(library, ()) if re.fullmatch(s.versions, version, re.S)]
     if not sources:
         return [Address(NOT_ON_CDNJS + library, version, file, "plain")]
-    having = [source for source in sources if re.fullmatch(source.files, file)]
+    having = [source for source in sources if re.fullmatch(source.files, file, re.S)]
     return [
         Address(
             source.package or library,
