@@ -126,7 +126,7 @@ def _find(case: _Case, trial: TrialResult) -> Finding:
     elif case.fails is None:
         ok = trial.status == "accepted"
     else:
-        ok = case.fails in failed and failed[case.fails].passed is False
+        ok = any(c.id == case.fails and c.passed is False for c in trial.checks)
     return Finding(case.instance.task.id, case.name, ok, expected, actual or "accepted")
 
 

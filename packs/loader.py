@@ -16,8 +16,9 @@ from worldseal.packs.judging import parse_rubric
 from worldseal.packs.kinds import KINDS
 from worldseal.packs.model import Manifest, Task, explain
 from worldseal.packs.notation import check_size, parse_toml
-from worldseal.packs.pack import Pack
+from worldseal.packs.pack import DEFAULT_TASK_SEED, Pack
 from worldseal.packs.sources import Folder, PackError, Sealed, Source
+from worldseal.packs.stated import StatedTask, with_task_file
 from worldseal.sandbox.files import Unreadable, spelling_hint
 from worldseal.sandbox.mirror import describe
 
@@ -108,27 +109,38 @@ def _load(source: Source) -> Pack:
         raise PackError(f"{source.where(MANIFEST)}: every_task has more keys than a task can have")
     kind = KINDS.get(str(stated.get("kind")))
     plans = _plan_tasks(source, stated, shared) if kind and kind.has_suite else []
-    for entry in stated["tasks"] if isinstance(stated.get("tasks"), list) else ():
+    entries = stated["tasks"] if isinstance(stated.get("tasks"), list) else []
+    places: dict[int, str] = {}  # of the tasks that are validated by themselves
+    for index, entry in enumerate(entries):
         if not isinstance(entry, dict):
             continue
-        entry |= shared | entry
+        entries[index] = keys = shared | with_task_file(entry, parse, source.where(MANIFEST))
         # A task's rubric and atlas are long, so each may be a file of its own.
-        for table, key in ((entry, "rubric"), (entry.get("shots"), "atlas")):
+        for table, key in ((keys, "rubric"), (keys.get("shots"), "atlas")):
             if isinstance(table, dict) and isinstance(table.get(key), str):
                 table[key] = parse(table[key])
+        if "file" in entry:
+            places[index] = source.where(entry["file"])
+        elif "numbers" in keys:
+            places[index] = f"{source.where(MANIFEST)}: the task {keys.get('id', index)}"
     whole = f"{source.where(MANIFEST)}, with all that its tasks share written out,"
     check_size(stated, whole, MAX_MANIFEST_VALUES)
+    written = {}
+    for index, place in places.items():
+        stated_task = StatedTask(entries[index], place)
+        entries[index], _ = stated_task.draw(DEFAULT_TASK_SEED)
+        written[entries[index].id] = stated_task
     try:
         manifest = Manifest.model_validate(stated)
     except ValidationError as error:
         raise PackError(f"{source.where(MANIFEST)}: {explain(error)}") from error
     manifest = _with_libraries(manifest, source)
     for task in manifest.tasks:
-        for file in filter(None, (task.prompt, task.solution)):
+        for file in filter(None, (task.prompt, task.solution, task.alternative)):
             source.read(file)
     if manifest.judges:
         parse_rubric(source.read(manifest.judges), source.where(manifest.judges))
-    pack = Pack(manifest, source.files, {plan.task.id: plan for plan in plans})
+    pack = Pack(manifest, source.files, {plan.task.id: plan for plan in plans}, stated=written)
     for task in manifest.tasks:
         pack.pose(task.id)
     return pack

@@ -106,17 +106,21 @@ class NearMiss(Model):
 
 
 class Task(Model):
-    """`prompt` and `solution` are files of the pack. A `rubric` scores an island.
+    """`prompt`, `solution` and `alternative` are files of the pack. A `rubric` scores an island.
 
-    A `generator` draws the task's numbers from a task seed, and adds checks and solutions.
+    A task seed draws its `numbers`; or a `generator` draws them, and adds checks and solutions.
+    An `open_ended` task takes any page of a kind, so another task's solution may pass it.
     """
 
     id: Name
     tier: str | None = None
     splits: tuple[str, ...] = ()
     generator: str | None = None
+    numbers: dict[str, Any] = Field(default_factory=dict)
+    open_ended: bool = False
     prompt: str
     solution: str | None = None
+    alternative: str | None = None
     shots: Shots = Shots()
     checks: tuple[CheckUse, ...]
     rubric: Rubric | None = None
@@ -148,6 +152,8 @@ class Task(Model):
             raise ValueError(
                 f"the task {self.id} has no required check, so it would accept anything"
             )
+        if self.generator and self.numbers:
+            raise ValueError(f"the task {self.id} has a generator, so it cannot have numbers")
         _refuse_duplicates("checks", (use.id for use in self.checks))
         _refuse_duplicates("near misses", (miss.name for miss in self.near_misses))
         for use in self.checks:
@@ -163,8 +169,10 @@ class Task(Model):
                 raise ValueError(f"checks with points make the rung {CHECKS_RUNG}; rename yours")
             self.rubric.check(atlas.vocabulary, {use.id for use in self.checks})
         for miss in self.near_misses:
-            if miss.fails not in required or self.solution is None:
-                raise ValueError(f"the near miss {miss.name} needs a solution and a required check")
+            if miss.fails not in {use.id for use in self.checks} or self.solution is None:
+                raise ValueError(
+                    f"the near miss {miss.name} needs a solution, and a check named {miss.fails}"
+                )
         return self
 
 

@@ -11,10 +11,13 @@ from blake3 import blake3
 from pydantic import ValidationError
 
 from worldseal.checks.plans.scorer import Scorer
+from worldseal.packs.formulas import Formulas
 from worldseal.packs.generators import Draw, Miss, find_generator
 from worldseal.packs.kinds import KINDS, Kind
 from worldseal.packs.model import Manifest, NearMiss, Task, explain
+from worldseal.packs.numbers import has_draws
 from worldseal.packs.sources import MAX_FILE_BYTES, PackError
+from worldseal.packs.stated import StatedTask
 from worldseal.packs.suites import PlanTask
 
 DEFAULT_TASK_SEED = "1"
@@ -46,6 +49,7 @@ class Pack:
     """A manifest, and the text of each file that it names. With a `split`, it has fewer tasks.
 
     `rules_of` is the digest of a whole pack, if these files are only the part of it that decides.
+    A task with numbers is in the manifest as the default task seed gives it, and in `stated`.
     """
 
     manifest: Manifest
@@ -53,6 +57,7 @@ class Pack:
     plans: Mapping[str, PlanTask] = field(default_factory=dict, repr=False)
     split: str | None = None
     rules_of: str | None = None
+    stated: Mapping[str, StatedTask] = field(default_factory=dict, repr=False)
 
     @property
     def kind(self) -> Kind:
@@ -94,7 +99,7 @@ class Pack:
 
     def is_seeded(self, task: Task) -> bool:
         """Whether a task seed changes this task."""
-        return task.generator is not None or task.id in self.plans
+        return task.generator is not None or has_draws(task.numbers) or task.id in self.plans
 
     def pose(self, task_id: str, seed: str | None = None) -> TaskInstance:
         """The task for a task seed, which is a whole number in decimal."""
@@ -102,12 +107,8 @@ class Pack:
         if plan := self.plans.get(task_id):
             examples = (plan.solution, plan.alternative, plan.misses)
             return TaskInstance(task, seed, plan.messages(seed), *examples, plan.scorer)
-        prompt = self.files[task.prompt]
         if task.generator is None:
-            misses = (Miss(m.name, m.fails, self.near_miss(task, m)) for m in task.near_misses)
-            solution = self.files[task.solution] if task.solution else None
-            task = task.scored_by(self.kind.scoring)
-            return TaskInstance(task, None, _as_messages(prompt), solution, None, tuple(misses))
+            return self._pose_written(task, seed)
         try:
             generator = find_generator(task.generator)
         except LookupError as error:
@@ -118,11 +119,41 @@ class Pack:
         except ValidationError as error:
             raise PackError(f"the generator {task.generator}: {explain(error)}") from error
         whole = whole.scored_by(self.kind.scoring)
-        messages = _as_messages(Template(prompt).safe_substitute(drawn.values))
+        messages = _as_messages(Template(self.files[task.prompt]).safe_substitute(drawn.values))
         return TaskInstance(whole, seed, messages, drawn.solution, drawn.alternative, drawn.misses)
 
+    def _pose_written(self, task: Task, seed: str) -> TaskInstance:
+        """A task whose prompt and solutions are files, with its numbers filled into them."""
+        formulas: Formulas | None = None
+        if task.numbers:
+            drawn, formulas = self.stated[task.id].draw(seed)
+            shots = drawn.shots.model_copy(update={"libraries": task.shots.libraries})
+            task = drawn.model_copy(update={"shots": shots})
+
+        def fill(text: str, where: str, *, is_code: bool = True) -> str:
+            key = f"{where} of the task {task.id}"
+            return formulas.fill_text(text, key, is_code=is_code) if formulas else text
+
+        prompt = fill(self.files[task.prompt], task.prompt, is_code=False)
+        solution, alternative = (
+            fill(self.files[file], file) if file else None
+            for file in (task.solution, task.alternative)
+        )
+        misses = tuple(
+            Miss(m.name, m.fails, fill(self.near_miss(task, m), f"the near miss {m.name}"))
+            for m in task.near_misses
+        )
+        return TaskInstance(
+            task.scored_by(self.kind.scoring),
+            seed if self.is_seeded(task) else None,
+            _as_messages(prompt),
+            solution,
+            alternative,
+            misses,
+        )
+
     def near_miss(self, task: Task, miss: NearMiss) -> str:
-        """The text of a near miss."""
+        """The text of a near miss, before any formula is filled."""
         text = self.files[str(task.solution)]
         for old, new in miss.edits:
             if old not in text:

@@ -12,6 +12,7 @@ from worldseal.packs.loader import MANIFEST, pack_from_files
 from worldseal.packs.notation import parse_toml
 from worldseal.packs.pack import Pack
 from worldseal.packs.sources import PackError, Sealed
+from worldseal.packs.stated import with_task_file
 from worldseal.sandbox import json_document
 
 _EXAMPLES = ("solution", "alternative", "near_misses")
@@ -32,7 +33,11 @@ def rule_files(pack: Pack, task_ids: Collection[str]) -> dict[str, str]:
 def _task_files(pack: Pack, task_ids: Collection[str], stated: dict[str, Any]) -> dict[str, str]:
     """The files that the tasks name. `stated` is left with those tasks alone."""
     shared, named = stated.get("every_task", {}), []
-    stated["tasks"] = [task for task in stated["tasks"] if (shared | task)["id"] in task_ids]
+    tasks = (
+        with_task_file(entry, lambda name: parse_toml(pack.files[name], name), MANIFEST)
+        for entry in stated["tasks"]
+    )
+    stated["tasks"] = [task for task in tasks if (shared | task)["id"] in task_ids]
     for task in (shared, *stated["tasks"]):
         for key in _EXAMPLES:
             task.pop(key, None)
