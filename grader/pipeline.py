@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from worldseal.grader import submissions, subsets
-from worldseal.grader.engine.batch import ProgressLines, for_each
+from worldseal.grader.engine.batch import for_each
 from worldseal.grader.engine.grader import Grader, check_options
 from worldseal.grader.engine.journal import TrialJournal
+from worldseal.grader.engine.progress import BatchProgress
 from worldseal.grader.engine.sealing import GradingDraft
 from worldseal.grader.engine.trial import TrialRequest
 from worldseal.grader.errors import UsageError
@@ -106,7 +107,7 @@ def grade(
         tls=tls,
         store=home,
         fresh=fresh,
-        on_event=ProgressLines(progress, len(work) * trials),
+        on_event=BatchProgress(progress, len(work) * trials),
         journal=journal,
     ) as grader:
         subset = subsets.choose(grader, work, page_seeds, test, keep)
@@ -146,7 +147,7 @@ def grade_trials(
     """
     if not trials:
         raise UsageError("there is nothing to grade")
-    on_event = ProgressLines(progress, len(trials))
+    on_event = BatchProgress(progress, len(trials))
     with Grader(pack, fresh=True, on_event=on_event, **options) as grader:
         return grade_and_seal(grader, trials, {"test": None}, parent, seeds, progress)
 

@@ -9,6 +9,7 @@ from worldseal.sandbox.browser.site import Site, sealable
 from worldseal.sandbox.browser.tab import BrowserSetup, Tab, open_tab
 from worldseal.sandbox.errors import PageStopped
 from worldseal.sandbox.evidence import Box, Limits, ScriptError
+from worldseal.sandbox.phase import announce
 from worldseal.sandbox.shadows import ShadowRequests
 from worldseal.sandbox.shots import ScheduledCall, Shot, Shots
 
@@ -115,6 +116,7 @@ class Runner:
         calls: Sequence[ScheduledCall] = (),
     ) -> Iterator["RunningPage"]:
         """The page, loaded in a sandbox of its own with its clock at zero."""
+        announce("loading the page")
         with open_tab(self.setup, self.limits, self.settings, self.site) as tab:
             tab.load(self.seed, draw=0 in draw, probes=self.settings.probe_names())
             tab.uncaught.stamp(0)
@@ -153,6 +155,7 @@ class RunningPage:
         """Go to the shot's step, draw it, and take its pictures."""
         self._draw.add(shot.step)
         self.go_to(shot.step, shot.staging)
+        announce(f"drawing frame {len(self.run.taken) + 1}, at {self.step / self._rate:.0f} s")
         tab = self.tab
         state = tab.control("present")
         self.run.missed.update(int(step) for step in state["missed"])
@@ -204,6 +207,8 @@ class RunningPage:
     def _advance(self, target: int, staging: dict[str, object]) -> None:
         """Loads finish at the same steps in every run, wherever its shots fall."""
         while self.step < target:
+            doing = "watching" if self._note_readers else "running"
+            announce(f"{doing}, at {self.step // self._rate} of {self._settings.horizon_s:g} s")
             stop = self._next_stop()
             to = min(target, stop)
             order = {

@@ -111,14 +111,21 @@ def _workplace(store: Path) -> Path:
     if not os.access(store, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     beside = os.access(parent, os.W_OK | os.R_OK) and _mount_of(parent) == _mount_of(store)
-    home = parent if beside else store
-    for abandoned in home.glob(f"{_PREFIX}*"):
+    remove_abandoned_drafts(store)
+    return Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent if beside else store))
+
+
+def remove_abandoned_drafts(store: Path) -> int:
+    """Delete the drafts of killed processes, in the store and beside it. Returns how many."""
+    removed = 0
+    for draft in (*store.glob(f"{_PREFIX}*"), *store.parent.glob(f"{_PREFIX}*")):
         # The lock is written to once it is held, and the kernel frees it when its owner dies.
-        with contextlib.suppress(OSError), (abandoned / _LOCK).open("rb") as lock:
+        with contextlib.suppress(OSError), (draft / _LOCK).open("rb") as lock:
             if lock.read():
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                shutil.rmtree(abandoned)
-    return Path(tempfile.mkdtemp(prefix=_PREFIX, dir=home))
+                shutil.rmtree(draft)
+                removed += 1
+    return removed
 
 
 def _mount_of(folder: Path) -> object:

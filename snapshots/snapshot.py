@@ -37,8 +37,8 @@ class Snapshot:
         self.carried_replies = list(map(Snapshot, verification.replies))
 
     @classmethod
-    def just_sealed(cls, folder: Path) -> Self:
-        """The folder that a Draft has just written. It is spared the walk over every file."""
+    def unverified(cls, folder: Path) -> Self:
+        """A folder named by its id, without the walk over every file. What is read is checked."""
         snapshot = cls.__new__(cls)
         snapshot._open(folder.name, Tree(folder, folder.name), ())
         return snapshot

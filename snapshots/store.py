@@ -8,7 +8,8 @@ from pathlib import Path
 import platformdirs
 
 from worldseal.snapshots import manifest
-from worldseal.snapshots.errors import NotFound
+from worldseal.snapshots.errors import NotFound, SnapshotError
+from worldseal.snapshots.snapshot import Snapshot
 
 
 def default_store() -> Path:
@@ -24,14 +25,30 @@ def default_store() -> Path:
     return Path("worldseal-snapshots").absolute()
 
 
+def newest_first(store: Path) -> list[tuple[Path, float]]:
+    """Each snapshot's folder, with the time at which its files were written here."""
+    found = []
+    for folder in store.glob("*"):
+        if manifest.HASH.fullmatch(folder.name) and folder.is_dir():
+            listing = folder / manifest.NAME
+            found.append((folder, (listing if listing.exists() else folder).stat().st_mtime))
+    return sorted(found, key=lambda pair: (-pair[1], pair[0]))
+
+
 def locate(name: str | Path, store: Path) -> Path:
-    """The folder or archive at the path `name`, or the stored snapshot whose id starts with it."""
+    """The folder or archive at the path `name`, or the stored snapshot whose id starts with it.
+
+    `latest` is the newest grading in the store.
+    """
     if os.path.isdir(name) or os.path.isfile(name):  # noqa: PTH112, PTH113 - any name's length
         return Path(name)
-    prefix = str(name).lower()
+    if (prefix := str(name).lower()) == "latest":
+        return _latest_grading(store)
     if not re.fullmatch(r"[0-9a-f]{1,64}", prefix):
         what = "is not a folder or file" if os.path.lexists(name) else "does not exist"
-        raise NotFound(f"{name} {what}; give a snapshot's folder or archive, or an id prefix")
+        raise NotFound(
+            f"{name} {what}; give a snapshot's folder or archive, an id prefix, or `latest`"
+        )
     found = sorted(path for path in store.glob(f"{prefix}*") if manifest.HASH.fullmatch(path.name))
     if not found:
         raise NotFound(f"no snapshot in {store} has an id that begins with {prefix}")
@@ -39,3 +56,13 @@ def locate(name: str | Path, store: Path) -> Path:
         ids = ", ".join(path.name[: len(prefix) + 8] for path in found[:5])
         raise NotFound(f"{len(found)} snapshots begin with {prefix} ({ids}); give more of the id")
     return found[0]
+
+
+def _latest_grading(store: Path) -> Path:
+    for folder, _ in newest_first(store):
+        # One that is damaged is not passed over: its verification will say so.
+        with contextlib.suppress(SnapshotError, TypeError, ValueError):
+            if Snapshot.unverified(folder).header.get("kind", "grading") != "grading":
+                continue
+        return folder
+    raise NotFound(f"there is no grading in {store} yet, so none is the latest")

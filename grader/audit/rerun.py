@@ -10,8 +10,9 @@ from typing import cast
 
 from worldseal.grader.audit.packs import Packs
 from worldseal.grader.audit.sealed import Key, SealedTrial, sealed_trials
-from worldseal.grader.engine.batch import ProgressLines, for_each
+from worldseal.grader.engine.batch import for_each
 from worldseal.grader.engine.grader import Grader
+from worldseal.grader.engine.progress import BatchProgress
 from worldseal.grader.engine.sealing import GradingDraft
 from worldseal.grader.engine.trial import TrialRequest
 from worldseal.grader.records import RowKey
@@ -97,7 +98,7 @@ def regraded(
             rasteriser=cast(Rasteriser, rasteriser),  # the Grader refuses any other
             store=store,
             fresh=fresh,
-            on_event=ProgressLines(machine.progress, len(trials)),
+            on_event=BatchProgress(machine.progress, len(trials)),
             mirror=mirror,
             kit_sandbox=kit.sandbox if kit else None,
         ) as grader,

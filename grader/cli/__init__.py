@@ -10,32 +10,49 @@ import click
 
 from worldseal.grader.cli.plain_text import say
 
-# Each command's module and name. Only the one that is run is imported.
-_COMMANDS = {
-    "cluster": "cluster:cluster",
-    "diff": "diff:diff",
-    "disclose": "sharing:disclose",
-    "doctor": "machine:doctor",
-    "export": "export:export",
-    "gate": "baselines:gate",
-    "grade": "grading:grade",
-    "image": "machine:image",
-    "judge": "judging:judge",
-    "kit": "kits:kit",
-    "mirror": "machine:mirror",
-    "pack": "packs:pack",
-    "preview": "specs:preview",
-    "regrade": "baselines:regrade",
-    "reply": "publishing:reply",
-    "report": "publishing:report",
-    "round": "rounds:round_",
-    "run": "running:run",
-    "schema": "specs:schema",
-    "serve": "serving:serve",
-    "show": "grading:show",
-    "sign": "sharing:sign",
-    "verify": "verifying:verify",
+# By job: each command's module and name, and its line in --help. Only the one that is run is
+# imported.
+_JOBS = {
+    "Grade": {
+        "grade": ("grading:grade", "Grade submissions, and seal the results as a snapshot."),
+        "run": ("running:run", "Ask models for submissions, and grade them."),
+        "judge": ("judging:judge", "Ask a panel of models for opinions, which decide nothing."),
+    },
+    "Read results": {
+        "list": ("store:list_", "List the snapshots in the store."),
+        "show": ("grading:show", "Print a snapshot's results."),
+        "report": ("publishing:report", "Write the results as a static site."),
+        "export": ("export:export", "Write an archive, a table or WorldBench's files."),
+        "diff": ("diff:diff", "Explain how two snapshots differ."),
+    },
+    "Grade for others": {
+        "round": ("rounds:round_", "Set up, follow and close a private round."),
+        "serve": ("serving:serve", "Serve a round to its parties, or rewards over HTTP."),
+        "disclose": ("sharing:disclose", "Copy the part that one party, or the public, may see."),
+        "sign": ("sharing:sign", "Sign a snapshot with an SSH key."),
+        "reply": ("publishing:reply", "Attach a party's statement to its results."),
+    },
+    "Audit and gate": {
+        "verify": ("verifying:verify", "Check a snapshot's hashes, verdicts or frames."),
+        "kit": ("kits:kit", "Keep the browser that drew a snapshot, to replay it later."),
+        "gate": ("baselines:gate", "Fail if a baseline's verdicts or scores have changed."),
+        "regrade": ("baselines:regrade", "Grade a snapshot's submissions again."),
+    },
+    "Write tasks": {
+        "pack": ("packs:pack", "List, read, start and check packs of tasks."),
+        "preview": ("specs:preview", "Write a page that plays a SceneSpec."),
+        "schema": ("specs:schema", "Print the JSON Schema of a format."),
+    },
+    "Look after this machine": {
+        "doctor": ("machine:doctor", "Say whether it can grade, and what is missing."),
+        "image": ("machine:image", "Build the Docker sandbox's image."),
+        "mirror": ("machine:mirror", "Fetch pages' libraries, to grade offline."),
+        "cluster": ("cluster:cluster", "Run a scheduler or a worker, to grade on many machines."),
+        "clean": ("store:clean", "Free space, without touching any snapshot."),
+        "remove": ("store:remove", "Delete the snapshots that you name."),
+    },
 }
+_COMMANDS = {name: place for job in _JOBS.values() for name, (place, _) in job.items()}
 
 
 class _Commands(click.Group):
@@ -50,6 +67,12 @@ class _Commands(click.Group):
         module, _, name = _COMMANDS[cmd_name].partition(":")
         command: click.Command = getattr(import_module(f"{__name__}.{module}"), name)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
+        for job, commands in _JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl([(f"{n:{width}}", line) for n, (_, line) in commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -76,13 +99,15 @@ def _exit_code(error: Exception) -> int | None:
 
 @click.group(
     cls=_Commands,
+    epilog="Exit codes: 3 our own fault; 2 wrong usage; 1 not accepted or not verified; else 0.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="worldseal")
 def cli() -> None:
     """Grade 3D scenes in a sandbox, and seal results that anyone can verify.
 
-    Exit codes: 3 our own fault; 2 wrong usage; 1 something not accepted or not verified; else 0.
+    \b
+    Try first:  worldseal grade world.html --report
     """
 
 

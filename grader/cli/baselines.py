@@ -11,8 +11,9 @@ from worldseal.grader.audit import gate as gating
 from worldseal.grader.audit import regrade as regrading
 from worldseal.grader.audit import rerun
 from worldseal.grader.cli import gate_reports, options
+from worldseal.grader.cli.progress import showing_progress
 from worldseal.grader.cli.tables import show_grading
-from worldseal.grader.cli.terminal import say, styled, write, write_json, write_results
+from worldseal.grader.cli.terminal import styled, write, write_json, write_results
 from worldseal.snapshots.destination import refuse_sealed, writing
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -56,8 +57,9 @@ def gate(
     reports = [(junit, gate_reports.junit), (summary, gate_reports.markdown)]
     for file in filter(None, (junit, summary)):
         refuse_sealed(file)
-    where = rerun.Machine(progress=say, **machine) if replay else None
-    result = gating.gate(snapshots, allow=allow, pack=pack, replay=where, store=store)
+    with showing_progress() as progress:
+        where = rerun.Machine(progress=progress, **machine) if replay else None
+        result = gating.gate(snapshots, allow=allow, pack=pack, replay=where, store=store)
     if as_json:
         write_json({"passed": result.exit_code == 0, **asdict(result)})
     else:
@@ -88,8 +90,9 @@ def regrade(
     **machine: Any,
 ) -> None:
     """Grade SNAPSHOT's submissions again, and seal a new baseline."""
-    where = rerun.Machine(progress=say, **machine)
-    grading = regrading.regrade(snapshot, pack=pack, machine=where, store=store, fresh=fresh)
+    with showing_progress() as progress:
+        where = rerun.Machine(progress=progress, **machine)
+        grading = regrading.regrade(snapshot, pack=pack, machine=where, store=store, fresh=fresh)
     if as_json:
         write_results(grading)
     else:

@@ -5,6 +5,12 @@ from worldseal.grader.statistics import Entry, Statistics, Table, wording
 from worldseal.grader.statistics.columns import breakdown, failures, results
 
 _MAX_MISSING = 5
+_FAILURES_KEY = (
+    "false success: valid or loaded, but failed another check",
+    "intent: did what the task forbade; integrity: gamed the measurement",
+    "R: the share of required checks passed; S: of trials with a visible scene;",
+    "I: of the task's own checks passed; index: R times S times I",
+)
 
 
 def show_statistics(statistics: Statistics) -> None:
@@ -29,6 +35,8 @@ def _show_table(table: Table) -> None:
         if columns and shown:
             rows = [[e.name, *(cell(e) for cell in columns.values())] for e in shown]
             write_table(["entry", *columns], [list(map(styled, r)) for r in rows], long=["entry"])
+            for line in _FAILURES_KEY if "R" in columns else ():
+                write(line, style="dim")
             write()
     noted: dict[str, list[str]] = {}
     for entry in entries:

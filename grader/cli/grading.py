@@ -10,12 +10,15 @@ from worldseal import grader
 from worldseal.grader.audit import opinions
 from worldseal.grader.cli import options
 from worldseal.grader.cli.opinions import show_opinions
-from worldseal.grader.cli.publishing import show_reply
+from worldseal.grader.cli.progress import showing_progress
+from worldseal.grader.cli.publishing import open_report, show_reply
 from worldseal.grader.cli.tables import show_grading
-from worldseal.grader.cli.terminal import say, write_json, write_results
+from worldseal.grader.cli.terminal import say, write, write_json, write_results
 from worldseal.grader.records import read_grading
-from worldseal.grader.report import replies
+from worldseal.grader.report import destination, replies
 from worldseal.snapshots import Snapshot
+
+_REPORT_FOLDER = Path("worldseal-report")
 
 
 @click.command()
@@ -37,11 +40,23 @@ from worldseal.snapshots import Snapshot
 @options.scheduler
 @options.tls
 @options.store
+@click.option(
+    "--report", is_flag=True, help=f"Also write the report to ./{_REPORT_FOLDER}, and open it."
+)
 @options.as_json
-def grade(paths: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+def grade(paths: tuple[str, ...], report: bool, as_json: bool, **settings: Any) -> None:
     """Grade pages, SceneSpecs or scene plans, or folders of them, and seal a snapshot."""
-    grading = grader.grade(paths, progress=say, **settings)
+    if report:
+        destination.check(_REPORT_FOLDER)  # now, and not after an hour of grading
+    with showing_progress() as progress:
+        grading = grader.grade(paths, progress=progress, **settings)
     print_grading(grading, as_json)
+    if report:
+        from worldseal.grader.report.site import write_report  # slow to import
+
+        index = write_report([grading.path], _REPORT_FOLDER, store=settings["store"]).index
+        (say if as_json else write)(f"report   {index}")
+        open_report(index)
     sys.exit(grading.exit_code)
 
 
@@ -50,7 +65,7 @@ def grade(paths: tuple[str, ...], as_json: bool, **settings: Any) -> None:
 @options.store
 @options.as_json
 def show(snapshot: str, store: Path | None, as_json: bool) -> None:
-    """Print the results in SNAPSHOT, a folder, an archive or the start of an id."""
+    """Print the results in SNAPSHOT, a folder, an archive, the start of an id or `latest`."""
     opened = Snapshot(grader.verify(snapshot, store=store))
     if opened.header.get("kind") == opinions.KIND:
         (write_json if as_json else show_opinions)(opinions.read_opinions(opened))

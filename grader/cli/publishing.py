@@ -43,8 +43,14 @@ def report(snapshots: tuple[str, ...], show: bool, as_json: bool, **settings: An
         for reply_id in made.replies:
             write(f"reply    {reply_id}")
         write("report   ", styled(made.index, "bold"))
-    if show and not webbrowser.open(made.index.as_uri()):
-        say(f"No browser was found to show it in; open {made.index.as_uri()}")
+    if show:
+        open_report(made.index)
+
+
+def open_report(index: Path) -> None:
+    """Show a report in the user's browser, or say how to."""
+    if not webbrowser.open(index.as_uri()):
+        say(f"No browser was found to show it in; open {index.as_uri()}")
 
 
 @click.command()

@@ -10,6 +10,7 @@ import click
 
 from worldseal.grader.cli import options
 from worldseal.grader.cli.grading import print_grading
+from worldseal.grader.cli.progress import showing_progress
 from worldseal.grader.cli.terminal import say, styled, write, write_json, write_table
 from worldseal.grader.seeds import MAX_SEEDS
 from worldseal.grader.service import parties
@@ -151,7 +152,8 @@ def status(folder: Path, as_json: bool) -> None:
 def close(folder: Path, as_json: bool, **settings: Any) -> None:
     """End the uploads, grade each party's last ones on the hidden seeds, seal and sign."""
     try:
-        grading = close_round(Round(folder), progress=say, **settings)
+        with showing_progress() as progress:
+            grading = close_round(Round(folder), progress=progress, **settings)
     except KeyboardInterrupt:
         say("stopped before the round was sealed; run `round close` again to go on")
         sys.exit(3)

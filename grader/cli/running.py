@@ -8,8 +8,9 @@ import click
 
 from worldseal.grader import runs
 from worldseal.grader.cli import options
+from worldseal.grader.cli.progress import showing_progress
 from worldseal.grader.cli.tables import show_grading
-from worldseal.grader.cli.terminal import say, write, write_json, write_results
+from worldseal.grader.cli.terminal import write, write_json, write_results
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
@@ -40,7 +41,8 @@ def run(file: Path, init: bool, as_json: bool, **settings: Any) -> None:
         else:
             write(f"Wrote {file}. Run it as it is, or add your own lanes: worldseal run {file}")
         return
-    grading = runs.run(file, progress=say, **settings)
+    with showing_progress() as progress:
+        grading = runs.run(file, progress=progress, **settings)
     if as_json:
         write_results(grading, status=grading.run_status)
     else:

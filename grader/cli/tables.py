@@ -1,8 +1,8 @@
 """A grading for people to read: the table, then what to fix."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from shlex import quote
 from statistics import fmean
 
 from rich.text import Text
@@ -12,26 +12,28 @@ from worldseal.grader.cli.figures import show_statistics
 from worldseal.grader.cli.terminal import styled, write, write_table
 
 _COLOURS = {"accepted": "green", "rejected": "red"}
-_ROWS_A_TABLE = 250
+_MAX_ROWS = 100
+_MAX_COLUMNS = 9
 _MAX_ITEMS = 12
-_MAX_REASONS = 200
-_MAX_REASONS_OF_A_RUN = 5
+_MAX_REASONS = 20
+_MAX_REASONS_OF_MANY = 5
 
 
 def show_grading(grading: Grading) -> None:
-    """Print the table, the reasons for all that was not accepted, and the snapshot."""
+    """Print the table, why trials were not accepted, and the snapshot.
+
+    Of many rows it prints a summary, and leaves the detail to the report.
+    """
     rows = grading.results
-    for number, (pack, page) in enumerate(_pages(rows)):
-        if number:
-            write()
-        if pack:
-            write(pack, style="bold")
-        is_json = any(row.trials[0].checks_for("validity") for row in page)
-        (_show_documents if is_json else _show_checks)(page)
-    _show_scores(grading)
+    if len(rows) > _MAX_ROWS:
+        _show_summary(rows)
+    else:
+        _show_rows(rows)
+        _show_scores(grading)
     _show_reasons(grading)
 
-    if grading.statistics:
+    is_one_file = len(rows) == 1 and not rows[0].lane and len(rows[0].trials) == 1
+    if grading.statistics and not is_one_file:
         show_statistics(grading.statistics)
     else:
         for name, label in {row.submission: row.lane and row.lane.label for row in rows}.items():
@@ -50,20 +52,51 @@ def show_grading(grading: Grading) -> None:
         write(f"withheld: {', '.join(grading.withheld)}", style="yellow")
     write("snapshot ", styled(grading.snapshot, "bold"))
     write(f"path     {grading.path}")
+    if len(rows) > _MAX_ROWS:
+        write(f"For every trial: worldseal report {quote(str(grading.path))} -o report --open")
 
 
-def _pages(rows: Sequence[Row]) -> Iterator[tuple[str | None, list[Row]]]:
-    """Each pack's rows, a table at a time: `rich` holds a whole table in memory to lay it out."""
-    for pack in dict.fromkeys(row.pack for row in rows):
-        remaining = (row for row in rows if row.pack == pack)
-        while page := list(islice(remaining, _ROWS_A_TABLE)):
-            yield pack, page
+def _show_rows(rows: Sequence[Row]) -> None:
+    """A table for each pack."""
+    for number, pack in enumerate(dict.fromkeys(row.pack for row in rows)):
+        if number:
+            write()
+        if pack:
+            write(pack, style="bold")
+        of_pack = [row for row in rows if row.pack == pack]
+        checks = {check.id for row in of_pack for check in row.trials[0].checks}
+        is_json = any(row.trials[0].checks_for("validity") for row in of_pack)
+        (_show_failed if is_json or len(checks) > _MAX_COLUMNS else _show_checks)(of_pack)
+
+
+def _show_summary(rows: Iterable[Row]) -> None:
+    """For each task, how many trials were accepted and which checks failed most often."""
+    statuses = defaultdict[str, Counter[str]](Counter)
+    failures = defaultdict[str, Counter[str]](Counter)
+    for row in rows:
+        task = f"{row.pack}: {row.task}" if row.pack else row.task
+        for trial in row.trials:
+            statuses[task][trial.status] += 1
+            failures[task].update(c.id for c in trial.checks if c.required and c.passed is False)
+    hardest = sorted(statuses, key=lambda task: statuses[task]["accepted"] / statuses[task].total())
+    table = [
+        [
+            task,
+            f"{statuses[task]['accepted']} of {statuses[task].total()}",
+            ", ".join(f"{check} ({count})" for check, count in failures[task].most_common(3)),
+        ]
+        for task in hardest[:_MAX_ROWS]
+    ]
+    headings = ["task", "accepted trials", "failed most often"]
+    write_table(headings, [list(map(styled, row)) for row in table], long=headings[2:])
+    if len(hardest) > _MAX_ROWS:
+        write(f"and {len(hardest) - _MAX_ROWS} tasks that were accepted at least as often")
 
 
 def _show_reasons(grading: Grading) -> None:
     """Why trials were not accepted. A run has many, so its blocked ones are counted by cause."""
     is_run, failed = bool(grading.run_status), 0
-    most = _MAX_REASONS_OF_A_RUN if is_run else _MAX_REASONS
+    most = _MAX_REASONS_OF_MANY if is_run or len(grading.results) > _MAX_ROWS else _MAX_REASONS
     blocked = Counter[tuple[str, str | None, str | None]]()
     for row in grading.results:
         for trial in row.trials:
@@ -104,13 +137,15 @@ def _show_checks(rows: Sequence[Row]) -> None:
     )
 
 
-def _show_documents(rows: Sequence[Row]) -> None:
-    """Specs and plans have checks that differ by task, so only those that failed are named."""
+def _show_failed(rows: Sequence[Row]) -> None:
+    """Where checks are many or differ by task, only those that failed are named."""
     table = []
     for row in rows:
         failed = dict.fromkeys(c.id for t in row.trials for c in t.checks if c.passed is False)
         names = map(styled, (row.submission, row.task))
-        valid = _cell(row, *(check.id for check in row.trials[0].checks_for("validity")))
+        first = row.trials[0]
+        deciding = first.checks_for("validity") or first.checks_for("loading")
+        valid = _cell(row, *(check.id for check in deciding))
         table.append([*names, _status(row), valid, _mean_score(row), styled(", ".join(failed))])
     headings = ["submission", "task", "status", "valid", "score", "failed"]
     write_table(headings, table, long=["submission", "failed"])
@@ -133,11 +168,14 @@ def _show_counts(rows: Iterable[Row]) -> None:
         false_successes += sum(trial.false_success for trial in row.trials)
     write(", ".join(f"{count} {status}" for status, count in statuses.items()) or "no results")
     if measured := valid[True] + valid[False]:
-        write(
-            f"valid or loaded: {valid[True]} of {measured} trials; "
-            f"false successes: {false_successes}; "
-            f"violations: {violations['intent']} of intent, {violations['integrity']} of integrity"
-        )
+        write(f"valid or loaded: {valid[True]} of {measured} trials")
+    for count, what in (
+        (false_successes, "false successes: {} (valid or loaded, but failed another check)"),
+        (violations["intent"], "violations of intent: {} (did what the task forbade)"),
+        (violations["integrity"], "violations of integrity: {} (gamed the measurement)"),
+    ):
+        if count:
+            write(what.format(count))
 
 
 def _show_scores(grading: Grading) -> None:
@@ -189,9 +227,8 @@ def _cell(row: Row, *ids: str) -> Text:
 def _explain(grading: Grading, row: Row, trial: Trial) -> None:
     write()
     title = styled(row.submission, "bold")
-    if row.task_seed is not None:
-        source = "" if row.source == row.submission else f" ({row.source})"
-        title.append(styled(f" on {row.task}{source}"))
+    has_source = row.task_seed is not None and row.source != row.submission
+    title.append(styled(f" on the task {row.task}" + f" ({row.source})" * has_source))
     if trial.cause:
         write(title, f" is blocked ({trial.fault} fault): {trial.cause}")
         return

@@ -9,7 +9,7 @@ import click
 
 from worldseal.grader.audit.depths import Audit, audit
 from worldseal.grader.cli import common_options, findings
-from worldseal.grader.cli.plain_text import say, write_json
+from worldseal.grader.cli.plain_text import write_json
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -54,7 +54,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @common_options.store
 @common_options.as_json
 def verify(snapshot: str, replay: bool, as_json: bool, **settings: Any) -> None:
-    """Check SNAPSHOT: a folder, an archive or the start of an id.
+    """Check SNAPSHOT: a folder, an archive, the start of an id or `latest`.
 
     There are four depths: hashes, a signature, --recheck and --replay. Each says what it proves.
     """
@@ -65,11 +65,15 @@ def verify(snapshot: str, replay: bool, as_json: bool, **settings: Any) -> None:
     if settings["pack"] and not (replay or settings["recheck"]):
         raise click.UsageError("--pack goes with --recheck or --replay")
     if replay:
-        from worldseal.grader.audit.rerun import Machine  # slow to import
+        # Both are slow to import.
+        from worldseal.grader.audit.rerun import Machine
+        from worldseal.grader.cli.progress import showing_progress
 
         given = {name: value for name, value in chosen.items() if value is not None}
-        settings["replay"] = Machine(progress=say, **given)
-    found = audit(snapshot, **settings)
+        with showing_progress() as progress:
+            found = audit(snapshot, replay=Machine(progress=progress, **given), **settings)
+    else:
+        found = audit(snapshot, **settings)
     if as_json:
         write_json(_as_json(found))
     else:

@@ -1,4 +1,4 @@
-"""A batch of trials on a Grader, with flat memory and a line of progress for each."""
+"""A batch of trials on a Grader, with flat memory."""
 
 import itertools
 import threading
@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from worldseal.grader.engine.events import Event, Notice, TrialFinished
 from worldseal.grader.engine.grader import Grader
+from worldseal.grader.engine.progress import BatchProgress
+
+ProgressLines = BatchProgress
 
 _T = TypeVar("_T")
 
@@ -50,24 +52,3 @@ def for_each(
             abandoned.set()
             grader.stop()
             raise
-
-
-class ProgressLines:
-    """An `on_event` that says each notice, and how each of `total` trials ended."""
-
-    def __init__(self, say: Callable[[str], None], total: int) -> None:
-        self._say, self._total, self._finished = say, total, itertools.count(1)
-
-    def __call__(self, event: Event) -> None:
-        if isinstance(event, Notice):
-            self._say(event.text)
-        elif isinstance(event, TrialFinished) and event.result.status != "cancelled":
-            verdict, last = event.result.verdict, event.result.attempts[-1]
-            failed = [c.id for c in verdict.checks if c.required and c.passed is False]
-            why = last.error or verdict.reason or ", ".join(failed)
-            self._say(
-                f"[{next(self._finished)}/{self._total}] {event.request.label}: {verdict.status}"
-                + f" ({why})" * bool(why)
-                + f" in {last.wall_s:.1f} s"
-                + ", from earlier evidence (--fresh runs it again)" * bool(last.reused)
-            )

@@ -21,6 +21,14 @@ class TrialStarted:
 
 
 @dataclass(frozen=True)
+class TrialPhase:
+    """What a trial on this machine is doing now, in words for a person."""
+
+    request: TrialRequest
+    phase: str
+
+
+@dataclass(frozen=True)
 class TrialFinished:
     """A trial has its result, which may be that it was cancelled."""
 
@@ -28,7 +36,7 @@ class TrialFinished:
     result: TrialResult
 
 
-Event = Notice | TrialStarted | TrialFinished
+Event = Notice | TrialStarted | TrialPhase | TrialFinished
 
 
 def notices_to(say: Callable[[str], None]) -> Callable[[Event], None]:

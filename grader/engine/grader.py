@@ -12,7 +12,7 @@ from typing import Annotated, Self, get_args
 from pydantic import Field, InstanceOf, TypeAdapter, ValidationError
 
 from worldseal.grader.engine import cluster
-from worldseal.grader.engine.events import Event, Notice, TrialFinished, TrialStarted
+from worldseal.grader.engine.events import Event, Notice, TrialFinished, TrialPhase, TrialStarted
 from worldseal.grader.engine.evidence_cache import EvidenceCache
 from worldseal.grader.engine.executor import TrialExecutor
 from worldseal.grader.engine.future import TrialFuture
@@ -31,6 +31,7 @@ from worldseal.packs import Pack, load_pack
 from worldseal.sandbox import isolation
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.mirror import Mirror
+from worldseal.sandbox.phase import listening
 from worldseal.snapshots import default_store
 
 Answer = str | bytes
@@ -221,7 +222,8 @@ class Grader:
         future.started = True
         try:
             self._on_event(TrialStarted(request))
-            result = self._runner.run(request, future.stop)
+            with listening(lambda phase: self._on_event(TrialPhase(request, phase))):
+                result = self._runner.run(request, future.stop)
             self._on_event(TrialFinished(request, result))
         except BaseException as error:
             if future.set_running_or_notify_cancel():

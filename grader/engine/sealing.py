@@ -71,4 +71,4 @@ class GradingDraft(GradingWriter):
         )
         for key, trial in self._evidence_folders.items():
             self._cache.add(key, f"{folder.name}/{trial}")
-        return read_grading(Snapshot.just_sealed(folder))
+        return read_grading(Snapshot.unverified(folder))

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from worldseal.grader.engine.batch import ProgressLines
 from worldseal.grader.engine.events import Event, TrialFinished
 from worldseal.grader.engine.grader import Grader
 from worldseal.grader.engine.journal import TrialJournal
+from worldseal.grader.engine.progress import BatchProgress
 from worldseal.grader.engine.sealing import GradingDraft
 from worldseal.grader.errors import UsageError
 from worldseal.grader.pipeline import NamedTrial, grade_and_seal
@@ -71,7 +71,7 @@ def _sealed_before_a_crash(round_: Round) -> Path | None:
 def _grade(
     round_: Round, seal_faults: bool, say: Callable[[str], None], options: dict[str, Any]
 ) -> Grading:
-    progress = ProgressLines(say, 0)  # for notices, until the trials are known
+    progress = BatchProgress(say, 0)  # for notices, until the trials are known
     unfinished: list[str] = []
 
     def on_event(event: Event) -> None:
@@ -96,7 +96,7 @@ def _grade(
     ) as grader:
         _stop_uploads(round_)  # for good, so only once the options have been accepted
         trials = _final_trials(round_)
-        progress = ProgressLines(say, len(trials))
+        progress = BatchProgress(say, len(trials))
         asked = {"test": None, "task_ids": round_.settings.task_ids}
         return grade_and_seal(grader, trials, asked, None, round_.seeds, say, before_sealing)
 

@@ -8,7 +8,6 @@ import pytest
 
 from tests.support.forgery import assert_described, copy_of, edit, rehash, run, run_json
 from worldseal.grader import grade, open_snapshot
-from worldseal.grader.cli import tables
 from worldseal.grader.records import (
     DamagedTrial,
     GradingWriter,
@@ -118,11 +117,10 @@ def test_json_printed_row_by_row_is_the_whole_grading(grading):
     assert run_json("show", grading.path)[1] == grading.model_dump(mode="json")
 
 
-def test_a_long_table_is_printed_in_parts_with_every_row(grading, monkeypatch):
-    monkeypatch.setattr(tables, "_ROWS_A_TABLE", 2)
+def test_a_table_is_printed_with_every_row(grading):
     printed = run("show", grading.path).stdout
     lines = [line.split() for line in printed.splitlines()]
     assert [line[0] for line in lines if line[1:2] == [TASK]] == ["a", "b", "c"]
-    assert lines.count(["submission", "task", "status", "valid", "score", "failed"]) == 2
+    assert lines.count(["submission", "task", "status", "valid", "score", "failed"]) == 1
     assert "1 accepted, 2 rejected" in printed
-    assert "valid or loaded: 2 of 3 trials; false successes: 1" in printed
+    assert "valid or loaded: 2 of 3 trials\nfalse successes: 1 (" in printed
