@@ -1,4 +1,4 @@
-"""A model writes one trial's submission: in one shot, or in a bounded loop on its load errors."""
+"""A model writes one trial's submission: in one shot, or in a bounded loop on what failed."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,18 +10,31 @@ from worldseal.grader.lanes import Lane, LaneFault, Message, Reply, Stopped, Too
 from worldseal.grader.runs import artifact
 from worldseal.grader.runs.config import Retry
 from worldseal.grader.runs.plan import Planned
+from worldseal.grader.verdict import Verdict
 
 Purpose = Literal["write", "continue", "rewrite", "patch"]
 
-_FAILED = "Your file did not load:\n\n{errors}\n\n"
+_MAX_TOLD_CHECKS = 20
+_MAX_TOLD_CHARACTERS = 500  # of what a check expected, and of what it found
+
+_DID_NOT_LOAD = "Your file did not load:\n\n{errors}\n\n"
+_FAILED_CHECKS = "Your file loaded, but it did not pass these checks:\n\n{errors}\n\n"
+_REQUESTS = {
+    "rewrite": "Reply with the whole corrected file and nothing else.",
+    "patch": "Correct it with the tools, in at most {edits} calls, and then say so.",
+}
 WORDING = {
     "continue": (
         "Your reply was cut off. Continue from its very last character, "
         "without repeating anything and without a new code fence."
     ),
-    "rewrite": _FAILED + "Reply with the whole corrected file and nothing else.",
-    "patch": _FAILED + "Correct it with the tools, in at most {edits} calls, and then say so.",
+    **{mode: _DID_NOT_LOAD + request for mode, request in _REQUESTS.items()},
 }
+
+
+def wording_of(retry: Retry) -> dict[str, str]:
+    """All that a lane with this policy may be told, beside its prompts and what failed."""
+    return WORDING | ({"checks": _FAILED_CHECKS} if retry.feedback == "checks" else {})
 
 
 @dataclass
@@ -34,6 +47,7 @@ class Turn:
     reply: Reply
     artifact: str | None = None
     load_errors: str | None = None
+    failed_checks: str | None = None  # only under a policy that tells them
 
 
 @dataclass
@@ -57,18 +71,22 @@ class Work:
 
 
 def write(lane: Lane, trial: Planned, retry: Retry, grade: Callable[[bytes], TrialResult]) -> Work:
-    """Ask, and go on asking while the policy allows and the file does not load."""
+    """Ask, and go on asking while the policy allows and there is something to tell."""
     conversation = _Conversation(lane, trial, retry)
     work = conversation.work
     try:
         text = conversation.whole_file(conversation.ask("write"))
         while True:
             result = grade(text.encode())
-            errors = result.verdict.load_errors
-            work.turns[-1].artifact, work.turns[-1].load_errors = text, errors
-            if errors is None or conversation.round == retry.rounds or conversation.was_refused:
+            turn = work.turns[-1]
+            turn.artifact, turn.load_errors = text, result.verdict.load_errors
+            if retry.feedback == "checks" and turn.load_errors is None:
+                turn.failed_checks = _failed_checks(result.verdict)
+            if turn.load_errors is None and turn.failed_checks is None:
                 break
-            if (mended := conversation.repair(text, errors)) is None:
+            if conversation.round == retry.rounds or conversation.was_refused:
+                break
+            if (mended := conversation.repair(text, turn)) is None:
                 break
             text = mended
         work.result = result
@@ -77,6 +95,22 @@ def write(lane: Lane, trial: Planned, retry: Retry, grade: Callable[[bytes], Tri
     except Stopped:
         pass
     return work
+
+
+def _failed_checks(verdict: Verdict) -> str | None:
+    """Each check that a rejected file did not pass, with the measured failures first."""
+    if verdict.status != "rejected":
+        return None
+    failed = [check for check in verdict.checks if not check.passed]
+    failed.sort(key=lambda check: (check.passed is None, not check.required))
+    most = _MAX_TOLD_CHARACTERS
+    lines = [
+        f"- {check.id}\n  expected: {check.expected:.{most}}\n  found: {check.actual:.{most}}"
+        for check in failed
+    ]
+    if len(lines) > _MAX_TOLD_CHECKS:
+        lines[_MAX_TOLD_CHECKS:] = [f"- and {len(lines) - _MAX_TOLD_CHECKS} more"]
+    return "\n".join(lines)
 
 
 def try_lane(lane: Lane, trial: Planned, retry: Retry) -> Reply:
@@ -129,10 +163,14 @@ class _Conversation:
             reply, text = more, artifact.join(text, more.text)
         return kind_of(self._trial.pack).extract(text)
 
-    def repair(self, text: str, errors: str) -> str | None:
+    def repair(self, text: str, failed: Turn) -> str | None:
         retry = self._retry
         self.round += 1
-        self.say(Message("user", WORDING[retry.mode].format(errors=errors, edits=retry.edits)))
+        wording = (_FAILED_CHECKS if failed.failed_checks else _DID_NOT_LOAD) + _REQUESTS[
+            retry.mode
+        ]
+        errors = failed.failed_checks or failed.load_errors
+        self.say(Message("user", wording.format(errors=errors, edits=retry.edits)))
         if retry.mode == "patch":
             return self._patch(text)
         reply = self.follow_up("rewrite")

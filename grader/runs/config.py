@@ -22,10 +22,17 @@ BUILT_IN_LABEL = "built-in reference solutions and near misses, not a model"
 
 
 class Retry(ConfigModel):
-    """What a model may do about a reply that does not load. With no `rounds` it has one shot."""
+    """What a model may do about a reply that fails. With no `rounds` it has one shot.
+
+    `feedback` is what it is told: its load errors alone, or also the checks that it failed.
+    """
 
     rounds: int = Field(default=0, ge=0, le=20)
     mode: Literal["rewrite", "patch"] = "rewrite"
+    # Not dumped at its default, so the configurations of release 0.1 keep their digests.
+    feedback: Literal["load-errors", "checks"] = Field(
+        default="load-errors", exclude_if=lambda feedback: feedback == "load-errors"
+    )
     edits: int = Field(default=8, ge=1, le=50)
     continuations: int = Field(default=0, ge=0, le=20)
     pass_at_k: bool = False

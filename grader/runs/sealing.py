@@ -10,7 +10,7 @@ from worldseal.grader.lanes.route import Route, upstream_of
 from worldseal.grader.records.model import RunEnding
 from worldseal.grader.results import Generation, Grading, Lane
 from worldseal.grader.runs.artifact import EDIT_TOOLS
-from worldseal.grader.runs.author import WORDING, Work
+from worldseal.grader.runs.author import Work, wording_of
 from worldseal.grader.runs.config import BUILT_IN_LABEL, AnyLane, BuiltInLane, FolderLane, ModelLane
 from worldseal.grader.runs.plan import Plan
 from worldseal.snapshots import canonical, digest
@@ -59,6 +59,8 @@ def record(work: Work, serial: int) -> tuple[Generation, dict[str, bytes]]:
             "reply": f"reply-{stem}.txt",
             "record": f"reply-{stem}.json",
         }
+        if turn.failed_checks:
+            attempt["failed_checks"] = turn.failed_checks
         files[attempt["reply"]] = reply.text.encode()
         whole = {"said": turn.said, **reply.model_dump(mode="json", exclude={"text"})}
         files[attempt["record"]] = canonical(whole)
@@ -144,7 +146,7 @@ def _describe(
             "tools": [tool.name for tool in EDIT_TOOLS if patches],
             "retry": {
                 **lane.retry.model_dump(exclude={"pass_at_k"}),
-                "wording": digest(canonical(WORDING)) if asks_again else None,
+                "wording": digest(canonical(wording_of(lane.retry))) if asks_again else None,
             },
         }
         served = sorted({name for trial in trials for name in trial.served_as})

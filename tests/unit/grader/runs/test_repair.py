@@ -4,14 +4,23 @@ import pytest
 
 from tests.support.chat_server import ChatServer, fail, say
 from tests.support.runs import PLANS, TASKS, model_lane, trials_of, write_run
+from worldseal.grader import Grader
 from worldseal.grader.kinds import page as page_kind
 from worldseal.grader.runs import run
 from worldseal.grader.runs.artifact import join
+from worldseal.grader.runs.config import Retry
 
 POSED = PLANS.pose(TASKS[0])
 GOOD = POSED.solution
 BROKEN = GOOD.replace('"response_type"', '"answer_type"')
 PAGE = "<!DOCTYPE html>\n<html><body><canvas></canvas>\n<script>let a = `\n1`;</script></html>"
+RELEASED_POLICY = {
+    "rounds": 3,
+    "mode": "rewrite",
+    "edits": 8,
+    "continuations": 2,
+    "wording": "cd6eb58a267453b4c11fca005103a34a85b8afe9cae10a94323d2d2d6c8789c7",
+}
 
 
 @pytest.fixture
@@ -52,9 +61,46 @@ def test_the_rounds_are_bounded(converse):
     assert converse(BROKEN, BROKEN, BROKEN, rounds=2)[1].status == "rejected"
 
 
-def test_what_the_checks_found_is_never_sent_back(converse):
-    _, trial, _ = converse(POSED.misses[0].text, rounds=3)
+def test_by_default_what_the_checks_found_is_never_sent_back(converse):
+    grading, trial, _ = converse(POSED.misses[0].text, rounds=3)
     assert (trial.status, trial.valid) == ("rejected", True)
+    assert "failed_checks" not in trial.generation.attempts[0]
+    assert grading.results[0].lane.retry == RELEASED_POLICY
+
+
+def test_a_lane_can_be_told_of_load_errors_and_then_of_failed_checks(converse):
+    miss = POSED.misses[0]
+    grading, trial, requests = converse(BROKEN, miss.text, GOOD, rounds=5, feedback="checks")
+    assert (trial.status, trial.generation.rounds) == ("accepted", 3)
+    first, second = (request.messages[-1]["content"] for request in requests[1:])
+    assert first.startswith("Your file did not load")
+    with Grader(PLANS) as grader:
+        results = grader.grade(miss.text, TASKS[0]).checks
+    assert miss.fails in {check.id for check in results if not check.passed}
+    for check in results:
+        told = f"- {check.id}\n  expected: {check.expected}\n  found: {check.actual}"
+        assert (told in second) == (not check.passed)
+    sealed = [attempt.get("failed_checks") for attempt in trial.generation.attempts]
+    assert (sealed[0], sealed[1] in second, sealed[2]) == (None, True, None)
+    policy = grading.results[0].lane.retry
+    assert (policy["feedback"], policy["wording"] == RELEASED_POLICY["wording"]) == (
+        "checks",
+        False,
+    )
+
+
+def test_failed_checks_are_told_only_for_the_rounds_allowed_and_can_be_patched(converse):
+    wrong = POSED.misses[0].text
+    assert converse(wrong, wrong, rounds=1, feedback="checks")[1].status == "rejected"
+    patch = say(None, tool_calls=[("replace", {"old": wrong.strip(), "new": GOOD})])
+    _, trial, requests = converse(wrong, patch, "Done.", rounds=1, feedback="checks", mode="patch")
+    assert trial.status == "accepted"
+    assert "did not pass these checks" in requests[1].messages[-1]["content"]
+
+
+def test_the_default_feedback_is_in_no_digest_even_if_it_is_stated():
+    released = '{"rounds":0,"mode":"rewrite","edits":8,"continuations":0,"pass_at_k":false}'
+    assert Retry(feedback="load-errors").model_dump_json() == released
 
 
 def test_a_reply_that_is_cut_off_is_continued(converse):
