@@ -1,21 +1,25 @@
 """Proves a pack: each solution is accepted, and each near miss fails the check meant for it.
 
-In a pack of specs or plans, no task may accept another's solution or an empty scene either.
+No task may accept another's solution, its own for other numbers, or an empty scene.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from worldseal.grader.engine.batch import ProgressLines
 from worldseal.grader.engine.grader import Grader
 from worldseal.grader.engine.trial import TrialRequest, TrialResult
 from worldseal.grader.kinds import kind_of
 from worldseal.grader.rescore import rescore_as
-from worldseal.packs import Pack, TaskInstance, load_pack
+from worldseal.packs import Pack, PackError, TaskInstance, load_pack
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
-SEEDS = 5
+SEEDS = 5  # on which a solution is graded
+PAGE_SEEDS = 3  # a page costs many times as much
+DRAWN_SEEDS = 100  # for which a task's numbers are worked out
+MAX_OTHER_PAGES = 8  # each takes a trial, and all pairs of many tasks would take too long
 
 _SOLUTION = "the solution"  # no near miss can have a space in its name
 
@@ -33,12 +37,13 @@ class Finding:
 
 @dataclass(frozen=True)
 class _Case:
-    """`fails` is the check that must reject it."""
+    """`fails` is the check that must reject it. Wrong answers of one `group` make one finding."""
 
     instance: TaskInstance
     name: str
     text: str
     fails: str | None = None
+    group: str = ""
 
     @property
     def drawn_as(self) -> tuple[str, str]:
@@ -57,66 +62,157 @@ def check_pack(
     progress: Callable[[str], None],
     task: str | None = None,
     jobs: int | None = None,
+    *,
+    store: Path | None = None,
+    quick: bool = False,
 ) -> list[Finding]:
-    """Grade the solutions and near misses of every task, or of one. Nothing is kept."""
+    """Grade the solutions and near misses of every task, or of one.
+
+    If `quick`, there are no further task seeds and no other tasks' solutions. With a `store` the
+    trials are sealed there, and evidence that it has is used again. Without one nothing is kept.
+    """
     pack = load_pack(name)
-    task_ids = [task] if task else [stated.id for stated in pack.manifest.tasks]
-    instances = [pack.pose(task_id) for task_id in task_ids]
+    instances = _instances(pack, task)
     findings = [
         Finding(instance.task.id, _SOLUTION, False, "a solution", "the task names none")
         for instance in instances
         if instance.solution is None
     ]
     solved = [instance for instance in instances if instance.solution is not None]
-    examples = [case for instance in solved for case in _examples(pack, instance)]
-    wrong_answers = [case for instance in solved for case in _wrong_answers(pack, instance, solved)]
+    all_solved = [other for other in _instances(pack, None) if other.solution is not None]
+    examples: list[_Case] = []
+    wrong_answers: list[_Case] = []
+    of_numbers = [_find_numbers(pack, each) for each in instances if each.task.numbers]
+    for instance in solved:
+        sound = all(finding.ok for finding in of_numbers if finding.task == instance.task.id)
+        further = list(_further_instances(pack, instance)) if sound and not quick else []
+        examples += _examples(instance, further)
+        if not quick:
+            wrong_answers += _other_solutions(pack, instance, all_solved)
+            wrong_answers += _on_other_seeds(instance, further)
     seen = {case.drawn_as for case in examples}
     run = examples + list({c.drawn_as: c for c in wrong_answers if c.drawn_as not in seen}.values())
 
     progress(f"trials: {len(run)} under {pack.manifest.name}")
-    on_event = ProgressLines(progress, len(run))
     with Grader(
-        pack, jobs=jobs, sandbox=sandbox, rasteriser=rasteriser, fresh=True, on_event=on_event
+        pack,
+        jobs=jobs,
+        sandbox=sandbox,
+        rasteriser=rasteriser,
+        store=store,
+        fresh=store is None,
+        on_event=ProgressLines(progress, len(run)),
     ) as grader:
         futures = [grader.submit_request(case.request(pack)) for case in run]
         graded = [(case, future.result()) for case, future in zip(run, futures, strict=True)]
-    results = {case.drawn_as: result for case, result in graded}
+        if store and graded:
+            entries: dict[str, list[TrialResult]] = {}
+            for case, result in graded:
+                entries.setdefault(case.name, []).append(result)
+            progress(f"sealed as {grader.seal(entries, 'pack check').snapshot}")
+    results = {case.drawn_as: (case, result) for case, result in graded}
 
     def accepts(case: _Case) -> bool | None:
-        if (result := results[case.drawn_as]).fault == "infrastructure":
+        ran_as, result = results[case.drawn_as]
+        if result.fault == "infrastructure":
             return None
-        return rescore_as(pack, case.instance, result.files).status == "accepted"
+        verdict = (
+            result.verdict if ran_as is case else rescore_as(pack, case.instance, result.files)
+        )
+        return verdict.status == "accepted"
 
-    of_examples = [_find(case, result) for case, result in graded[: len(examples)]]
-    for instance in solved:
-        findings += [finding for finding in of_examples if finding.task == instance.task.id]
-        if answers := {c.name: accepts(c) for c in wrong_answers if c.instance is instance}:
-            findings.append(_find_wrong_answers(instance.task.id, answers))
-    return findings
+    findings += of_numbers
+    findings += [_find(case, result) for case, result in graded[: len(examples)]]
+    groups: dict[tuple[str, str], dict[str, bool | None]] = {}
+    for case in wrong_answers:
+        groups.setdefault((case.instance.task.id, case.group), {})[case.name] = accepts(case)
+    findings += [_find_wrong_answers(*group, answers) for group, answers in groups.items()]
+    order = {instance.task.id: place for place, instance in enumerate(instances)}
+    return sorted(findings, key=lambda finding: order[finding.task])
 
 
-def _examples(pack: Pack, instance: TaskInstance) -> Iterator[_Case]:
+def checks_without_near_miss(pack: Pack, task: str | None = None) -> dict[str, list[str]]:
+    """By task, its own checks that nothing shows can fail. A plan's checks are not its author's."""
+    lacking = {
+        instance.task.id: [
+            use.id
+            for use in instance.task.checks
+            if use.is_tasks_own and use.id not in {miss.fails for miss in instance.misses}
+        ]
+        for instance in _instances(pack, task)
+        if not instance.scorer
+    }
+    return {task_id: checks for task_id, checks in lacking.items() if checks}
+
+
+def _instances(pack: Pack, task: str | None) -> list[TaskInstance]:
+    return [pack.pose(task)] if task else [pack.pose(each.id) for each in pack.manifest.tasks]
+
+
+def _find_numbers(pack: Pack, instance: TaskInstance) -> Finding:
+    """A formula may have no value for some draws, and a held-out seed would find that too late."""
+    task, case = instance.task.id, f"the numbers of {DRAWN_SEEDS} task seeds"
+    expected = "a task from each"
+    try:
+        prompts = {pack.pose(task, str(seed + 1)).prompt for seed in range(DRAWN_SEEDS)}
+    except PackError as error:
+        return Finding(task, case, False, expected, str(error))
+    if len(prompts) == 1 and instance.seed:
+        return Finding(task, case, False, expected, "the prompt shows none of the drawn numbers")
+    return Finding(task, case, True, expected, f"different prompts: {len(prompts)}")
+
+
+def _further_instances(pack: Pack, instance: TaskInstance) -> Iterator[TaskInstance]:
+    """The task on its next task seeds. One with numbers skips those that repeat a prompt."""
+    task = instance.task
+    wanted = (PAGE_SEEDS if task.numbers and pack.kind.runs_probes else SEEDS) - 1
+    prompts = {instance.prompt}
+    for seed in range(2, DRAWN_SEEDS + 1) if task.generator or task.numbers else ():
+        again = pack.pose(task.id, str(seed))
+        if task.generator or again.prompt not in prompts:
+            prompts.add(again.prompt)
+            yield again
+            if not (wanted := wanted - 1):
+                return
+
+
+def _examples(instance: TaskInstance, further: Sequence[TaskInstance]) -> Iterator[_Case]:
     yield _Case(instance, _SOLUTION, str(instance.solution))
-    for seed in range(2, SEEDS + 1) if instance.task.generator else ():
-        again = pack.pose(instance.task.id, str(seed))
-        yield _Case(again, f"{_SOLUTION} for task seed {seed}", str(again.solution))
+    for again in further:
+        yield _Case(again, f"{_SOLUTION} for task seed {again.seed}", str(again.solution))
     if instance.alternative is not None:
         yield _Case(instance, "a second solution", instance.alternative)
     yield from (_Case(instance, miss.name, miss.text, miss.fails) for miss in instance.misses)
 
 
-def _wrong_answers(
+def _other_solutions(
     pack: Pack, instance: TaskInstance, tasks: Sequence[TaskInstance]
 ) -> Iterator[_Case]:
-    if (empty := kind_of(pack).empty(instance)) is None:
-        return
-    yield _Case(instance, "an empty scene", empty)
-    for other in (other for other in tasks if other is not instance):
-        yield _Case(instance, f"that of {other.task.id}", str(other.solution))
+    place = [other.task.id for other in tasks].index(instance.task.id)
+    others = [*tasks[:place], *tasks[place + 1 :]]
+    if (empty := kind_of(pack).empty(instance)) is not None:
+        group = f"an empty scene and {len(others)} other tasks' solutions"
+        yield _Case(instance, "an empty scene", empty, group=group)
+    else:
+        following = (*others[place:], *others[:place])
+        others = [other for other in following if other.solution != instance.solution]
+        asks_for_content = any(use.required and use.is_tasks_own for use in instance.task.checks)
+        others = others[:MAX_OTHER_PAGES] if asks_for_content else []
+        group = f"other tasks' solutions ({len(others)})"
+    for other in () if instance.task.open_ended else others:
+        yield _Case(instance, f"that of {other.task.id}", str(other.solution), group=group)
+
+
+def _on_other_seeds(instance: TaskInstance, further: Sequence[TaskInstance]) -> Iterator[_Case]:
+    """The solution, handed in for other numbers. Only the first may cost a trial of its own."""
+    for place, again in enumerate(further if instance.task.numbers else ()):
+        if not place or again.task.shots == instance.task.shots:
+            name = f"that of task seed {instance.seed} on task seed {again.seed}"
+            yield _Case(again, name, str(instance.solution), group="the solution for other numbers")
 
 
 def _find(case: _Case, trial: TrialResult) -> Finding:
-    failed = {c.id: c for c in trial.checks if c.required and not c.passed}
+    failed = {c.id: c for c in trial.checks if (c.required or c.id == case.fails) and not c.passed}
     measured = {name: c for name, c in failed.items() if c.passed is False} or failed
     expected = f"rejected by {case.fails}" if case.fails else "accepted"
     cause = trial.verdict.reason and (trial.attempts[-1].error or trial.verdict.reason)
@@ -126,12 +222,11 @@ def _find(case: _Case, trial: TrialResult) -> Finding:
     elif case.fails is None:
         ok = trial.status == "accepted"
     else:
-        ok = any(c.id == case.fails and c.passed is False for c in trial.checks)
+        ok = case.fails in failed and failed[case.fails].passed is False
     return Finding(case.instance.task.id, case.name, ok, expected, actual or "accepted")
 
 
-def _find_wrong_answers(task: str, accepted: dict[str, bool | None]) -> Finding:
-    case = f"an empty scene and {len(accepted) - 1} other tasks' solutions"
+def _find_wrong_answers(task: str, case: str, accepted: dict[str, bool | None]) -> Finding:
     if wrong := [name for name, answer in accepted.items() if answer]:
         return Finding(task, case, False, "rejected", f"accepts {', '.join(wrong)}")
     if None in accepted.values():

@@ -17,6 +17,7 @@ from typing import Any
 from worldseal.packs.sources import MAX_FILE_BYTES, PackError
 
 MAX_FORMULA_CHARACTERS = 500
+MAX_FORMULA_DEPTH = 40
 MAX_VALUE_SIZE = 20_000  # members and characters
 MAX_STEPS = 1_000_000  # for all the formulas of a task
 MAX_NUMBER = 1e15
@@ -144,8 +145,6 @@ class Formulas:
     def _work_out(self, node: ast.expr, local: Mapping[str, Any]) -> Any:
         try:
             return self._bounded(self._step(node, local))
-        except RecursionError:
-            raise _BadFormula("too much is nested") from None
         except (ArithmeticError, ValueError, TypeError, LookupError) as error:
             raise _BadFormula(f"{ast.unparse(node):.80} has no value: {error}") from None
 
@@ -260,9 +259,15 @@ def _parse(formula: str) -> ast.expr:
         raise _BadFormula(f"there are more than the limit of {MAX_FORMULA_CHARACTERS} characters")
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(" ".join(formula.strip().splitlines()), mode="eval").body
+            parsed = ast.parse(" ".join(formula.strip().splitlines()), mode="eval").body
     except (SyntaxError, ValueError, RecursionError) as error:
         raise _BadFormula(f"something is mistyped: {getattr(error, 'msg', error)}") from None
+    level: list[ast.AST] = [parsed]
+    for _ in range(MAX_FORMULA_DEPTH):
+        level = [part for node in level for part in ast.iter_child_nodes(node)]
+    if level:
+        raise _BadFormula(f"more than the limit of {MAX_FORMULA_DEPTH} levels are nested")
+    return parsed
 
 
 def _rounded(value: Any, digits: int) -> Any:

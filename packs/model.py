@@ -96,6 +96,11 @@ class CheckUse(Model):
         """The check, with its parameters."""
         return self._check
 
+    @property
+    def is_tasks_own(self) -> bool:
+        """Whether it measures what this task asks for, and not what any scene must do."""
+        return (self.role or self.check.default_role()) == "task"
+
 
 class NearMiss(Model):
     """The solution with some text replaced, so that the check `fails` must reject it."""

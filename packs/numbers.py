@@ -3,7 +3,7 @@
 import keyword
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -30,7 +30,7 @@ def draw_numbers(numbers: object, task_id: str, seed: str, where: str) -> Formul
     if not isinstance(numbers, dict) or len(numbers) > MAX_NUMBERS:
         raise PackError(f"{where}: numbers must be a table of at most {MAX_NUMBERS} keys")
     try:
-        order = list(TopologicalSorter(dependencies(numbers)).static_order())
+        order = list(TopologicalSorter(_dependencies(numbers)).static_order())
     except CycleError as error:
         first, *others = reversed(error.args[1])
         raise PackError(f"{where}: numbers.{first} needs {', which needs '.join(others)}") from None
@@ -52,7 +52,21 @@ def draw_numbers(numbers: object, task_id: str, seed: str, where: str) -> Formul
     return formulas
 
 
-def dependencies(numbers: Mapping[str, Any]) -> dict[str, list[str]]:
+def needed_for(names: Iterable[str], numbers: Mapping[str, Any]) -> dict[str, Any]:
+    """The numbers of these names, and those that they are worked out from.
+
+    If none of them is drawn, all numbers are kept, so that a seeded task stays seeded.
+    """
+    sources, needed = _dependencies(numbers), set[str]()
+    left = numbers.keys() & names
+    while left:
+        needed |= left
+        left = {source for name in left for source in sources[name]} - needed
+    kept = {name: stated for name, stated in numbers.items() if name in needed}
+    return kept if has_draws(kept) else dict(numbers)
+
+
+def _dependencies(numbers: Mapping[str, Any]) -> dict[str, list[str]]:
     """For each number, those that it is worked out from."""
     marked = {
         name: "{{" + " ".join(stated.splitlines()) + "}}" if _is_formula(stated) else stated

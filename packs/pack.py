@@ -131,7 +131,7 @@ class Pack:
             task = drawn.model_copy(update={"shots": shots})
 
         def fill(text: str, where: str, *, is_code: bool = True) -> str:
-            key = f"{where} of the task {task.id}"
+            key = f"{where} of the task {task.id}, task seed {seed}"
             return formulas.fill_text(text, key, is_code=is_code) if formulas else text
 
         prompt = fill(self.files[task.prompt], task.prompt, is_code=False)

@@ -8,8 +8,10 @@ import tomli_w
 import yaml
 
 from worldseal.packs import suites
+from worldseal.packs.formulas import names_used
 from worldseal.packs.loader import MANIFEST, pack_from_files
 from worldseal.packs.notation import parse_toml
+from worldseal.packs.numbers import needed_for
 from worldseal.packs.pack import Pack
 from worldseal.packs.sources import PackError, Sealed
 from worldseal.packs.stated import with_task_file
@@ -22,7 +24,8 @@ _SUITE = "rules-suite.yaml"
 def rule_files(pack: Pack, task_ids: Collection[str]) -> dict[str, str]:
     """What these tasks need of its files: no other task, solution, near miss or judges' rubric.
 
-    A plan's gold stays, since the checks compare outcomes with it.
+    A number that only the solutions use is left out. A plan's gold stays,
+    since the checks compare outcomes with it.
     """
     stated = parse_toml(pack.files[MANIFEST], MANIFEST)
     stated.pop("judges", None)
@@ -41,8 +44,13 @@ def _task_files(pack: Pack, task_ids: Collection[str], stated: dict[str, Any]) -
     for task in (shared, *stated["tasks"]):
         for key in _EXAMPLES:
             task.pop(key, None)
-    for task in (shared | own for own in stated["tasks"]):
+    for own in stated["tasks"]:
+        task = shared | own
+        if "numbers" in task:
+            used = names_used([pack.files[task["prompt"]], task.get("shots"), task["checks"]])
+            own["numbers"] = needed_for(used, task["numbers"])
         named += [task["prompt"], task.get("rubric"), task.get("shots", {}).get("atlas")]
+    shared.pop("numbers", None)
     return {name: pack.files[name] for name in named if isinstance(name, str)}
 
 

@@ -65,5 +65,6 @@ def _require_same_run(before: Pack, now: Pack, sealed: SealedTrial) -> None:
             new_limits[name] < old_limits[name] for name in old_limits
         ):
             raise NeedsReplay("its evidence was taken under other limits than the pack has now")
-    if before.task(sealed.row.task).shots != now.task(sealed.row.task).shots:
+    old, new = (pack.pose(sealed.row.task, sealed.row.task_seed).task for pack in (before, now))
+    if old.shots != new.shots:
         raise NeedsReplay("its evidence has other shots than the task asks for now")

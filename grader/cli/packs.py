@@ -12,7 +12,7 @@ from worldseal.grader import seeds
 from worldseal.grader.cli import options
 from worldseal.grader.cli.terminal import plain, say, styled, write, write_json, write_table
 from worldseal.grader.errors import UsageError
-from worldseal.grader.pack_check import check_pack
+from worldseal.grader.pack_check import check_pack, checks_without_near_miss
 from worldseal.packs import BUILT_IN, Pack, TaskInstance, load_pack, new_pack
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
@@ -103,7 +103,13 @@ def commit(name: str | None, output: Path, count: int, as_json: bool) -> None:
 
     With a pack's name, the set can be used for that pack alone.
     """
-    made = seeds.commit_seeds(output, count, name and load_pack(name).manifest.name)
+    loaded = load_pack(name) if name else None
+    if loaded and not any(map(loaded.is_seeded, loaded.manifest.tasks)):
+        raise UsageError(
+            f"the pack {loaded.manifest.name} has no seeded task, so held-out seeds would prove "
+            "nothing; give a task [numbers] that are drawn"
+        )
+    made = seeds.commit_seeds(output, count, loaded.manifest.name if loaded else None)
     say(f"wrote {count} seeds to {output}; keep it secret, and publish this commitment:")
     if as_json:
         write_json({"commitment": made.commitment, "path": str(output.absolute()), "count": count})
@@ -123,6 +129,13 @@ def new(folder: Path) -> None:
 @pack.command()
 @click.argument("name", metavar="NAME|DIR")
 @click.option("--task", metavar="ID", help="Check only this task.")
+@click.option("--quick", is_flag=True, help="Skip further task seeds and other tasks' solutions.")
+@click.option(
+    "--store",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Seal the trials here, and reuse their evidence next time.  [default: keep nothing]",
+)
 @options.jobs
 @options.sandbox
 @options.rasteriser
@@ -130,22 +143,30 @@ def new(folder: Path) -> None:
 def check(
     name: str,
     task: str | None,
+    quick: bool,
+    store: Path | None,
     jobs: int | None,
     sandbox: Kind,
     rasteriser: Rasteriser,
     as_json: bool,
 ) -> None:
     """Validate a pack, then grade its solutions and near misses."""
-    findings = check_pack(name, sandbox, rasteriser, say, task, jobs)
+    findings = check_pack(name, sandbox, rasteriser, say, task, jobs, store=store, quick=quick)
+    unproven = checks_without_near_miss(load_pack(name), task)
     passed = all(finding.ok for finding in findings)
     if as_json:
-        write_json({"passed": passed, "findings": [asdict(finding) for finding in findings]})
+        listed = [asdict(finding) for finding in findings]
+        write_json({"passed": passed, "findings": listed, "without_near_miss": unproven})
     else:
         marks = {True: styled("ok", "green"), False: styled("FAIL", "red"), None: styled("blocked")}
         rows = [
             [*map(styled, (f.task, f.case, f.expected, f.actual)), marks[f.ok]] for f in findings
         ]
         write_table(["task", "case", "expected", "actual", "result"], rows, ["expected", "actual"])
+        for task_id, checks in unproven.items():
+            write(
+                f"note: in {task_id}, no near miss shows that these can fail: {', '.join(checks)}"
+            )
     sys.exit(3 if any(finding.ok is None for finding in findings) else 0 if passed else 1)
 
 

@@ -1,0 +1,227 @@
+"""Tasks whose numbers a task seed draws, written in TOML alone."""
+
+import json
+import re
+
+import pytest
+
+from tests.support import in_process
+from worldseal.grader.pack_check import check_pack, checks_without_near_miss
+from worldseal.packs import PackError, load_pack, pack_from_files
+from worldseal.packs.formulas import Formulas
+from worldseal.packs.numbers import draw_numbers
+from worldseal.packs.rules import are_rules_of, rule_files
+
+TASK = """
+id = "spin"
+prompt = "spin/prompt.md"
+solution = "spin/one.html"
+alternative = "spin/two.html"
+shots = { horizon_s = "{{period + 1}}", at_s = { turned = "{{period}}", half = "{{period / 2}}" } }
+checks = [
+    { id = "loads" },
+    { id = "dims", use = "luminance", with = { bright = "half", dark = "turned" } },
+    { id = "turns", use = "frame-difference", with = { between = ["half", "turned"] } },
+]
+near_misses = [{ name = "slow", fails = "turns", edits = [["{{speed}}", "{{speed / 2}}"]] }]
+
+[numbers]
+period = "12 / speed"
+speed = { from = 2, to = 6, step = 0.5 }
+tint = { pick = [{ name = "red", hex = "#f00" }, { name = "blue", hex = "#00f" }] }
+order = { shuffle = [1, 2, 3, 4] }
+secret = "order[0] * 1234"
+"""
+JAVASCRIPT = "if (a) {{ go() }} f({{a: 1}}); `${{a}.a}` {{ count }} {{{b}}} {{}}"
+FILES = {
+    "pack.toml": 'name = "own"\nversion = "1"\nlibraries = ["d3"]\n[[tasks]]\nfile = "spin/task.toml"',
+    "spin/task.toml": TASK,
+    "spin/prompt.md": "A {{tint.name}} wheel at {{speed}}: {{join(order, ' ')}}.\n{{libraries}}",
+    "spin/one.html": "speed = {a:{{speed}}}; order = {{order}}; {{secret}} " + JAVASCRIPT,
+    "spin/two.html": "'{{tint.hex}}'",
+}
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(old="", new=""):
+        assert any(old in text for text in FILES.values())
+        (tmp_path / "spin").mkdir(exist_ok=True)
+        for name, text in FILES.items():
+            (tmp_path / name).write_text(text.replace(old, new))
+        return tmp_path
+
+    return write
+
+
+def test_a_seed_fills_the_prompt_the_solutions_the_shots_and_the_near_misses(write):
+    """The values are pinned: a draw that changed would change every sealed task."""
+    posed = load_pack(write()).pose("spin", "7")
+    assert posed.prompt.startswith("A red wheel at 2.5: 2 4 3 1.\nOnly these")
+    assert posed.solution == "speed = {a:2.5}; order = [2, 4, 3, 1]; 2468 " + JAVASCRIPT
+    assert posed.misses[0].text.startswith("speed = {a:1.25};")
+    assert (posed.seed, posed.alternative) == ("7", "'#f00'")
+    assert posed.task.shots.at_s == {"turned": 4.8, "half": 2.4}
+    assert posed.task.shots.libraries == ("d3",)
+
+
+def test_a_number_does_not_depend_on_the_others():
+    speed = {"speed": {"from": 0, "to": 1000}}
+    alone = draw_numbers(speed, "t", "5", "").numbers["speed"]
+    together = draw_numbers({"other": speed["speed"], **speed}, "t", "5", "").numbers
+    assert together["speed"] == alone != together["other"]
+
+
+def test_a_range_keeps_to_its_ends_and_steps():
+    stated = {"x": {"from": 0.1, "to": 0.48, "step": 0.1}}
+    drawn = {draw_numbers(stated, "t", str(seed), "").numbers["x"] for seed in range(60)}
+    assert drawn == {0.1, 0.2, 0.3, 0.4}
+
+
+def test_a_maze_has_one_way_between_any_two_cells_and_its_goal_is_farthest():
+    mazes = [draw_numbers({"m": {"maze": [5, 3]}}, "t", str(n), "").numbers["m"] for n in range(20)]
+    assert mazes[0][1:4] == ["#S..#.....#", "###.#.###.#", "#.#.#..G#.#"]
+    assert len(set(map(tuple, mazes))) > 15
+    for rows in mazes:
+        steps, queue = {(1, 1): 0}, [(1, 1)]
+        for y, x in queue:
+            for to in ((y + 1, x), (y - 1, x), (y, x + 1), (y, x - 1)):
+                if rows[to[0]][to[1]] != "#" and to not in steps:
+                    steps[to] = steps[y, x] + 1
+                    queue.append(to)
+        assert len(steps) == len("".join(rows).replace("#", "")) == 15 + 14  # cells and doors
+        assert [n for (y, x), n in steps.items() if rows[y][x] == "G"] == [max(steps.values())]
+
+
+@pytest.mark.parametrize(
+    ("formula", "text"),
+    [
+        ("2 * pi * sqrt(x / 9.81)", "4.012133361"),
+        ("0.1 + 0.2", "0.3"),
+        ("1 / 3 * 3", "1"),
+        ("floor(2 * sin(radians(30)))", "1"),
+        ("round(x ** 1.5 / 3, 2)", "2.67"),
+        ("-x % 3 + 7 // 2", "5"),
+        ("[n * x for n in range(1, 4)][1:]", "[8, 12]"),
+        ("'far' if x > 3 and not x == 5 else 'near'", "far"),
+        ("lines(['#' + text(x), max(1, x), sum([0.5, 1])])", "#4\n4\n1.5"),
+    ],
+)
+def test_what_a_formula_comes_to(formula, text):
+    assert draw_numbers({"x": 4}, "t", "1", "").fill_text(f"{{{{{formula}}}}}", "key") == text
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [
+        ("__import__('os')", "__import__ is not one of the functions"),
+        ("'a'.__class__", "there is no key __class__"),
+        ("'{0.real}'.format(1)", "more than a formula can do"),
+        ("lambda: 1", "more than a formula can do"),
+        ("2 ^ 3", "write a power as"),
+        ("1 / 0", "division by zero"),
+        ("sqrt(-1)", "has no value"),
+        ("(-8) ** 0.5", "has no value"),
+        ("[1][3]", "out of range"),
+        ("2 +", "mistyped"),
+        ("9 ** 9 ** 9", "has no value"),
+        ("1e300", "beyond the limit"),
+        ("'a' * 10 ** 9", "two numbers"),
+        ("'%999999999d' % 1", "two numbers"),
+        ("range(10 ** 12)", "over 20000 members"),
+        ("[len([a for a in range(9999)]) for b in range(9999)]", "limit of 1000000 steps"),
+        ("1" + "+1" * 300, "limit of 500 characters"),
+        ("-" * 400 + "1", "nested"),
+    ],
+)
+def test_a_bad_formula_is_refused_under_its_key(formula, words):
+    with pytest.raises(PackError, match=f"^the.key: .*{re.escape(words)}"):
+        Formulas().value(formula, "the.key")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("12 / speed", "12 / sped", "task.toml, task seed 1: numbers.period: .* sped is not one"),
+        ("12 / speed", "period + 1", "numbers.period needs period"),
+        ("from = 2,", "from = 7,", r"numbers.speed: from \(7\) is above"),
+        ("from = 2,", 'from = "2",', "numbers.speed.from must be a number"),
+        ("step = 0.5", "step = 0", "numbers.speed.step must be at least"),
+        ("step = 0.5", "step = 5", "numbers.speed.step is 5"),
+        ("step = 0.5", "stop = 5", "numbers.speed: a draw is .* has from, to, stop"),
+        ("shuffle = [1, 2, 3, 4]", "shuffle = []", "numbers.order.shuffle must be a list"),
+        ("shuffle = [1, 2, 3, 4]", "maze = [1, 99]", "numbers.order.maze must be"),
+        ("secret =", "top-secret =", "numbers.top-secret: a name has only"),
+        ('"order[0] * 1234"', "2020-01-01", "numbers.secret: a date"),
+        ("{{period / 2}}", "{{period /}}", "shots.at_s.half: .* mistyped"),
+        ("{{period + 1}}", "{{tint.name}}", "task seed 1: shots.horizon_s: Input should be"),
+        ("{{tint.name}}", "{{tint.nam}}", "prompt.md of the task spin, .* no key nam"),
+        ("{{tint.hex}}", "{{tint.hex + sped}}", "two.html of the task spin, .* sped"),
+        ('id = "spin"', 'id = "spin"\ngenerator = "wave"', "cannot have numbers"),
+        ('file = "spin/task.toml"', "file = 3", "must be a file's name"),
+        ("spin/task.toml", "../task.toml", "outside the pack"),
+    ],
+)
+def test_a_mistake_is_named(write, old, new, words):
+    with pytest.raises(PackError, match=words):
+        load_pack(write(old, new))
+
+
+def test_a_task_without_numbers_keeps_its_braces():
+    text = "{{1 + 1}} {{name}}"
+    task = 'id = "a"\nprompt = "p"\nsolution = "p"\nchecks = [{ id = "loads" }]'
+    pack = pack_from_files(
+        {"pack.toml": f'name = "a"\nversion = "1"\n[[tasks]]\n{task}', "p": text}
+    )
+    posed = pack.pose("a", "5")
+    assert (posed.prompt, posed.solution, posed.seed) == (text, text, None)
+
+
+def test_the_rules_pose_the_same_task_and_hold_nothing_of_the_solutions(write):
+    pack = load_pack(write())
+    files = rule_files(pack, ["spin"])
+    assert files.keys() == {"pack.toml", "spin/prompt.md"}
+    assert not re.search("secret|near_misses|html", files["pack.toml"])
+    assert are_rules_of(files, pack, ["spin"])
+    rules = pack_from_files(files)
+    assert rule_files(rules, ["spin"]) == files
+    whole, part = pack.pose("spin", "99"), rules.pose("spin", "99")
+    assert (part.prompt, part.task.shots, part.seed) == (whole.prompt, whole.task.shots, "99")
+
+
+def test_show_and_solve_take_the_task_seed(write):
+    posed = load_pack(folder := write()).pose("spin", "7")
+    assert in_process("pack", "solve", folder, "--task-seed", 7).stdout == posed.solution
+    shown = json.loads(in_process("pack", "show", folder, "--task-seed", 7, "--json").stdout)
+    assert [(task["task_seed"], task["prompt"]) for task in shown["tasks"]] == [("7", posed.prompt)]
+
+
+def test_commit_takes_only_a_pack_with_a_seeded_task(write, tmp_path):
+    file = tmp_path / "seeds.json"
+    refused = in_process("pack", "commit", "basic", "-o", file)
+    assert (refused.returncode, file.exists()) == (2, False)
+    assert "no seeded task" in refused.stderr
+    assert in_process("pack", "commit", write(), "-o", file).returncode == 0
+
+
+def test_pack_check_names_a_check_that_has_no_near_miss(write):
+    assert checks_without_near_miss(load_pack(write())) == {"spin": ["dims"]}
+
+
+@pytest.mark.parametrize(
+    ("numbers", "prompt", "words"),
+    [
+        (
+            'x = { from = 0, to = 20 }\ny = "1 / x"',
+            "{{y}}",
+            r"task seed \d+: numbers.y: .* by zero",
+        ),
+        ("x = { from = 0, to = 20 }", "Any.", "shows none of the drawn numbers"),
+    ],
+)
+def test_pack_check_draws_the_numbers_of_many_seeds(tmp_path, numbers, prompt, words):
+    task = f'id = "a"\nprompt = "p"\nchecks = [{{ id = "loads" }}]\n[tasks.numbers]\n{numbers}'
+    (tmp_path / "pack.toml").write_text(f'name = "a"\nversion = "1"\n[[tasks]]\n{task}')
+    (tmp_path / "p").write_text(prompt)
+    finding = check_pack(str(tmp_path), "bubblewrap", "llvmpipe", lambda _: None)[-1]
+    assert finding.ok is False and re.search(words, finding.actual)
