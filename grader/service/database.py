@@ -51,6 +51,8 @@ SCHEMA_STEPS = [
     ],
 ]
 _BUSY_S = 30
+# Each thread has a page cache of its own, so it is kept to 128 kB. The kernel caches the file.
+_SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "cache_size = -128")
 
 
 class Database:
@@ -100,7 +102,7 @@ class Database:
             if not hasattr(self._local, "connection"):
                 connection = sqlite3.connect(self._file, timeout=_BUSY_S, isolation_level=None)
                 connection.row_factory = sqlite3.Row
-                for setting in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+                for setting in _SETTINGS:
                     connection.execute(f"PRAGMA {setting}")
                 self._local.connection = connection
             yield self._local.connection
