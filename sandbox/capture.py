@@ -8,7 +8,7 @@ from worldseal.sandbox.browser.canary import draw_canary
 from worldseal.sandbox.browser.site import Site
 from worldseal.sandbox.browser.tab import BrowserSetup
 from worldseal.sandbox.errors import PageStopped
-from worldseal.sandbox.evidence import Evidence, Frame, Limits
+from worldseal.sandbox.evidence import Evidence, Limits
 from worldseal.sandbox.picture_files import PictureFiles
 from worldseal.sandbox.probes import find_classes
 from worldseal.sandbox.probes.base import Probe
@@ -71,15 +71,19 @@ def _scout_and_shoot(runner: Runner) -> Evidence:
     shoot, rerun, lead_in = _shoot(runner, scout, chosen, extra, draw, calls)
 
     evidence = _evidence(runner, scout, rerun, shoot, lead_in)
+    frames = list(evidence.frames)  # a probe's own frames are not shown to the other probes
     for probe in probes.values():
         found = probe.conclude(runner, scout, shoot, evidence)
+        frames += found.frames
         general = {
             "pictures": {**evidence.pictures, **found.pictures},
             "errors": evidence.errors or tuple(found.errors),
             "requests": runner.site.requests(),
         }
-        evidence = evidence.model_copy(update=dict(found.fields) | general)
-    return evidence
+        parts = found.fields if isinstance(found.fields, list) else [found.fields]
+        fields = {name: value for part in parts for name, value in part}
+        evidence = evidence.model_copy(update=fields | general)
+    return evidence.model_copy(update={"frames": tuple(frames)})
 
 
 def _runs_with_webgpu(runner: Runner, without: Run) -> bool:
@@ -191,30 +195,10 @@ def _agree(run: Run, other: Run, shots: Sequence[Shot]) -> bool:
 
 def _evidence(runner: Runner, scout: Run, rerun: Run, shoot: Run, lead_in: int) -> Evidence:
     pictures = PictureFiles()
-    frames = []
-    for name, taken in shoot.taken.items():
-        views = {"scene": taken.pictures["scene"], **taken.pictures}
-        if name in rerun.taken:
-            views["rerun"] = rerun.taken[name].pictures["scene"]
-        files = pictures.add(name, views)
-        shot = taken.shot
-        frames.append(
-            Frame(
-                name=name,
-                time_s=runner.settings.time_at(shot.step),
-                tags=shot.tags,
-                canvases=taken.canvases,
-                follows=shot.follows,
-                restyled=taken.restyled,
-                steady=files.get("steady"),
-                camera_held=taken.camera_held,
-                scene=files["scene"],
-                visitor=files.get("visitor"),
-                hud=files.get("hud"),
-                rerun=files.get("rerun"),
-                **dict(shot.fields),
-            )
-        )
+    frames = [
+        taken.frame(runner.settings, pictures, rerun.taken.get(name))
+        for name, taken in shoot.taken.items()
+    ]
     return Evidence(
         limits=runner.limits,
         errors=tuple(scout.errors or shoot.errors),

@@ -8,8 +8,9 @@ from typing import Any
 from worldseal.sandbox.browser.site import Site, sealable
 from worldseal.sandbox.browser.tab import BrowserSetup, Tab, open_tab
 from worldseal.sandbox.errors import PageStopped
-from worldseal.sandbox.evidence import Box, Limits, ScriptError
+from worldseal.sandbox.evidence import Box, Frame, Limits, ScriptError
 from worldseal.sandbox.phase import announce
+from worldseal.sandbox.picture_files import PictureFiles
 from worldseal.sandbox.shadows import ShadowRequests
 from worldseal.sandbox.shots import ScheduledCall, Shot, Shots
 
@@ -33,6 +34,30 @@ class TakenShot:
     canvases: tuple[Box, ...]
     camera_held: bool
     restyled: bool
+
+    def frame(
+        self, settings: Shots, pictures: PictureFiles, rerun: "TakenShot | None" = None
+    ) -> Frame:
+        """It as evidence, with its pictures kept. `rerun` is the same shot in another run."""
+        shot, views = self.shot, {"scene": self.pictures["scene"], **self.pictures}
+        if rerun:
+            views["rerun"] = rerun.pictures["scene"]
+        files = pictures.add(shot.name, views)
+        return Frame(
+            name=shot.name,
+            time_s=settings.time_at(shot.step),
+            tags=shot.tags,
+            canvases=self.canvases,
+            follows=shot.follows,
+            restyled=self.restyled,
+            steady=files.get("steady"),
+            camera_held=self.camera_held,
+            scene=files["scene"],
+            visitor=files.get("visitor"),
+            hud=files.get("hud"),
+            rerun=files.get("rerun"),
+            **dict(shot.fields),
+        )
 
 
 @dataclass

@@ -94,6 +94,7 @@ _FLAGS = (
     "--force-color-profile=srgb",
     "--force-device-scale-factor=1",
     "--hide-scrollbars",
+    "--disable-smooth-scrolling",
     "--lang=en-US",
     # The largest heap that V8 allows, so that a memory hog meets the sandbox's cap first.
     "--js-flags=--max-old-space-size=4096",

@@ -189,6 +189,10 @@ class Tab:
         for kind in ("mousePressed", "mouseReleased"):
             self._call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
 
+    def send_input(self, method: str, /, **params: object) -> None:
+        """Send a command of the protocol's `Input` domain, whose events the page trusts."""
+        self._call(method, **params)
+
     def check_rasteriser(self) -> None:
         """Raise if the rasteriser crashed: Chromium restarts it silently, and frames go blank."""
         if self._gpu_process() != self._rasteriser_process:

@@ -39,9 +39,11 @@ function createWorld(realm, settings, announce) {
     pending: createPending(realm, announce),
     followers: createFollowers(realm, clock, draws),
     stage: createStage(),
+    pointer: createPointer(clock),
     roots: new Map(),
     canvases: new WeakMap(),
     afterStep: [],
+    onRender: [],
     live: null,
     playbacks: new WeakMap(),
     webgpu: { device: false, submitted: false },
@@ -206,6 +208,7 @@ function install(settings) {
     driveAnimations(realm, world);
     driveSmil(realm, world);
     playMedia(realm, world);
+    lockPointer(realm, world);
   }
   realm.builtIns.record(g);
   return leads ? callable(realm, createControls(realm, world)) : null;

@@ -92,6 +92,7 @@ function interceptThree({ g, builtIns }, world) {
     const earlier = censuses.get(scene);
     const live = follow(call);
     const { census } = live;
+    for (const tell of world.onRender) tell(live, { target, nested: Boolean(within) });
     const keeps = keepsPicture(renderer);
     const skip = target
       ? draws.skips(target, false, false, true)
@@ -111,6 +112,7 @@ function interceptThree({ g, builtIns }, world) {
     const mustCall = newest || (small && census.hooked.length) || shadesInner;
     if (skip && !shade && !mustCall) {
       for (const pass of inner.map(follow)) {
+        for (const tell of world.onRender) tell(pass, { target: null, nested: true });
         shadows.note(renderer, pass.census.lights, "all");
         standIn(pass);
       }

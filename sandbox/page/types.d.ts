@@ -39,6 +39,9 @@ interface World {
   canvases: WeakMap<object, CanvasUse>;
   /** Run after every step; `full` is true at the steps where loads may finish. */
   afterStep: ((full: boolean) => Promise<unknown> | undefined)[];
+  /** Told of each three.js `render`, drawn or skipped. `nested` if it is within another. */
+  onRender: ((live: Live, how: { target: any; nested: boolean }) => void)[];
+  pointer: ReturnType<typeof createPointer>;
   /** The largest three.js scene drawn lately, with its camera and renderer. */
   live: Live | null;
   stage: ReturnType<typeof createStage>;

@@ -65,8 +65,7 @@ function playVisitor({ g, wrap, pin, listen, isWindow }, world) {
   wrap(g, "open", () => null);
   // Going back to the blank page before this one fires no event that could be cancelled.
   for (const move of ["back", "forward", "go"]) wrap(g.History.prototype, move, () => undefined);
-  // These need a click, and a page is not at fault for getting none.
-  wrap(g.Element.prototype, "requestPointerLock", () => Promise.resolve());
+  // This needs a click, and a page is not at fault for getting none.
   wrap(g.Element.prototype, "requestFullscreen", () => Promise.resolve());
   if (g === g.top && g.navigation) {
     listen(g.navigation, "navigate", (event) => {

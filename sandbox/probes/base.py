@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from worldseal.sandbox.evidence import Evidence, ScriptError
+from worldseal.sandbox.evidence import Evidence, Frame, ScriptError
 from worldseal.sandbox.probes import EvidenceFields
 from worldseal.sandbox.run import AfterRun, Run, Runner
 from worldseal.sandbox.settings import RunSettings
@@ -17,9 +17,10 @@ Settings = TypeVar("Settings", bound=RunSettings)
 class Findings:
     """What a probe adds to the evidence: values for its fields, and PNG files by name."""
 
-    fields: EvidenceFields = field(default_factory=EvidenceFields)
+    fields: EvidenceFields | list[EvidenceFields] = field(default_factory=EvidenceFields)
     pictures: Mapping[str, bytes] = field(default_factory=dict)
     errors: Sequence[ScriptError] = ()  # what the page threw in the probe's own runs
+    frames: Sequence[Frame] = ()  # and the frames that it took in them
 
 
 class Probe(Generic[Settings]):

@@ -1,0 +1,202 @@
+// The walls around the player, seen from above: where level planes cut the upright surfaces that
+// are drawn and stand still.
+
+/** @param {World} world @param {ReturnType<typeof createCameraLog>} cameras */
+function createSections(world, cameras) {
+  // One cut is at the eye, and one at this share of its height, for walls that one can see over.
+  const LOW_CUT = 0.28;
+  const MAX_LEAN = Math.sin((15 * Math.PI) / 180);
+  const MIN_OPACITY = 0.5;
+  const MAX_FACES = 1200;
+  const MAX_TRIANGLES = 4e6;
+  const [BACK_SIDE, DOUBLE_SIDE, NORMAL_BLENDING] = [1, 2, 1];
+  /** Where each mesh stood two steps ago. @type {Map<any, string>} */
+  let places = new Map();
+
+  /** @typedef {{node: any, matrix: ArrayLike<number>, vertices: Float32Array, centre: number[], reach: number[]}} Solid */
+
+  function meshes() {
+    const { scene, camera } = /** @type {Live} */ (cameras.view);
+    /** @type {any[]} */
+    const found = [];
+    /** @param {any} node */
+    function visit(node) {
+      if (!node.visible || node === camera) return;
+      const drawn = node.isMesh && !node.isSkinnedMesh && node.layers.mask & camera.layers.mask;
+      if (drawn) found.push(node);
+      node.children.forEach(visit);
+    }
+    visit(scene);
+    return found;
+  }
+
+  /** Before r125 a geometry may be a list of vertices and faces. @param {any} geometry */
+  const buffersOf = (geometry) => (geometry.attributes ? geometry : geometry._bufferGeometry);
+  const placeOf = (/** @type {any} */ node) => String(node.matrixWorld.elements);
+
+  /** Each copy of each mesh, with the box around it. @param {any[]} nodes @returns {Solid[]} */
+  function solidsOf(nodes) {
+    const shapes = new Map();
+    return nodes.flatMap((node) => {
+      const geometry = buffersOf(node.geometry);
+      if (!geometry?.attributes.position?.count) return [];
+      if (!shapes.has(geometry)) {
+        const vertices = verticesOf(geometry);
+        shapes.set(geometry, { vertices, ...boxAround(vertices) });
+      }
+      const { vertices, centre, size } = shapes.get(geometry);
+      return Array.from({ length: copiesOf(node) }, (_, copy) => {
+        const own = node.matrixWorld.elements;
+        const copies = node.isInstancedMesh && node.instanceMatrix.array;
+        const matrix = copies ? multiplyInto(own, copies, 16 * copy, []) : own;
+        const reach = [0, 1, 2].map((row) =>
+          [0, 1, 2].reduce((sum, i) => sum + (Math.abs(matrix[4 * i + row]) * size[i]) / 2, 0),
+        );
+        const middle = transform(matrix, centre[0], centre[1], centre[2]);
+        return { node, matrix, vertices, centre: middle, reach };
+      });
+    });
+  }
+
+  /**
+   * Calls `visit` with the corners and the material of each triangle that is drawn.
+   * @param {Solid[]} solids @param {(corners: number[][], material: any) => void} visit
+   */
+  function eachTriangle(solids, visit) {
+    let left = MAX_TRIANGLES;
+    for (const { node, matrix, vertices } of solids) {
+      const { index, groups, drawRange } = buffersOf(node.geometry);
+      const end = Math.min(index?.count ?? vertices.length / 3, drawRange.start + drawRange.count);
+      const several = Array.isArray(node.material);
+      const corner = (/** @type {number} */ i) => {
+        const at = 3 * (index ? index.array[i] : i);
+        return transform(matrix, vertices[at], vertices[at + 1], vertices[at + 2]);
+      };
+      for (const { start, count, materialIndex } of several ? groups : [drawRange]) {
+        const material = several ? node.material[materialIndex] : node.material;
+        if (!material?.visible || material.colorWrite === false) continue;
+        if (material.transparent && !(material.opacity > 0.05)) continue;
+        for (let i = start; i + 2 < Math.min(end, start + count) && left-- > 0; i += 3) {
+          visit([corner(i), corner(i + 1), corner(i + 2)], material);
+        }
+      }
+    }
+  }
+
+  /** @param {number[][]} corners */
+  function normalOf([a, b, c]) {
+    const [u, v] = [b, c].map((end) => end.map((part, i) => part - a[i]));
+    const cross = [0, 1, 2].map(
+      (i) => u[(i + 1) % 3] * v[(i + 2) % 3] - u[(i + 2) % 3] * v[(i + 1) % 3],
+    );
+    return cross.map((part) => part / Math.hypot(...cross));
+  }
+
+  /** The height of the nearest surface straight below. @param {Solid[]} solids @param {number[]} eye */
+  function floorUnder(solids, eye) {
+    const under = solids.filter(({ centre, reach }) =>
+      [0, 2].every((i) => Math.abs(eye[i] - centre[i]) <= reach[i]),
+    );
+    let floor = -Infinity;
+    eachTriangle(under, (corners, material) => {
+      const sides = corners.map(([x, , z], i) => {
+        const next = corners[(i + 1) % 3];
+        return (next[0] - x) * (eye[2] - z) - (next[2] - z) * (eye[0] - x);
+      });
+      if (Math.min(...sides) < 0 && Math.max(...sides) > 0) return;
+      const [[x, y, z], [nx, ny, nz]] = [corners[0], normalOf(corners)];
+      const height = y - (nx * (eye[0] - x) + nz * (eye[2] - z)) / ny;
+      const isBelow = height < eye[1] - 1e-3 && Math.abs(ny) > 0.5;
+      if (isBelow && material.depthWrite !== false) floor = Math.max(floor, height);
+    });
+    return floor > -Infinity ? floor : null;
+  }
+
+  /** @param {any} material */
+  const isClear = (material) =>
+    material.depthWrite === false ||
+    material.blending > NORMAL_BLENDING ||
+    material.alphaTest > 0 ||
+    material.transmission > MIN_OPACITY ||
+    (material.transparent && material.opacity < MIN_OPACITY);
+
+  /**
+   * The pieces along each line, by the line. A piece runs from `from` to `to` along it.
+   * @param {Solid[]} solids @param {number[]} heights
+   */
+  function cut(solids, heights) {
+    /** @type {Map<string, {normal: number[], offset: number, top: number, clear: boolean, pieces: number[][]}>} */
+    const lines = new Map();
+    eachTriangle(solids, (corners, material) => {
+      for (const height of heights) {
+        const ends = corners.flatMap((a, i) => {
+          const b = corners[(i + 1) % 3];
+          if (a[1] > height === b[1] > height) return [];
+          const share = (height - a[1]) / (b[1] - a[1]);
+          return [[a[0] + share * (b[0] - a[0]), a[2] + share * (b[2] - a[2])]];
+        });
+        const [nx, ny, nz] = ends.length ? normalOf(corners) : [0, 1, 0];
+        if (!(Math.abs(ny) <= MAX_LEAN)) continue;
+        const top = Math.max(...corners.map((corner) => corner[1]));
+        const clear = Boolean(isClear(material));
+        const signs =
+          material.side === DOUBLE_SIDE ? [1, -1] : [material.side === BACK_SIDE ? -1 : 1];
+        for (const sign of signs) {
+          const normal = [nx, nz].map((part) => (sign * part) / Math.hypot(nx, nz));
+          const offset = normal[0] * ends[0][0] + normal[1] * ends[0][1];
+          const key = `${[...normal, offset, top].map((part) => Math.round(part * 1000) + 0)}${clear}`;
+          const line = lines.get(key) ?? { normal, offset, top, clear, pieces: [] };
+          lines.set(key, line);
+          const along = ends.map(([x, z]) => normal[1] * x - normal[0] * z);
+          line.pieces.push([Math.min(...along), Math.max(...along)]);
+        }
+      }
+    });
+    return [...lines.values()];
+  }
+
+  /** Joins the pieces that touch. @param {ReturnType<typeof cut>[number]} line @param {number[]} eye */
+  function facesOf({ normal: [nx, nz], offset, top, clear, pieces }, eye) {
+    /** @type {number[][]} */
+    const joined = [];
+    for (const [from, to] of pieces.sort((a, b) => a[0] - b[0])) {
+      const last = joined[joined.length - 1];
+      if (last && from <= last[1] + 1e-3) last[1] = Math.max(last[1], to);
+      else joined.push([from, to]);
+    }
+    const round = (/** @type {number} */ value) => Math.round(value * 1000) / 1000 + 0;
+    const at = (/** @type {number} */ t) => [nx * offset + nz * t, nz * offset - nx * t].map(round);
+    const [across, along] = [nx * eye[0] + nz * eye[2] - offset, nz * eye[0] - nx * eye[2]];
+    return joined.map(([from, to]) => ({
+      face: { start: at(from), end: at(to), top: round(top), clear },
+      width: to - from,
+      distance: Math.hypot(across, Math.max(0, from - along, along - to)),
+    }));
+  }
+
+  return {
+    notePlaces() {
+      places = new Map(cameras.view ? meshes().map((node) => [node, placeOf(node)]) : []);
+    },
+    /** The section around the camera, of what has not moved since `notePlaces`. */
+    take() {
+      const eye = cameras.view?.matrix.slice(12, 15);
+      if (!eye?.every((part) => Math.abs(part) < 1e12)) return null;
+      const solids = solidsOf(meshes().filter((node) => places.get(node) === placeOf(node)));
+      const floor = floorUnder(solids, eye);
+      const tall = floor === null ? 0 : eye[1] - floor;
+      // A wall exactly as high as the eye is cut too.
+      const heights = [eye[1] - 1e-3, eye[1] - (1 - LOW_CUT) * tall - 1e-3];
+      const crossed = solids.filter(({ centre, reach }) =>
+        heights.some((height) => Math.abs(height - centre[1]) <= reach[1]),
+      );
+      const faces = cut(crossed, heights)
+        .flatMap((line) => facesOf(line, eye))
+        .filter(({ width, distance }) => width > Math.max(2e-3, tall / 20) && distance < 1e9)
+        .sort((a, b) => a.distance - b.distance)
+        .slice(0, MAX_FACES)
+        .map(({ face }) => face);
+      return { step: world.clock.step, floor: floor && Math.round(floor * 1e5) / 1e5, faces };
+    },
+  };
+}
