@@ -57,7 +57,7 @@ class Player:
         self.width, self.height = settings.width, settings.height
         self.steps_per_second = settings.steps_per_second
         self.middle: Point = (self.width // 2, self.height // 2)
-        self.pointer = self.middle
+        self.pointer: Point = self.middle
         self.call, self.text = window.call, window.text
         self._events: list[InputEvent] = []
         self._spans: list[Span] = []
