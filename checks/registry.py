@@ -3,6 +3,7 @@
 from importlib.metadata import entry_points
 
 from worldseal.checks.base import Check
+from worldseal.checks.input import CHECKS as INPUT_CHECKS
 from worldseal.checks.loads import Loads
 from worldseal.checks.motion import CHECKS as MOTION_CHECKS
 from worldseal.checks.pixels.chromaticity import Chromaticity
@@ -23,6 +24,7 @@ _BUILT_IN: dict[str, type[Check]] = {
     "chromaticity": Chromaticity,
     "valid": Valid,
     **MOTION_CHECKS,
+    **INPUT_CHECKS,
 }
 
 
