@@ -59,6 +59,15 @@ class CheckResult(Result):
         return fields
 
 
+class TaskFrames(Model):
+    """A task's window, the frames that it has `named`, and those of them `with_text`."""
+
+    width: int
+    height: int
+    named: frozenset[str]
+    with_text: frozenset[str]
+
+
 class Check(Model):
     """A pure function of evidence. Its fields are the parameters that a pack may set.
 
@@ -79,6 +88,10 @@ class Check(Model):
     def selectors(self) -> set[str]:
         """The tags or names of the frames that it needs, so that a pack can be checked ahead."""
         return set()
+
+    def unfit_for(self, frames: TaskFrames) -> str | None:
+        """Why it could never be measured on these frames, so that the pack is refused."""
+        return None
 
 
 def unmeasured(expected: str, why: str) -> Result:

@@ -11,6 +11,7 @@ from worldseal.checks.pixels.frame_difference import FrameDifference
 from worldseal.checks.pixels.luminance_ratio import Luminance
 from worldseal.checks.pixels.not_blank import NotBlank
 from worldseal.checks.pixels.repeatable import Repeatable
+from worldseal.checks.screen import CHECKS as SCREEN_CHECKS
 from worldseal.checks.valid import Valid
 
 ENTRY_POINTS = "worldseal.checks"
@@ -24,6 +25,7 @@ _BUILT_IN: dict[str, type[Check]] = {
     "chromaticity": Chromaticity,
     "valid": Valid,
     **MOTION_CHECKS,
+    **SCREEN_CHECKS,
     **INPUT_CHECKS,
 }
 

@@ -23,6 +23,7 @@ from worldseal.sandbox.files import Unreadable, spelling_hint
 from worldseal.sandbox.mirror import describe
 
 BUILT_IN = ("basic", "island", "scenes", "plans", "play")
+STARTERS = {"picture": "template", "game": "template_game"}
 MANIFEST = "pack.toml"
 LIBRARIES_MARK = "{{libraries}}"
 MAX_MANIFEST_VALUES = 1_000_000
@@ -65,15 +66,17 @@ def pack_from_files(files: Mapping[str, str]) -> Pack:
     return _load(Sealed(files))
 
 
-def new_pack(folder: Path) -> None:
-    """Write a small working pack into a new or empty folder."""
-    name = _name(folder.resolve().name)
+def new_pack(folder: Path, starter: str = "picture") -> None:
+    """Write a small working pack, one of the `STARTERS`, into a new or empty folder."""
+    if starter not in STARTERS:
+        raise PackError(f"there is no starter {starter}; the starters are {', '.join(STARTERS)}")
+    name, source = _name(folder.resolve().name), _HERE / STARTERS[starter]
     try:
         if folder.exists() and any(folder.iterdir()):
             raise PackError(f"{folder} is not empty; name a new folder")
         folder.mkdir(parents=True, exist_ok=True)
-        for file in load_pack(_HERE / "template").files:
-            text = (_HERE / "template" / file).read_text(encoding="utf-8")
+        for file in load_pack(source).files:
+            text = (source / file).read_text(encoding="utf-8")
             (folder / file).write_text(text.replace('"template"', f'"{name}"'), encoding="utf-8")
     except OSError as error:
         raise PackError(f"cannot write {folder}: {error.strerror}") from error

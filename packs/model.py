@@ -14,12 +14,13 @@ from pydantic import (
 )
 
 from worldseal.checks import Check, find_check
-from worldseal.checks.base import Role, Violation
+from worldseal.checks.base import Role, TaskFrames, Violation
 from worldseal.checks.island import CHECKS_RUNG, Rubric, RubricScoring
 from worldseal.checks.registry import name_of
 from worldseal.checks.score import Scoring
 from worldseal.packs.kinds import KINDS
 from worldseal.sandbox.evidence import Limits, Model
+from worldseal.sandbox.probes.input.settings import InputSettings
 from worldseal.sandbox.probes.island.settings import IslandSettings
 from worldseal.sandbox.settings import LibraryName
 from worldseal.sandbox.shots import Shots
@@ -161,12 +162,15 @@ class Task(Model):
             raise ValueError(f"the task {self.id} has a generator, so it cannot have numbers")
         _refuse_duplicates("checks", (use.id for use in self.checks))
         _refuse_duplicates("near misses", (miss.name for miss in self.near_misses))
+        frames = _frames_of(self.shots)
         for use in self.checks:
             if unknown := use.check.selectors() - self.shots.selectors():
                 raise ValueError(
                     f"the check {use.id} needs the frames {', '.join(sorted(unknown))}, and the "
                     f"shots give only {', '.join(sorted(self.shots.selectors()))}"
                 )
+            if reason := use.check.unfit_for(frames):
+                raise ValueError(f"the check {use.id} does not fit the shots: {reason}")
         if self.rubric:
             if (atlas := self.shots.of(IslandSettings).atlas) is None:
                 raise ValueError(f"the task {self.id} has a rubric, so its shots need an atlas")
@@ -204,6 +208,13 @@ class Manifest(Model):
     def _check_ids(self) -> Self:
         _refuse_duplicates("tasks", (task.id for task in self.tasks))
         return self
+
+
+def _frames_of(shots: Shots) -> TaskFrames:
+    scripts = shots.of(InputSettings).inputs.items()
+    played = frozenset(frame for name, script in scripts for frame in script.frame_names(name))
+    named = played.union(shots.at_s)
+    return TaskFrames(width=shots.width, height=shots.height, named=named, with_text=played)
 
 
 def _refuse_duplicates(what: str, names: Iterable[str]) -> None:

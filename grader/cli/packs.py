@@ -14,6 +14,7 @@ from worldseal.grader.cli.terminal import plain, say, styled, write, write_json,
 from worldseal.grader.errors import UsageError
 from worldseal.grader.pack_check import check_pack, checks_without_near_miss
 from worldseal.packs import BUILT_IN, Pack, TaskInstance, load_pack, new_pack
+from worldseal.packs.loader import STARTERS
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
@@ -119,9 +120,16 @@ def commit(name: str | None, output: Path, count: int, as_json: bool) -> None:
 
 @pack.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-def new(folder: Path) -> None:
+@click.option(
+    "--starter",
+    type=click.Choice(list(STARTERS)),
+    default="picture",
+    show_default=True,
+    help="A picture that changes, a game that is played, or a simulation whose bodies are tracked.",
+)
+def new(folder: Path, starter: str) -> None:
     """Start a pack in DIR, with a task that works as it is."""
-    new_pack(folder)
+    new_pack(folder, starter)
     name = shlex.quote(f"./{folder}" if str(folder) in BUILT_IN else str(folder))
     write(f"Wrote {folder / 'pack.toml'}. Edit it, then run: worldseal pack check {name}")
 

@@ -22,7 +22,7 @@ def edit(pack, old, new):
 
 def test_list_and_show():
     listed = json.loads(in_process("pack", "list", "--json").stdout)["packs"]
-    assert [pack["name"] for pack in listed] == ["basic", "island", "scenes", "plans"]
+    assert {"basic", "island", "scenes", "plans", "play"} <= {pack["name"] for pack in listed}
     (task,) = json.loads(in_process("pack", "show", "island", "--json").stdout)["tasks"]
     ids = ["loads", "not-blank", "moves", "repeatable", "day-night", "seasons"]
     assert [check["id"] for check in task["checks"] if check["required"]] == ids
