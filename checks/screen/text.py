@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from pydantic import Field, field_validator
 
@@ -41,11 +42,16 @@ class Text(ShownOrNot):
 
     def look(self, evidence: Evidence, frame: Frame) -> Seen:
         lines, picture = frame.of(FrameInput).text or (), frame.visitor or frame.scene
-        if _tokens(self.says) in _tokens(" ".join(lines)):
+        if holds_words(lines, self.says):
             return Seen(True, f'the page says "{self.says}"', picture)
         whole = " / ".join(lines)
         quoted = f'says only "{whole:.{_MAX_QUOTED}}{"…" * (len(whole) > _MAX_QUOTED)}"'
         return Seen(False, f"the page {quoted if lines else 'shows no HTML text'}", picture)
+
+
+def holds_words(lines: Iterable[str], words: str) -> bool:
+    """Whether the lines hold these whole words and numbers, in any case and spacing."""
+    return _tokens(words) in _tokens(" ".join(lines))
 
 
 def _tokens(text: str) -> str:
