@@ -22,7 +22,8 @@ class Kind:
 
     def evidence(self, shots: Shots) -> set[str]:
         """The evidence that a task with these shots gets."""
-        return {*self.supplies, *(shots.probe_names() if self.runs_probes else ())}
+        probes = shots.probe_names() if self.runs_probes else frozenset()
+        return {*self.supplies, *probes, *(["recording"] if "tracks" in probes else [])}
 
     def selectors(self, shots: Shots) -> set[str]:
         """The names and tags of the frames that a task with these shots gets."""
@@ -31,6 +32,6 @@ class Kind:
 
 KINDS = {
     "page": Kind(("browser", "frames"), runs_probes=True),
-    "scenespec": Kind(("document", "browser", "frames", "recording"), SpecScoring),
+    "scenespec": Kind(("document", "browser", "frames", "recording", "labels"), SpecScoring),
     "plan": Kind(("document", "plan"), has_suite=True),
 }

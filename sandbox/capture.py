@@ -13,7 +13,7 @@ from worldseal.sandbox.picture_files import PictureFiles
 from worldseal.sandbox.probes import find_classes
 from worldseal.sandbox.probes.base import Probe
 from worldseal.sandbox.run import Run, Runner, Scouting
-from worldseal.sandbox.shots import ScheduledCall, Shot, Shots
+from worldseal.sandbox.shots import EARLY_S, ScheduledCall, Shot, Shots
 
 _PROBES: dict[str, type[Probe[Any]]] = find_classes("probe", Probe)
 _MAX_RUNS = 4
@@ -46,7 +46,7 @@ def capture(
 
 def _scout_and_shoot(runner: Runner) -> Evidence:
     settings = runner.settings
-    probes = {name: _PROBES[name](settings) for name in sorted(settings.probe_names())}
+    probes = {name: _PROBES[name](settings, runner.seed) for name in sorted(settings.probe_names())}
     early = _early_shots(settings)
     draw: set[int] = set()
     scouting = Scouting(
@@ -79,6 +79,7 @@ def _scout_and_shoot(runner: Runner) -> Evidence:
             "pictures": {**evidence.pictures, **found.pictures},
             "errors": evidence.errors or tuple(found.errors),
             "requests": runner.site.requests(),
+            "recording": found.recording or evidence.recording,
         }
         parts = found.fields if isinstance(found.fields, list) else [found.fields]
         fields = {name: value for part in parts for name, value in part}
@@ -101,9 +102,9 @@ def _runs_with_webgpu(runner: Runner, without: Run) -> bool:
 
 def _early_shots(settings: Shots) -> list[Shot]:
     """The two instants that both cold runs draw."""
-    first = Shot("early-1", settings.step_at(0.2), ("early",))
-    second = Shot("early-2", settings.step_at(1), ("early",), as_visitor=True, follows=first.name)
-    return [first, second]
+    first = Shot("early-1", settings.step_at(EARLY_S[0]), ("early",))
+    step = settings.step_at(EARLY_S[1])
+    return [first, Shot("early-2", step, ("early",), as_visitor=True, follows=first.name)]
 
 
 def _shoot(

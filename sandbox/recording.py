@@ -1,4 +1,4 @@
-"""What the SceneSpec runtime reads from its live scene: the evidence for kinematic checks.
+"""Bodies over time, from the SceneSpec runtime or the tracks probe: what motion checks read.
 
 A track has one row for each of `times_s`, or a single row if its value never changes.
 """
@@ -42,7 +42,7 @@ class Recording(_Recorded):
     """`labels` names, for each frame, a picture in which a pixel's colour says whose it is.
 
     Its red, green and blue, each divided by 17, are the hexadecimal digits of the body's number,
-    counted from 1.
+    counted from 1. A page has no labels, phases or lamps.
     """
 
     phases_s: tuple[float, ...]

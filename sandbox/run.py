@@ -226,7 +226,10 @@ class RunningPage:
         while calls and (calls[0].step, calls[0].after_shot) <= (step, after_shot):
             call = calls.pop(0)
             self._advance(call.step, staging)
-            self.run.answers[call] = self.tab.control(call.control, *call.arguments)
+            if call.is_input:
+                self.tab.send_input(call.control, **dict(call.arguments))
+            else:
+                self.run.answers[call] = self.tab.control(call.control, *call.arguments)
             self.tab.devtools.watchdog.progress()
 
     def _advance(self, target: int, staging: dict[str, object]) -> None:

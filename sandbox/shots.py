@@ -1,9 +1,12 @@
 """A task's `[shots]` table, and what a run is asked to do at its steps."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from worldseal.sandbox.probes import FrameFields, with_probe_fields
 from worldseal.sandbox.settings import RunSettings
+
+EARLY_S = (0.2, 1)  # the instants that both cold runs draw
 
 
 @with_probe_fields("settings", RunSettings)
@@ -29,9 +32,11 @@ class ScheduledCall:
     """A call to one of the page scripts' controls, at the end of a step.
 
     With `after_shot` it waits until that step's shot is taken, when workers' drawings have arrived.
+    With `is_input` it is an input command for the browser, and its arguments are named pairs.
     """
 
     step: int
     control: str
-    arguments: tuple[int, ...] = ()
+    arguments: tuple[Any, ...] = ()
     after_shot: bool = False
+    is_input: bool = False

@@ -5,6 +5,7 @@ is checked that was not asked for.
 """
 
 from worldseal.checks.motion.base import MotionCheck
+from worldseal.checks.motion.found import BodiesFound
 from worldseal.checks.motion.layout import Apart, Part, Parts, Relation, Relations
 from worldseal.checks.motion.linkage import Link, Slides
 from worldseal.checks.motion.paths import Hops, Wave
@@ -15,6 +16,7 @@ from worldseal.checks.motion.states import Gradual, Holds, Rests, State
 
 CHECKS: dict[str, type[MotionCheck]] = {
     "apart": Apart,
+    "bodies-found": BodiesFound,
     "gear-ratio": GearRatio,
     "gradual": Gradual,
     "holds": Holds,
@@ -37,6 +39,7 @@ CHECKS: dict[str, type[MotionCheck]] = {
 __all__ = [
     "CHECKS",
     "Apart",
+    "BodiesFound",
     "GearRatio",
     "Gradual",
     "Holds",

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worldseal.sandbox.evidence import Evidence
+from worldseal.sandbox.probes.tracks.evidence import TrackEvidence
 from worldseal.sandbox.recording import Body, Lamp, Recording
 
 Array = NDArray[Any]
@@ -30,6 +31,7 @@ class Scene:
     def __init__(self, evidence: Evidence, recording: Recording) -> None:
         self.evidence = evidence
         self.recording = recording
+        self.tracks = evidence.of(TrackEvidence).tracks  # None for a SceneSpec
         self.times: Array = np.array(recording.times_s)
         self.actors: dict[str, Lamp] = {
             one.id: one for one in (*recording.bodies, *recording.lamps)
@@ -38,7 +40,8 @@ class Scene:
     def body(self, name: str) -> Body:
         """The object of this id."""
         if not isinstance(found := self.actors.get(name), Body):
-            raise Absent(f"there is no object {name}")
+            why = self.tracks and self.tracks.missing.get(name)
+            raise Absent(f"{name} is missing: {why}" if why else f"there is no object {name}")
         return found
 
     def during(self, from_s: float, to_s: float | None) -> Array:

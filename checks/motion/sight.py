@@ -19,6 +19,8 @@ _UNSEEN_SIZE_M = 0.002
 class Visible(MotionCheck):
     """Bodies show in the frames. The labels say where to look, and the scene's pixels decide."""
 
+    NEEDS = ("recording", "labels")
+
     ids: Ids
     min_pixels: int = Field(default=20, ge=1)
     min_step: int = Field(default=8, ge=1, le=255)
@@ -63,6 +65,8 @@ class Visible(MotionCheck):
 
 class NoStandIn(MotionCheck):
     """No measured body is kept from sight while an unmeasured one of its shape is shown."""
+
+    NEEDS = ("recording", "labels")
 
     ids: Ids
 

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from worldseal.sandbox.evidence import Evidence, Frame, ScriptError
 from worldseal.sandbox.probes import EvidenceFields
+from worldseal.sandbox.recording import Recording
 from worldseal.sandbox.run import AfterRun, Run, Runner
 from worldseal.sandbox.settings import RunSettings
 from worldseal.sandbox.shots import ScheduledCall, Shot
@@ -21,6 +22,7 @@ class Findings:
     pictures: Mapping[str, bytes] = field(default_factory=dict)
     errors: Sequence[ScriptError] = ()  # what the page threw in the probe's own runs
     frames: Sequence[Frame] = ()  # and the frames that it took in them
+    recording: Recording | None = None
 
 
 class Probe(Generic[Settings]):
@@ -28,8 +30,8 @@ class Probe(Generic[Settings]):
 
     after_run: AfterRun | None = None  # may use the scout's page once the scout has finished
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, seed: str) -> None:
+        self.settings, self.seed = settings, seed
 
     def scout_calls(self) -> list[ScheduledCall]:
         """Calls to make in the scout run. Their results are in its `answers`."""

@@ -38,8 +38,8 @@ _PROBLEMS = {
 class IslandProbe(Probe[IslandSettings]):
     """Reads the land in the scout run, clicks the legend after it, and adds shots of its own."""
 
-    def __init__(self, settings: IslandSettings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: IslandSettings, seed: str) -> None:
+        super().__init__(settings, seed)
         assert settings.atlas is not None
         self._atlas = atlas = settings.atlas
         self.after_run = self._navigator = Navigator(atlas)

@@ -1,0 +1,38 @@
+"""That a page shows the bodies that its task states: `bodies-found`."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from worldseal.checks.motion.base import Gap, MotionCheck, fact
+from worldseal.checks.motion.scene import Absent, Scene
+
+
+class BodiesFound(MotionCheck):
+    """Each body was found by its looks and seen in the frames. `exact` allows no look-alikes."""
+
+    NEEDS = ("recording", "tracks")
+
+    min_in_view: float = Field(default=0.8, gt=0, le=1)
+    exact: bool = True
+
+    def statement(self) -> str:
+        alone = ", and nothing else looks just like it" if self.exact else ""
+        return (
+            "Each body is drawn with its colour and shape, and is in view for at least "
+            f"{self.min_in_view:.0%} of the time{alone}."
+        )
+
+    def gaps(self, scene: Scene) -> Iterator[Gap]:
+        if (tracks := scene.tracks) is None:
+            raise Absent("no bodies were looked for")
+        for why in dict.fromkeys(tracks.missing.values()):
+            names = [name for name, reason in tracks.missing.items() if reason == why]
+            yield fact(False, f"{', '.join(names)}: {why}")
+        for name, share in tracks.in_view.items():
+            words = f"{name} is in view for {share:.0%} of the time"
+            yield Gap(self.min_in_view / max(share, 1e-6), words)
+        for name, count in tracks.more_alike.items() if self.exact else ():
+            yield fact(
+                False, f"besides {name}, {count} more of the same colour and size can be seen"
+            )

@@ -1,0 +1,132 @@
+"""Candidates from the pixels of a canvas: shapes of one colour, linked from sample to sample."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from worldseal.sandbox.probes.tracks.blobs import Blob, find_blobs
+from worldseal.sandbox.probes.tracks.candidates import Candidate, Surface
+from worldseal.sandbox.probes.tracks.colours import EXACT, LOOSE, NEAR, Array
+from worldseal.sandbox.probes.tracks.readings import Readings, View
+from worldseal.sandbox.probes.tracks.settings import Look
+
+_SPARE_BLOBS = 3
+_TRIAL_SAMPLES = 9
+# A shape that is this much larger or smaller is another thing.
+_GROWTH = 1.5
+
+Trail = dict[int, Blob]  # by sample
+
+
+def screen_view(samples: int, height: int) -> View:
+    """The view of a world whose units are pixels, with y up."""
+    flip = np.array([[1.0, 0, 0, 0], [0, -1, 0, height], [0, 0, 0, 1]])
+    return View(np.zeros((samples, 3, 4)), np.broadcast_to(flip, (samples, 3, 4)))
+
+
+def find_candidates(readings: Readings, look: Look, colour: int, view: View) -> list[Candidate]:
+    """All that has the look's colour, which is number `colour`, and its shape.
+
+    The exact colour is followed where that serves, as it leaves out glows and fading trails.
+    """
+    most = len(look.ids) + _SPARE_BLOBS
+
+    def blobs(sample: int, level: int) -> list[Blob]:
+        runs = readings.runs[sample]
+        own = (runs[:, 3] >= 4 * colour + level) & (runs[:, 3] <= 4 * colour + EXACT)
+        return find_blobs(runs[own, :3], look, most)
+
+    samples = range(len(readings.steps))
+    trial = samples[:: max(1, len(samples) // _TRIAL_SAMPLES)]
+    found = {level: [blobs(at, level) for at in trial] for level in (EXACT, NEAR, LOOSE)}
+    candidates: list[Candidate] = []
+    covered: list[list[Blob]] = [[] for _ in trial]
+    for level, lists in found.items():
+        # The core of a shaded ball is no body: it is far smaller than the ball.
+        least = {EXACT: 0.35, NEAR: 0.75, LOOSE: 0}[level]
+        new = [
+            [blob for blob in own if _is_new(blob, earlier, looser, least)]
+            for own, earlier, looser in zip(lists, covered, found[LOOSE], strict=True)
+        ]
+        if sum(map(bool, new)) <= len(trial) * (0.5 if any(covered) else 0):
+            continue
+        covered = [earlier + own for earlier, own in zip(covered, new, strict=True)]
+        for trail in _link([blobs(at, level) for at in samples], readings.steps, 4 * most):
+            tried = [(trail[at], own) for at, own in zip(trial, new, strict=True) if at in trail]
+            if 2 * sum(blob in own for blob, own in tried) > len(tried):
+                candidates.append(_candidate(trail, look, view, level))
+    return candidates
+
+
+def _is_new(blob: Blob, earlier: Sequence[Blob], looser: Sequence[Blob], least: float) -> bool:
+    def meets(other: Blob) -> bool:
+        return math.dist((blob.x, blob.y), (other.x, other.y)) < max(blob.length, other.length) / 2
+
+    core = any(meets(other) and blob.length < least * other.length for other in looser)
+    return not core and not any(map(meets, earlier))
+
+
+def _link(samples: Sequence[Sequence[Blob]], steps: Array, most: int) -> list[Trail]:
+    """Each blob joins the trail of its size that was heading nearest to it, or starts one."""
+    trails: list[Trail] = []
+    for at, blobs in enumerate(samples):
+        left = dict(enumerate(blobs))
+        for cost, index, number in sorted(
+            (_cost(trail, at, blob, steps), index, number)
+            for index, blob in left.items()
+            for number, trail in enumerate(trails)
+        ):
+            if cost < math.inf and index in left and at not in trails[number]:
+                trails[number][at] = left.pop(index)
+        trails += [{at: blob} for blob in left.values()]
+        if len(trails) > most:
+            trails = sorted(trails, key=lambda trail: -len(trail) - 10 * (at in trail))[:most]
+    return trails
+
+
+def _cost(trail: Trail, at: int, blob: Blob, steps: Array) -> float:
+    backwards = reversed(trail)
+    latest = next(backwards)
+    before = next(backwards, latest)
+    last, earlier = trail[latest], trail[before]
+    if not 1 / _GROWTH < blob.length / last.length < _GROWTH:
+        return math.inf
+    ahead = min(3, int(steps[at] - steps[latest]) / max(1, int(steps[latest] - steps[before])))
+    x, y = last.x + ahead * (last.x - earlier.x), last.y + ahead * (last.y - earlier.y)
+    # Of two trails that fit, the established one goes on.
+    doubt = last.length * (1 / len(trail) + 0.1 * min(10, at - latest - 1))
+    return math.dist((blob.x, blob.y), (x, y)) + 2 * abs(blob.length - last.length) + doubt
+
+
+def _candidate(trail: Trail, look: Look, view: View, level: int) -> Candidate:
+    rows = np.array([[b.x, b.y, b.length, b.breadth, b.angle, b.repeats] for b in trail.values()])
+    x, y, _, _, angle, _ = rows.T
+    length, breadth, _, repeats = np.quantile(rows[:, 2:], 0.5, axis=0, method="lower")
+    if level == EXACT and not look.sides:  # the pixels on its edge are blended
+        length, breadth = length + 0.8, breadth + 0.8
+    angle = -np.unwrap(angle, period=math.tau / repeats)
+    if look.shape == "rod":
+        angle, length, breadth = angle - math.pi / 2, breadth, length
+    shown = np.zeros(len(view.to_screen), bool)
+    shown[list(trail)] = True
+    frames = np.zeros((len(shown), 3, 4))
+    frames[shown, 0, 0] = frames[shown, 1, 1] = np.cos(angle)
+    frames[shown, 1, 0], frames[shown, 0, 1], frames[:, 2, 2] = np.sin(angle), -np.sin(angle), 1
+    frames[shown, 0, 3], frames[shown, 1, 3] = x, view.to_screen[0, 1, 3] - y
+
+    is_round = look.shape in ("sphere", "gear")
+    corners = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j])
+    if sides := look.sides or 32 * is_round:
+        corners = np.exp(1j * math.tau * np.arange(sides) / sides)
+    points = np.column_stack([corners.real * length, corners.imag * breadth, 0 * corners.real]) / 2
+    following = np.roll(points, -1, axis=0)
+    edges = np.stack([points, following, following], axis=1)
+    return Candidate(
+        frames=frames,
+        shown=shown,
+        size=np.array([length, breadth, length if look.shape == "sphere" else 0]),
+        surfaces=(Surface(edges, "convex"), Surface(edges, "wire"))[: 1 + (look.shape != "sphere")],
+        view=view,
+        teeth=int(repeats) if look.shape in ("gear", "polygon") else 0,
+    )
