@@ -1,5 +1,9 @@
 """Reading a snapshot of judges' opinions, for display. It loads nothing of the judges."""
 
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from statistics import fmean
 from typing import Any
 
 from worldseal.snapshots import Snapshot, SnapshotError, layout
@@ -32,3 +36,25 @@ def read_opinions(snapshot: Snapshot) -> dict[str, Any]:
         }
     except (LookupError, TypeError) as error:
         raise SnapshotError(f"{snapshot.path} verifies but its opinions are malformed") from error
+
+
+def length_effects(opinions: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The table `length`, in points between the shortest and the longest source that was judged.
+
+    The sealed figure is for a doubling, which is off the scale where the lengths hardly differ.
+    The points are None if an entry is withheld, since the length of its source is not known.
+    """
+    doublings = defaultdict(list)
+    for contender in opinions["contenders"]:
+        doublings[contender["task"]].append(math.log2(max(contender["source_chars"], 64)))
+    offsets = [value - fmean(values) for values in doublings.values() for value in values]
+    is_whole = not any(part.startswith("entries/") for part in opinions["withheld"])
+    reach = max(offsets) - min(offsets) if offsets and is_whole else None
+
+    def scaled(row: dict[str, Any]) -> dict[str, Any]:
+        if reach is None or row["points"] is None:
+            return row | {"points": None, "interval": None}
+        interval = row["interval"] and [end * reach for end in row["interval"]]
+        return row | {"points": row["points"] * reach, "interval": interval}
+
+    return [scaled(row) for row in opinions["diagnostics"]["length"]]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from worldseal.grader.audit.opinions import length_effects
 from worldseal.grader.cli.terminal import styled, write, write_table
 from worldseal.snapshots import SnapshotError
 
@@ -61,7 +62,7 @@ def _means(opinions: Json) -> None:
 
 
 def _judges(opinions: Json) -> None:
-    found = opinions["diagnostics"]
+    found = opinions["diagnostics"] | {"length": length_effects(opinions)}
 
     def row_of(judge: Json, table: str, **keys: str) -> Json:
         keys |= {"judge": judge["name"]}

@@ -56,6 +56,7 @@ def open_report(index: Path) -> None:
 @click.command()
 @click.argument("snapshot")
 @click.option("--entry", required=True, metavar="NAME", help="The entry that it concerns.")
+@click.option("--task", "tasks", multiple=True, metavar="ID", help="A task that it disputes.")
 @click.option("--author", metavar="NAME", help="Whose statement it is.")
 @click.option("--text", "statement", help=f"The statement, of at most {MAX_WORDS} words.")
 @click.option("--file", type=_PATH, metavar="FILE", help="A text file that holds the statement.")
@@ -66,7 +67,8 @@ def open_report(index: Path) -> None:
 def reply(snapshot: str, file: Path | None, as_json: bool, **settings: Any) -> None:
     """Attach a statement to an entry of SNAPSHOT, for its reports to show.
 
-    The reply is sealed on its own, and SNAPSHOT does not change. A later reply replaces it.
+    The reply is sealed on its own, and decides nothing: SNAPSHOT does not change.
+    A later reply replaces it.
     """
     if file is not None:
         if settings["statement"] is not None:
@@ -81,6 +83,8 @@ def show_reply(sealed: Reply, as_json: bool) -> None:
         write_json(sealed.model_dump(mode="json"))
         return
     write("reply for ", styled(sealed.name, "bold"), f" in {sealed.parent}")
+    if sealed.tasks:
+        write(f"on {', '.join(sealed.tasks)}")
     if sealed.declined:
         write("The operator declined a statement.")
     for who, text in ((sealed.author, sealed.statement), ("the operator's note", sealed.note)):

@@ -78,7 +78,7 @@ class Material:
         )
 
     def overview(self, preferred: Sequence[str]) -> list[SealedFrame]:
-        """The frames with the preferred names or tags, then others spread evenly over time."""
+        """The frames with the preferred names or tags, and others spread evenly, in time order."""
         wanted = self.settings.frames or len(preferred) or _USUAL_FRAMES
         named = (
             frame
@@ -89,7 +89,8 @@ class Material:
         chosen = list(dict.fromkeys(named))[:wanted]
         rest = [frame for frame in self.frames if frame not in chosen]
         count = min(len(rest), wanted - len(chosen))
-        return chosen + [rest[(2 * n + 1) * len(rest) // (2 * count)] for n in range(count)]
+        chosen += [rest[(2 * n + 1) * len(rest) // (2 * count)] for n in range(count)]
+        return sorted(chosen, key=lambda frame: frame.time_s or 0)
 
     def picture(self, frame: SealedFrame) -> SentFrame:
         """The sealed bytes, or a smaller picture if the panel asks for one."""

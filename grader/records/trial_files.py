@@ -125,11 +125,6 @@ class TrialFiles:
         name = self.submission_name
         return None if name is None else self.files[name]
 
-    @property
-    def document(self) -> bytes | None:
-        """The submission, if it was sealed as JSON."""
-        return self.files.get("submission.json")
-
     def _parse(self, name: str, model: type[_M]) -> _M:
         if name not in self.files:
             raise DamagedTrial(f"{self._folder} has no {name}")

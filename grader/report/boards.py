@@ -1,17 +1,21 @@
 """The report's view of gradings: boards, their parties, and a page for every trial."""
 
+import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from worldseal.grader.audit import packs
 from worldseal.grader.records import read_board, read_configuration
 from worldseal.grader.records.model import BoardRow
 from worldseal.grader.report.replies import Reply, Thread, thread
 from worldseal.grader.results import Grading, Row, Trial
 from worldseal.grader.statistics import Entry, Table, wording
 from worldseal.grader.statistics.model import CALIBRATION, RELIABLE_TRIALS, Interval
+from worldseal.packs import Pack, PackError, TaskInstance
+from worldseal.snapshots import SnapshotError
 
 _ORDER = ("accepted", "inconclusive", "rejected", "blocked", "cancelled", "expired")
 
@@ -57,6 +61,17 @@ class Cell:
         return [(status, self.counts[status]) for status in _ORDER if self.counts[status]]
 
 
+@dataclass(frozen=True)
+class Difference:
+    """An entry's figures less a rival's. Both are shares; only `acceptance` has an interval."""
+
+    rival: str
+    acceptance: float
+    interval: Interval | None
+    separated: bool | None
+    score: float | None
+
+
 @dataclass(eq=False)
 class Party:
     """One entry under one pack. `figures` is None where the snapshot gives no statistics."""
@@ -71,7 +86,7 @@ class Party:
     @cached_property
     def trials(self) -> list[Shown]:
         """All that are disclosed, task by task."""
-        return [one for cell in self.cells.values() for one in cell.trials]
+        return [shown for cell in self.cells.values() for shown in cell.trials]
 
     @property
     def lane(self) -> dict[str, Any] | None:
@@ -101,16 +116,19 @@ class Party:
         return Cell(sum((cell.counts for cell in self.cells.values()), Counter()))
 
     @property
-    def differences(self) -> list[tuple[str, float, Interval | None, bool | None]]:
-        """The sealed pairs that it is in, each turned so that it comes first."""
+    def differences(self) -> list[Difference]:
+        """The sealed pairs that it is in, from the rival that is farthest ahead of it."""
+        if (table := self.sheet.table) is None:
+            return []
+        scores = {entry.name: entry.score.share for entry in table.entries if entry.score}
         found = []
-        for pair in self.sheet.table.pairs if self.sheet.table else ():
-            if pair.a == self.name:
-                found.append((pair.b, pair.difference, pair.bootstrap, pair.separated))
-            elif pair.b == self.name:
-                turned = (0 - pair.bootstrap[1], 0 - pair.bootstrap[0]) if pair.bootstrap else None
-                found.append((pair.a, 0 - pair.difference, turned, pair.separated))
-        return found
+        for pair in (pair for pair in table.pairs if self.name in (pair.a, pair.b)):
+            rival, sign = (pair.b, 1) if pair.a == self.name else (pair.a, -1)
+            ends = sorted(sign * end for end in pair.bootstrap or ())
+            score = scores[self.name] - scores[rival] if {self.name, rival} <= {*scores} else None
+            interval = (ends[0], ends[1]) if ends else None
+            found.append(Difference(rival, sign * pair.difference, interval, pair.separated, score))
+        return sorted(found, key=lambda difference: (difference.acceptance, difference.score or 0))
 
     @property
     def status(self) -> str | None:
@@ -128,6 +146,22 @@ class Sheet:
     table: Table | None
     sandbox: str | None
     parties: list[Party] = field(default_factory=list)
+    _instances: dict[str, TaskInstance | None] = field(default_factory=dict)
+
+    @cached_property
+    def sealed_pack(self) -> Pack | None:
+        """The pack or its rules, if this very copy holds them and they load."""
+        with contextlib.suppress(PackError, SnapshotError):
+            return packs.sealed(self.grading.files).get(self.pack["name"])
+        return None
+
+    def instance(self, task: str) -> TaskInstance | None:
+        """A task of the sealed pack on its first task seed, for what no seed changes."""
+        if task not in self._instances:
+            self._instances[task] = None
+            with contextlib.suppress(PackError):
+                self._instances[task] = self.sealed_pack.pose(task) if self.sealed_pack else None
+        return self._instances[task]
 
     @property
     def held_out(self) -> bool:

@@ -5,14 +5,15 @@ import itertools
 import math
 import string
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import cv2
 import numpy as np
 
 from worldseal.checks import pixels
 from worldseal.grader.report.boards import Party
+from worldseal.grader.report.marks import Shift, spread
 from worldseal.grader.statistics import wording
 from worldseal.sandbox.evidence import Evidence, Frame
 from worldseal.sandbox.probes.samples.evidence import SampleEvidence
@@ -22,11 +23,15 @@ _MAX_DOTS = 52
 _MAX_ACTIONS = 200
 _MAX_LABEL = 120
 _LOG_RANGE = 20
+_COST_PLOT_PX = (200, 1300), (286, 286)  # its least and greatest width, and height
 
 
 @dataclass(frozen=True)
 class Dot:
-    """A marked point. `frame` is the shot that it stands for, `whisker` an interval about it."""
+    """A marked point. `frame` is the shot that it stands for, `whisker` an interval about it.
+
+    Its `mark` is drawn `shift` away, where it would else hide another.
+    """
 
     x: float
     y: float
@@ -34,6 +39,7 @@ class Dot:
     mark: str = ""
     frame: str | None = None
     whisker: tuple[float, float] | None = None
+    shift: Shift = (0, 0)
 
 
 @dataclass
@@ -63,13 +69,43 @@ class Axis:
         """How far a value is from the top."""
         return round(100 - self.x(value), 2)
 
+    @property
+    def step(self) -> float:
+        """A round number that is about a fifth of its length."""
+        rough = ((self.high - self.low) or 1) / 5
+        unit: float = 10 ** math.floor(math.log10(rough))
+        return next(unit * size for size in (1, 2, 5, 10) if unit * size >= rough * 0.999)
+
     def ticks(self, name: Callable[[float], str], upright: bool = False) -> list[tuple[float, str]]:
         """About five round values."""
-        rough = ((self.high - self.low) or 1) / 5
-        unit = 10 ** math.floor(math.log10(rough))
-        step = next(unit * size for size in (1, 2, 5, 10) if unit * size >= rough * 0.999)
+        step = self.step
         counts = range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)
         return [((self.y if upright else self.x)(n * step), name(n * step)) for n in counts]
+
+
+@dataclass(frozen=True)
+class FromAbove:
+    """A square view of the ground, with x to the right and z downwards."""
+
+    across: Axis
+    down: Axis
+
+    @classmethod
+    def around(cls, points: Sequence[Sequence[float]], margin: float) -> Self:
+        """The view of these points (x, z), with this share of their extent free on each side."""
+        low, high = np.min(points or [(0, 0)], axis=0), np.max(points or [(0, 0)], axis=0)
+        half = float((high - low).max() or 1) * (0.5 + margin)
+        return cls(*(Axis(middle - half, middle + half) for middle in map(float, (low + high) / 2)))
+
+    def place(self, x: float, z: float) -> tuple[float, float]:
+        """A point's distances from the left and from the top."""
+        return self.across.x(x), self.down.x(z)
+
+    @property
+    def grid(self) -> tuple[list[float], list[float], float]:
+        """Where the lines of a square grid are, across and down, and its step on the ground."""
+        across, down = ([at for at, _ in axis.ticks(str)] for axis in (self.across, self.down))
+        return across, down, self.across.step
 
 
 def cost_plot(parties: Sequence[Party]) -> Chart | None:
@@ -104,15 +140,17 @@ def cost_plot(parties: Sequence[Party]) -> Chart | None:
         whisker = (up.y(interval[0]), up.y(interval[1])) if interval else None
         x = across.x(math.log10(cost) if logarithmic else cost)
         chart.dots.append(Dot(x, up.y(quality), said, mark, whisker=whisker))
+    shifts = spread([(dot.x, dot.y) for dot in chart.dots], *_COST_PLOT_PX)
+    chart.dots = [replace(dot, shift=shift) for dot, shift in zip(chart.dots, shifts, strict=True)]
     return chart
 
 
 def light_curve(evidence: Evidence, shots: Sequence[Frame]) -> Chart | None:
     """The light that the scout noted, as a share of its brightest, with the shots on it."""
     noted = [
-        (one.time_s, one.light)
-        for one in evidence.of(SampleEvidence).samples
-        if one.light is not None
+        (sample.time_s, sample.light)
+        for sample in evidence.of(SampleEvidence).samples
+        if sample.light is not None
     ]
     if len(noted) < 2:
         return None
@@ -142,14 +180,12 @@ def season_curve(evidence: Evidence) -> Chart | None:
         for shot, value in zip(shots, values, strict=True):
             label = f"{_named(shot)}: {value:.1%} {name}"
             chart.dots.append(Dot(across.x(shot.time_s), up.y(value), label, frame=shot.name))
-    runs = [
-        next(run)
-        for _, run in itertools.groupby(evidence.of(SampleEvidence).samples, lambda one: one.season)
-    ]
-    edges = [*(across.x(one.time_s) for one in runs), 100]
-    for one, (left, right) in zip(runs[:_MAX_POINTS], itertools.pairwise(edges), strict=False):
-        if one.season:
-            chart.bands.append((left, round(right - left, 2), one.season))
+    samples = evidence.of(SampleEvidence).samples
+    starts = [next(run) for _, run in itertools.groupby(samples, lambda sample: sample.season)]
+    edges = [*(across.x(start.time_s) for start in starts), 100]
+    for start, (left, right) in zip(starts[:_MAX_POINTS], itertools.pairwise(edges), strict=False):
+        if start.season:
+            chart.bands.append((left, round(right - left, 2), start.season))
     return chart
 
 
@@ -202,14 +238,8 @@ def _span(value: Any) -> float:
 
 
 def _time_axis(evidence: Evidence) -> Axis:
-    return Axis(
-        0,
-        max(
-            one.time_s
-            for part in (evidence.of(SampleEvidence).samples, evidence.frames)
-            for one in part
-        ),
-    )
+    times = [sample.time_s for sample in evidence.of(SampleEvidence).samples]
+    return Axis(0, max(times + [frame.time_s for frame in evidence.frames]))
 
 
 def _line(across: Axis, up: Axis, xs: Any, ys: Any) -> str:

@@ -1,9 +1,12 @@
-"""The report's pictures: sealed frames as they are, thumbnails, and the motion heat map."""
+"""The report's pictures: sealed frames as they are, and those that it draws from them."""
 
+import io
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw
 
 from worldseal.checks import pixels
 from worldseal.sandbox.evidence import Evidence, Frame
@@ -14,6 +17,9 @@ FOLDER = "pictures"
 _PNG = b"\x89PNG\r\n\x1a\n"
 _THUMB_WIDTH = 384
 _FULL_HEAT_LEVELS = 96
+_ANIMATION_WIDTH = 480
+_ANIMATION_FRAMES = 12
+_ANIMATION_FRAME_MS = 450
 
 
 class Pictures:
@@ -33,17 +39,35 @@ class Pictures:
         """A picture of the evidence, byte for byte."""
         if not (data := evidence.pictures[name]).startswith(_PNG):
             raise ValueError(f"{name} is not a PNG")
+        return self.png(data)
+
+    def png(self, data: bytes) -> str:
+        """A PNG as it is."""
         return self._keep(data, "png")
 
     def thumbnail(self, evidence: Evidence, name: str) -> str:
         """A small copy."""
         key = digest(evidence.pictures[name])
         if key not in self._thumbs:
-            picture = pixels.decode(evidence, name)
-            height, width = picture.shape[:2]
-            size = _THUMB_WIDTH, min(_THUMB_WIDTH * 2, max(1, _THUMB_WIDTH * height // width))
-            self._thumbs[key] = self._jpeg(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
+            self._thumbs[key] = self.drawn(_scaled(pixels.decode(evidence, name), _THUMB_WIDTH))
         return self._thumbs[key]
+
+    def animation(self, evidence: Evidence, frames: Sequence[Frame]) -> str:
+        """A short loop of these frames, or an even choice of them, each stamped with its time."""
+        chosen = np.linspace(0, len(frames) - 1, min(len(frames), _ANIMATION_FRAMES)).round()
+        images: list[Image.Image] = []
+        for frame in (frames[int(number)] for number in chosen):
+            image = Image.fromarray(_scaled(pixels.decode(evidence, frame.scene), _ANIMATION_WIDTH))
+            stamp = f"{frame.time_s:.1f} s"
+            ImageDraw.Draw(image).text(
+                (10, 6), stamp, "white", font_size=16, stroke_width=2, stroke_fill="black"
+            )
+            images.append(image.resize(images[0].size) if images else image)
+        file = io.BytesIO()
+        images[0].save(
+            file, "WEBP", save_all=True, append_images=images[1:], duration=_ANIMATION_FRAME_MS
+        )
+        return self._keep(file.getvalue(), "webp")
 
     def heat_map(self, evidence: Evidence, frames: list[Frame]) -> tuple[str, bool]:
         """The first frame in grey, lit where later ones differ from it; and whether any does."""
@@ -53,11 +77,11 @@ class Pictures:
         heat = np.sqrt(np.minimum(change / _FULL_HEAT_LEVELS, 1))
         glow = cv2.applyColorMap((60 + 195 * heat).astype(np.uint8), cv2.COLORMAP_INFERNO)
         grey = (cv2.cvtColor(first, cv2.COLOR_RGB2GRAY) // 3)[..., None]
-        return self._jpeg(np.where(change[..., None] > 0, glow[..., ::-1], grey)), bool(
-            change.any()
-        )
+        lit = np.where(change[..., None] > 0, glow[..., ::-1], grey)
+        return self.drawn(lit), bool(change.any())
 
-    def _jpeg(self, picture: pixels.Picture) -> str:
+    def drawn(self, picture: pixels.Picture) -> str:
+        """A picture that the report made."""
         data = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])[1]
         return self._keep(data.tobytes(), "jpg")
 
@@ -68,3 +92,8 @@ class Pictures:
         elif not (self._pages / name).exists():
             (self._pages / name).write_bytes(data)
         return name
+
+
+def _scaled(picture: pixels.Picture, width: int) -> pixels.Picture:
+    height = min(2 * width, max(1, width * picture.shape[0] // picture.shape[1]))
+    return np.asarray(cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA), np.uint8)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from pydantic import Field
+
 from worldseal.grader.audit import graded, open_snapshot
 from worldseal.grader.errors import UsageError
 from worldseal.grader.records import read_board, read_grading
@@ -32,6 +34,7 @@ class SealedReply(Model):
     """`entry.json` in a reply. Of a `declined` statement, only the hash is kept.
 
     `number` counts the replies to one entry, so that no clock decides which is the latest.
+    `tasks` are those that it disputes; with none, it concerns them all.
     """
 
     name: str
@@ -42,6 +45,7 @@ class SealedReply(Model):
     declined: bool = False
     declined_digest: str | None = None
     note: str | None = None
+    tasks: tuple[str, ...] = Field(default=(), exclude_if=lambda tasks: not tasks)
 
 
 class Reply(SealedReply):
@@ -59,6 +63,11 @@ class Thread:
     said: Reply | None
     noted: Reply | None
 
+    def on(self, task: str) -> "Thread":
+        """The part that concerns this task's trials."""
+        replies = (self.said, self.noted)
+        return Thread(*(r if r and task in (r.tasks or (task,)) else None for r in replies))
+
 
 def seal_reply(
     snapshot: str | Path,
@@ -68,11 +77,13 @@ def seal_reply(
     author: str | None = None,
     note: str | None = None,
     decline: bool = False,
+    tasks: Sequence[str] = (),
     store: str | Path | None = None,
 ) -> Reply:
     """Seal an entry's statement, the operator's note, or the refusal of a statement.
 
-    `decline` refuses the statement given with it, or else the entry's latest. Raises UsageError.
+    `decline` refuses the statement given with it, or else the entry's latest. `tasks` are those
+    on whose trials it is shown, by default all. Raises UsageError.
     """
     statement, note = _within_limits("statement", statement), _within_limits("note", note)
     author = " ".join((_within_limits("author's name", author) or "").split()) or None
@@ -91,20 +102,26 @@ def seal_reply(
     if name not in parties:
         known = ", ".join(list(parties)[:30]) or "none that is not withheld"
         raise UsageError(f"the snapshot has no entry named {entry}; it has {known}")
+    board = read_board(grading.files)
+    graded_tasks = {row.task for row in (board.rows if board else grading.results)}
+    if unknown := set(tasks) - graded_tasks:
+        known = ", ".join(sorted(graded_tasks)[:30])
+        raise UsageError(f"the snapshot has no task {min(unknown)}; it has {known}")
     home = default_store() if store is None else Path(store)
     refuse_sealed(home)
-    earlier = [one for one in find_replies([grading], home) if one.name == name]
+    earlier = [reply for reply in find_replies([grading], home) if reply.name == name]
     if decline and not statement and (last := thread(earlier).said):
         statement, author = last.statement, author or last.author
     sealed = SealedReply(
         name=name,
-        number=1 + max((one.number for one in earlier), default=0),
+        number=1 + max((reply.number for reply in earlier), default=0),
         sealed_at=datetime.now(UTC).isoformat(timespec="seconds"),
         author=author,
         statement=None if decline else statement,
         declined=decline,
         declined_digest=digest(statement.encode()) if decline and statement else None,
         note=note,
+        tasks=tuple(dict.fromkeys(tasks)),
     )
     inherited = {key: grading.header.get(key) for key in ("verifier", "packs")}
     header = {**inherited, "kind": KIND, "parent": grading.snapshot, "seed_commitment": None}
@@ -173,11 +190,11 @@ def _reply_snapshots(gradings: Sequence[Grading], store: Path) -> Iterator[Snaps
 def thread(replies: Iterable[Reply]) -> Thread:
     """What stands, of the replies to one entry. A declined statement stays so if sent again."""
     latest = sorted(replies, key=lambda r: (r.number, r.sealed_at, r.declined), reverse=True)
-    refusals = {one.declined_digest: one for one in latest if one.declined}
-    said = next((one for one in latest if one.statement or one.declined), None)
+    refusals = {reply.declined_digest: reply for reply in latest if reply.declined}
+    said = next((reply for reply in latest if reply.statement or reply.declined), None)
     if said and said.statement:
         said = refusals.get(digest(said.statement.encode()), said)
-    return Thread(said, next((one for one in latest if one.note), None))
+    return Thread(said, next((reply for reply in latest if reply.note), None))
 
 
 def entries_of(grading: Grading) -> dict[str, int]:

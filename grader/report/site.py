@@ -12,9 +12,12 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from worldseal.grader.report import charts, destination, tables
+from worldseal.grader.audit.opinions import length_effects
+from worldseal.grader.report import charts, destination, opinions, rubric_words, tables
+from worldseal.grader.report.board_table import in_order, table_of
 from worldseal.grader.report.boards import Board, Party, Shown, boards_of
 from worldseal.grader.report.checking import checkable
+from worldseal.grader.report.comparing import results_of
 from worldseal.grader.report.destination import INDEX, PAGES
 from worldseal.grader.report.details import details_of
 from worldseal.grader.report.pictures import Pictures
@@ -66,11 +69,11 @@ def write_report(
             ) from error
     return Report(
         index=(folder / INDEX).absolute(),
-        snapshots=[one.snapshot for one in sources.gradings]
-        + [one["snapshot"] for one in sources.opinions],
+        snapshots=[grading.snapshot for grading in sources.gradings]
+        + [judging["snapshot"] for judging in sources.opinions],
         replies=site.replies,
         trials=len(site.trials),
-        shows_held_out=any(one.party.sheet.held_out for one in site.trials),
+        shows_held_out=any(shown.party.sheet.held_out for shown in site.trials),
     )
 
 
@@ -86,35 +89,43 @@ def template_environment(*first: jinja2.BaseLoader) -> jinja2.Environment:
     )
     templates.filters["indented"] = lambda value: json.dumps(value, indent=2, ensure_ascii=False)
     templates.filters["without"] = _without
-    templates.globals["words"] = wording
+    templates.globals |= {"words": wording, "measurements": rubric_words.measurements}
     return templates
 
 
 @dataclass(frozen=True)
 class _Page:
-    """One page of a long list. `links` are the addresses of all its pages."""
+    """One page of a long list. `links` are the addresses of its numbered pages.
+
+    A list of several pages has one more, with no `number`, on which it can be sorted whole.
+    """
 
     items: Sequence[Any]
-    number: int
+    number: int | None
+    address: str
     links: list[str]
+    whole: str
 
 
 class _Site:
     def __init__(self, sources: Sources, folder: Path, reveal_seeds: bool) -> None:
-        self._sources, self._folder = sources, folder
+        self._sources, self._folder, self._reveal_seeds = sources, folder, reveal_seeds
         self._mask = seed_mask([] if reveal_seeds else sources.gradings)
         self._pictures = Pictures(folder / PAGES)
         self._thumbnails: dict[str, str | None] = {}
         self._listings: dict[Shown, str] = {}
         self.boards = boards_of(sources.gradings, sources.replies)
         self._parties = [party for board in self.boards for party in board.parties]
-        self.trials = [one for party in self._parties for one in party.trials]
-        threads = (party.thread for party in self._parties)
-        self.replies = sorted({r.snapshot for one in threads for r in (one.said, one.noted) if r})
+        self.trials = [shown for party in self._parties for shown in party.trials]
+        standing = (r for party in self._parties for r in (party.thread.said, party.thread.noted))
+        self.replies = sorted({reply.snapshot for reply in standing if reply})
         self._templates = template_environment()
         self._templates.globals |= {
             "checkable": {grading.snapshot: checkable(grading) for grading in sources.gradings},
             "breakdown": breakdown,
+            "table_of": table_of,
+            "opinion_tables": opinions,
+            "length_effects": length_effects,
             "cost_plot": charts.cost_plot,
             "thumbnails": self._thumbnails,
             "pictured_tasks": self._pictured_tasks,
@@ -125,21 +136,22 @@ class _Site:
 
     def write(self, progress: Callable[[str], None]) -> None:
         self._write_trials(progress)
-        for party in self._parties:
-            self._write_party(party)
+        for board in self.boards:
+            for party in board.parties:
+                self._write_party(party, board)
         firsts = [(board, self._write_board(board)) for board in self.boards]
         pages = {
-            (one.party.sheet.grading.snapshot, one.party.name, one.trial.id): one.key
-            for one in reversed(self.trials)
+            (shown.party.sheet.grading.snapshot, shown.party.name, shown.trial.id): shown.key
+            for shown in reversed(self.trials)
         }
-        for number, opinions in enumerate(self._sources.opinions, 1):
+        for number, judging in enumerate(self._sources.opinions, 1):
             labels = {
                 party.name: (party.lane or {}).get("label")
                 for party in self._parties
-                if party.sheet.grading.snapshot == opinions["parent"]
+                if party.sheet.grading.snapshot == judging["parent"]
             }
             name = f"opinions-{number}.html"
-            self._render("opinions", name, opinions=opinions, pages=pages, labels=labels)
+            self._render("opinions", name, opinions=judging, pages=pages, labels=labels)
         self._render("compare", "compare.html")
         gradings = self._sources.gradings
         carried = {reply.id for grading in gradings for reply in grading.files.carried_replies}
@@ -158,37 +170,36 @@ class _Site:
 
     def _write_trials(self, progress: Callable[[str], None]) -> None:
         judged = defaultdict(list)
-        for number, opinions in enumerate(self._sources.opinions, 1):
-            for one in opinions["contenders"]:
-                key = opinions["parent"], one["submission"], one["trial"]
-                judged[key].append((number, opinions, one))
+        for number, judging in enumerate(self._sources.opinions, 1):
+            for contender in judging["contenders"]:
+                key = judging["parent"], contender["submission"], contender["trial"]
+                judged[key].append((number, contender))
         for done, shown in enumerate(self.trials, 1):
-            details = details_of(shown, self._pictures)
+            details = details_of(shown, self._pictures, self._reveal_seeds)
             self._thumbnails[shown.key] = details.thumbnail
             key = shown.party.sheet.grading.snapshot, shown.party.name, shown.trial.id
             name = f"trial-{shown.key}.html"
-            self._render("trial", name, shown=shown, details=details, judged=judged.get(key, ()))
+            context = {"judged": judged.get(key, ()), "results": results_of(shown)}
+            self._render("trial", name, shown=shown, details=details, **context)
             if done % _PROGRESS_EVERY == 0:
                 progress(f"{done} of {len(self.trials)} trials' pages")
 
-    def _write_party(self, party: Party) -> None:
+    def _write_party(self, party: Party, board: Board) -> None:
         for page in _paged(party.trials, _TRIALS_A_PAGE, f"entry-{party.key}"):
-            self._render("entry", page.links[page.number - 1], party=party, page=page)
-            self._listings |= {
-                one: f"{page.links[page.number - 1]}#{one.key}" for one in page.items
-            }
+            self._render("entry", page.address, party=party, board=board, page=page)
+            for shown in page.items:
+                self._listings.setdefault(shown, f"{page.address}#{shown.key}")
 
     def _pictured_tasks(self, parties: Sequence[Party]) -> set[str]:
-        return {
-            one.row.task for party in parties for one in party.trials if self._thumbnails[one.key]
-        }
+        trials = (shown for party in parties for shown in party.trials)
+        return {shown.row.task for shown in trials if self._thumbnails[shown.key]}
 
     def _write_board(self, board: Board) -> _Page:
         """Write its pages and its tables, and return the first page, which the index repeats."""
         size = max(10, min(_PARTIES_A_PAGE, _CELLS_A_PAGE // max(1, len(board.tasks))))
-        pages = _paged(board.parties, size, board.key)
+        pages = _paged(in_order(board.parties), size, board.key)
         for page in pages if len(pages) > 1 else ():
-            self._render("board", page.links[page.number - 1], board=board, page=page)
+            self._render("board", page.address, board=board, page=page)
         text = tables.as_csv(tables.records([board], "entries" if board.entries else "tasks"))
         tables.save(self._mask(text), "csv", self._folder / PAGES / f"{board.key}.csv")
         return pages[0]
@@ -203,8 +214,8 @@ class _Site:
             said += [f"{sheet.pack['name']}, {sheet.grading.snapshot[:8]}"] * several
             return printable(party.name + "".join(f" ({part})" for part in said))
 
-        def line(one: Shown) -> list[Any]:
-            return [one.key, one.row.task, one.number, one.trial.status]
+        def line(shown: Shown) -> list[Any]:
+            return [shown.key, shown.row.task, shown.number, shown.trial.status]
 
         return [[name(p), list(map(line, p.trials))] for p in self._parties if p.trials]
 
@@ -221,7 +232,11 @@ class _Site:
 def _paged(items: Sequence[Any], size: int, stem: str) -> list[_Page]:
     count = max(1, math.ceil(len(items) / size))
     links = [f"{stem}{f'-page-{n + 1}' if n else ''}.html" for n in range(count)]
-    return [_Page(items[n * size : (n + 1) * size], n + 1, links) for n in range(count)]
+    whole = f"{stem}-all.html"
+    pages = [
+        _Page(items[n * size : (n + 1) * size], n + 1, links[n], links, whole) for n in range(count)
+    ]
+    return pages + [_Page(items, None, whole, links, whole)] * (count > 1)
 
 
 def _without(values: dict[str, Any], *keys: str) -> dict[str, Any]:

@@ -45,12 +45,14 @@ def gather(names: Iterable[str | Path], store: str | Path | None = None) -> Sour
         elif kind == OPINIONS:
             sources.opinions.append(read_opinions(snapshot))
         elif kind == replies.KIND:
-            found[snapshot.id] = one = replies.read_reply(snapshot)
-            if one.parent not in opened:
-                raise UsageError(f"{snapshot.path} is a reply; give the snapshot {one.parent} too")
+            found[snapshot.id] = reply = replies.read_reply(snapshot)
+            if reply.parent not in opened:
+                raise UsageError(
+                    f"{snapshot.path} is a reply; give the snapshot {reply.parent} too"
+                )
         else:
             raise UsageError(f"{snapshot.path} is of the kind {kind!r:.40}, which has no report")
     home = default_store() if store is None else Path(store)
-    found |= {one.snapshot: one for one in replies.find_replies(sources.gradings, home)}
+    found |= {reply.snapshot: reply for reply in replies.find_replies(sources.gradings, home)}
     sources.replies = list(found.values())
     return sources

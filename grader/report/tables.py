@@ -28,7 +28,6 @@ _FIGURES = {
     "acceptance": "acceptance.rate",
     "accepted": "acceptance.accepted",
     "score": "score.share",
-    "score_max": "score.max",
     "reliability": "reliability",
     "cost_usd_per_accepted": "cost_usd.per_accepted",
     "latency_s_per_accepted": "latency_s.per_accepted",
@@ -150,6 +149,10 @@ def _figures(party: Party) -> Record:
         if name == "acceptance":
             ends = entry.acceptance.interval if entry.acceptance else (None, None)
             made["acceptance_low"], made["acceptance_high"] = ends
+        elif name == "score":
+            most = entry.score.max if entry.score else None
+            made["score_points"] = None if most is None else round(made["score"] * most, 6)
+            made["score_max"] = most
     made |= {f"acceptance_{tier.tier}": tier.acceptance for tier in entry.tiers}
     return made | {f"pass@{k}": share for k, share in (entry.pass_at_k or {}).items()}
 

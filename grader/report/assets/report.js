@@ -1,12 +1,14 @@
-// What a report's pages add where scripts run: the scrubber, filters and copying.
-// Every page can be read without it.
+// What a report's pages add where scripts run: the scrubber, the map's marks, copying, and a
+// memory of what was open. Every page can be read without it.
 
 const PLAY_MS = 450;
+const COPIED_MS = 2000;
 
 /** @param {HTMLElement} figure */
 function startScrubber(figure) {
   const image = /** @type {HTMLImageElement} */ (figure.querySelector("img"));
   const caption = /** @type {HTMLOutputElement} */ (figure.querySelector("output"));
+  const missing = /** @type {HTMLElement} */ (figure.querySelector(".missing"));
   const play = /** @type {HTMLButtonElement} */ (figure.querySelector("button"));
   const [visitor, range] = figure.querySelectorAll("input");
   const frames = [...figure.querySelectorAll("a")];
@@ -16,6 +18,8 @@ function startScrubber(figure) {
   function show() {
     const frame = frames[range.valueAsNumber];
     const words = `${frame.textContent}`;
+    missing.hidden = true;
+    figure.classList.remove("lacking");
     image.src = (visitor.checked && frame.dataset.visitor) || frame.href;
     image.alt = `The frame ${words}`;
     caption.value = `${words} (${range.valueAsNumber + 1} of ${frames.length})`;
@@ -27,8 +31,15 @@ function startScrubber(figure) {
   /** @param {string | undefined} name */
   function goTo(name) {
     const number = frames.findIndex((frame) => frame.dataset.frame === name);
-    if (number >= 0) range.valueAsNumber = number;
-    show();
+    if (number >= 0) {
+      range.valueAsNumber = number;
+      show();
+    } else {
+      missing.textContent = `This trial has no frame ${name}.`;
+      missing.hidden = false;
+      caption.value = "";
+      figure.classList.add("lacking");
+    }
   }
 
   /** @param {boolean} playing */
@@ -55,7 +66,9 @@ function startScrubber(figure) {
   visitor.addEventListener("change", show);
   play.addEventListener("click", () => setPlaying(play.getAttribute("aria-pressed") !== "true"));
   for (const dot of dots) dot.addEventListener("click", () => goTo(dot.dataset.frame));
-  addEventListener("message", (event) => event.source === parent && goTo(event.data?.frame));
+  addEventListener("message", ({ source, data }) => {
+    if (source === parent && data?.frame) goTo(data.frame);
+  });
 
   figure.querySelector("ol")?.setAttribute("hidden", "");
   figure.querySelector(".controls")?.removeAttribute("hidden");
@@ -64,26 +77,27 @@ function startScrubber(figure) {
   show();
 }
 
-/** @param {HTMLInputElement} input */
-function startFilter(input) {
-  const section = document.getElementById(`${input.dataset.filter}`);
-  const rows = /** @type {HTMLElement[]} */ ([...(section?.querySelectorAll("[data-name]") ?? [])]);
-  const texts = rows.map((row) => `${row.dataset.name || row.textContent}`.toLowerCase());
-  const said = /** @type {HTMLOutputElement} */ (input.nextElementSibling);
-  input.addEventListener("input", () => {
-    const words = input.value.toLowerCase().split(/\s+/);
-    rows.forEach((row, number) => {
-      row.hidden = !words.every((word) => texts[number].includes(word));
-    });
-    said.value = rows.every((row) => row.hidden) ? "Nothing matches." : "";
-  });
-  input.parentElement?.removeAttribute("hidden");
+/**
+ * Pointing at a lost item, in the list or on the map, lights it up in both.
+ * @param {Element} section
+ */
+function linkMarks(section) {
+  const marked = [...section.querySelectorAll("[data-item]")];
+  /** @param {Event} event */
+  const light = ({ target }) => {
+    const item = /** @type {Element} */ (target).closest("[data-item]")?.getAttribute("data-item");
+    for (const mark of marked)
+      mark.classList.toggle("now", mark.getAttribute("data-item") === item);
+  };
+  section.addEventListener("pointerover", light);
+  section.addEventListener("focusin", light);
 }
 
 /** @param {Element} command */
 function offerCopy(command) {
   const code = /** @type {HTMLElement} */ (command.firstElementChild);
   const button = Object.assign(document.createElement("button"), { textContent: "Copy" });
+  let timer = 0;
   button.addEventListener("click", async () => {
     getSelection()?.selectAllChildren(code);
     try {
@@ -92,6 +106,8 @@ function offerCopy(command) {
     } catch {
       button.textContent = "Selected";
     }
+    clearTimeout(timer);
+    timer = setTimeout(() => button.replaceChildren("Copy"), COPIED_MS);
   });
   command.append(button);
 }
@@ -102,13 +118,47 @@ function embed() {
   for (const link of document.links) link.target = "_top";
   const tell = () => parent.postMessage({ height: document.body.offsetHeight }, "*");
   new ResizeObserver(tell).observe(document.body);
+  addEventListener("message", ({ source, data }) => {
+    if (source !== parent || !data?.view) return;
+    document.documentElement.classList.toggle("brief", data.view !== "whole");
+  });
+  const results = JSON.parse(`${document.getElementById("results")?.textContent}`);
+  parent.postMessage({ results }, "*");
+}
+
+// What is open, typed or chosen is kept in the history's entry, so that Back restores it.
+function rememberChoices() {
+  const panels = [...document.querySelectorAll("details")];
+  const controls = /** @type {HTMLInputElement[]} */ ([
+    ...document.querySelectorAll("[data-remember]"),
+  ]);
+  const saved = history.state;
+  panels.forEach((panel, number) => {
+    panel.open = saved?.open[number] ?? panel.open;
+  });
+  controls.forEach((control, number) => {
+    if (!saved?.values[number]) return;
+    control.value = saved.values[number];
+    control.dispatchEvent(new Event("input"));
+  });
+  const save = () => {
+    const open = panels.map((panel) => panel.open);
+    history.replaceState({ open, values: controls.map((control) => control.value) }, "");
+  };
+  for (const control of controls) control.addEventListener("input", save);
+  for (const panel of panels) panel.addEventListener("toggle", save);
+  addEventListener("hashchange", save);
 }
 
 for (const figure of document.querySelectorAll("figure")) {
   if ("scrubber" in figure.dataset) startScrubber(figure);
 }
-for (const input of document.querySelectorAll("input")) {
-  if (input.dataset.filter) startFilter(input);
-}
+document.querySelectorAll(".lost").forEach(linkMarks);
 document.querySelectorAll(".command").forEach(offerCopy);
 if (parent !== window && location.hash === "#embedded") embed();
+else rememberChoices();
+// As a link it would replace the address's fragment, which may say what the page shows.
+document.querySelector(".skip")?.addEventListener("click", (event) => {
+  event.preventDefault();
+  document.querySelector("main")?.focus();
+});

@@ -151,4 +151,4 @@ async def _require_own_page(request: Request) -> None:
 def _file(known: dict[str, bytes], name: str) -> Response:
     if name not in known:
         raise Refusal(404, "there is no such file")
-    return Response(known[name], media_type=mimetypes.guess_type(name)[0])
+    return Response(known[name], media_type=mimetypes.guess_type(name, strict=False)[0])

@@ -39,16 +39,21 @@ class TrialViews:
             return None
         async with self._lock:
             if upload.id not in self._kept:
-                self._kept[upload.id] = await run_in_threadpool(self._draw, upload.trial_file)
+                self._kept[upload.id] = await run_in_threadpool(
+                    self._draw, upload, upload.trial_file
+                )
             self._kept.move_to_end(upload.id)
             if len(self._kept) > _KEPT:
                 self._kept.popitem(last=False)
             return self._kept[upload.id]
 
-    def _draw(self, trial_file: str) -> TrialView:
+    def _draw(self, upload: Upload, trial_file: str) -> TrialView:
         files, pictures = results.unzipped(self._round.files.read(trial_file)), Pictures()
         # No attempts: their errors are the operator's to read.
         trial = Trial(
             **dict(files.verdict), id=files.id, seed=files.subject.seed, folder="", attempts=()
         )
-        return TrialView(trial, trial_details(trial, files, pictures), pictures.in_memory)
+        # Nor the reference, which the party could hand in.
+        instance = self._round.instance(upload.task, upload.instance)
+        details = trial_details(trial, files, pictures, instance, shows_answer=False)
+        return TrialView(trial, details, pictures.in_memory)

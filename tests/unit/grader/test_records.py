@@ -48,7 +48,7 @@ def key(trial, source, entry=0):
 def test_a_trial_reads_back_what_was_graded(grading, trials):
     assert [trial.id for trial in trials] == [row.trials[0].id for row in grading.results]
     assert [trial.verdict.status for trial in trials] == ["accepted", "rejected", "rejected"]
-    assert trials[2].submission == trials[2].document == b"{c"
+    assert trials[2].submission == b"{c"
     assert [bool(trial.evidence.flaws) for trial in trials] == [False, False, True]
     assert trials[0].prompt[-1].content == load_pack("plans").pose(TASK).messages[-1]["content"]
     assert pickle.loads(pickle.dumps(trials[0])).id == trials[0].id

@@ -120,7 +120,7 @@ def test_errors_timelines_attempts_replies_and_opinions_are_shown_as_text(page):
     sizes = "(text) => getComputedStyle(text).fontSize + getComputedStyle(text).color"
     row = page.locator("tbody", has=page.locator(".reply"))
     assert row.locator("blockquote").evaluate(sizes) == row.locator("td").first.evaluate(sizes)
-    expect(page.locator("tbody[data-name=stock]")).to_contain_text("not a model")
+    expect(page.locator(".board tbody", has_text="stock")).to_contain_text("not a model")
     expect(page.locator(".plot .dot")).to_have_count(1)
 
 

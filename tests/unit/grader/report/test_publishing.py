@@ -1,4 +1,4 @@
-"""`report`, `reply` and `export` as files and messages. test_report_pages.py uses a browser."""
+"""`report`, `reply` and `export` as files and messages. tests/browser/ has the pages."""
 
 import csv
 import io
@@ -52,7 +52,8 @@ def report(tmp_path):
 
 
 def row_of(index, name):
-    return re.search(rf'<tbody data-name="{name}">.*?</tbody>', index, re.S)[0]
+    rows = re.findall(r"<tbody data-row.*?</tbody>", index, re.S)
+    return next(row for row in rows if f"<bdi>{name}</bdi></a>" in row)
 
 
 def test_a_calibration_run_has_no_rank_and_an_incomplete_entry_no_number(calibration, report):
