@@ -1,5 +1,18 @@
 """Checks on what a page did in answer to input."""
 
 from worldseal.checks.base import Check
+from worldseal.checks.input.keys import Strafes, Walks
+from worldseal.checks.input.maze import MazeGoal, MazeLayout
+from worldseal.checks.input.mouse import Level, Tilts, Turns
+from worldseal.checks.input.walls import Walls
 
-CHECKS: dict[str, type[Check]] = {}
+CHECKS: dict[str, type[Check]] = {
+    "walks": Walks,
+    "strafes": Strafes,
+    "turns": Turns,
+    "tilts": Tilts,
+    "level": Level,
+    "walls": Walls,
+    "maze-layout": MazeLayout,
+    "maze-goal": MazeGoal,
+}

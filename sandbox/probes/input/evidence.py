@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -125,11 +126,19 @@ class Section(Model):
     faces: tuple[Face, ...]
 
 
+class Reading(Model):
+    """The lines of HTML text that could be read at a step."""
+
+    step: int
+    lines: tuple[str, ...]
+
+
 class Play(Model):
     """One cold run with input. A control, which names its play in `control_of`, has only `setup`.
 
     `poses` has the camera at each step in which it changed. From the step `lost_at` on, its
     position or direction was at times not a number. `frames` are names in `Evidence.frames`.
+    `readings` has the text, where a policy read it and found it changed.
     """
 
     steps_per_second: int
@@ -141,11 +150,11 @@ class Play(Model):
     poses: tuple[Pose, ...] = ()
     lost_at: int | None = None
     sections: tuple[Section, ...] = ()
+    readings: tuple[Reading, ...] = ()
 
     def pose_at(self, step: int) -> Pose | None:
         """The camera at the end of a step; None if no three.js scene had been drawn by then."""
-        after = bisect_right(self.poses, step, key=lambda pose: pose.step)
-        return self.poses[after - 1] if after else None
+        return latest_pose(self.poses, step)
 
     def named(self, name: str) -> list[Span]:
         """The spans of this name, in order."""
@@ -164,6 +173,12 @@ class FrameInput(FrameFields):
     play: str | None = None
     step: int | None = None
     text: tuple[str, ...] | None = None
+
+
+def latest_pose(poses: Sequence[Pose], step: int) -> Pose | None:
+    """The last of these poses, which are in order, that is no later than a step."""
+    after = bisect_right(poses, step, key=lambda pose: pose.step)
+    return poses[after - 1] if after else None
 
 
 def turned(before: float, after: float) -> float:

@@ -12,8 +12,10 @@ from worldseal.sandbox.probes.input.evidence import (
     Play,
     Point,
     Pose,
+    Reading,
     Section,
     Span,
+    latest_pose,
 )
 from worldseal.sandbox.probes.input.keys import code_of
 from worldseal.sandbox.probes.input.screen import Control, labelled, start_button
@@ -24,6 +26,8 @@ _POINT: TypeAdapter[Point | None] = TypeAdapter(Point | None)
 _MAX_START_SCREENS = 3
 _AFTER_START_S = 0.2
 _FADE_S = 1.0
+_MAX_TABS = 8
+_NEAR_THE_MIDDLE = ((0.5, 0.5), (0.5, 0.62), (0.5, 0.8), (0.2, 0.6), (0.8, 0.6))
 
 
 class Window(Protocol):
@@ -60,9 +64,10 @@ class Player:
         self.pointer: Point = self.middle
         self.call, self.text = window.call, window.text
         self._events: list[InputEvent] = []
-        self._spans: list[Span] = []
+        self.spans: list[Span] = []
         self._poses: list[Pose] = []
         self._sections: list[Section] = []
+        self._readings: list[Reading] = []
         self._lost_at: int | None = None
         self._read_at = -1
         self._setting_up = False
@@ -196,18 +201,26 @@ class Player:
             self.wait(_AFTER_START_S)
             clicked: set[str] = set()
             while len(clicked) < _MAX_START_SCREENS and not self.locked:
-                hidden = not self.call("input.showsScene", *self.middle)
+                hidden = not self._shows_scene(self.scene_point())
                 fresh = [control for control in self.controls() if control.label not in clicked]
                 if not (button := start_button(fresh, any_button=hidden)):
                     break
                 clicked.add(button.label)
-                self._click_control(button, "left")
+                if not self._click_control(button, "left") and hidden:
+                    self._tab_to(button)
                 self.wait(_AFTER_START_S)
-                if not (self.locked or self.call("input.showsScene", *self.middle)):
+                if not (self.locked or self._shows_scene(self.scene_point())):
                     self.wait(_FADE_S)
-            if middle and not self.locked:
-                self.click(*self.middle)
-                self.wait(_AFTER_START_S)
+            # A crosshair or a note in the middle may keep a click from the canvas.
+            for point in dict.fromkeys([self.middle, self.scene_point()] if middle else []):
+                if not self.locked:
+                    self.click(*point)
+                    self.wait(_AFTER_START_S)
+
+    def scene_point(self) -> Point:
+        """A point near the middle at which a click reaches a canvas; failing that, the middle."""
+        points = [(round(x * self.width), round(y * self.height)) for x, y in _NEAR_THE_MIDDLE]
+        return next(filter(self._shows_scene, points), self.middle)
 
     @property
     def locked(self) -> bool:
@@ -218,6 +231,10 @@ class Player:
         """The camera as it last drew the scene; None before three.js has drawn one."""
         return self.poses()[-1] if self.poses() else None
 
+    def pose_at(self, step: int) -> Pose | None:
+        """The camera at the end of an earlier step."""
+        return latest_pose(self.poses(), step)
+
     def poses(self) -> Sequence[Pose]:
         """The camera at each step so far in which it changed."""
         if self._read_at < self.step:
@@ -226,6 +243,12 @@ class Player:
             self._poses += (Pose.model_validate(pose) for pose in news["poses"])
             self._lost_at = news["lostAt"]
         return self._poses
+
+    def read(self) -> None:
+        """Keep the text that is on screen, if it has changed."""
+        lines = self.text()
+        if not self._readings or self._readings[-1].lines != lines:
+            self._readings.append(Reading(step=self.step, lines=lines))
 
     def section(self) -> Section | None:
         """Keep and return the walls around the camera. It takes two steps, to see what moves."""
@@ -243,7 +266,7 @@ class Player:
     @contextmanager
     def span(self, name: str, what: str) -> Iterator[dict[str, float]]:
         """Name what is done meanwhile. Numbers put in the yielded table are kept with it."""
-        first, numbers, place = self.step, dict[str, float](), len(self._spans)
+        first, numbers, place = self.step, dict[str, float](), len(self.spans)
         self._missing = None
         yield numbers
         span = Span(
@@ -254,7 +277,7 @@ class Player:
             numbers=numbers,
             missing=self._missing,
         )
-        self._spans.insert(place, span)
+        self.spans.insert(place, span)
 
     def record(self) -> Play:
         """All that has been done and seen so far."""
@@ -263,10 +286,11 @@ class Player:
             steps_per_second=self.steps_per_second,
             steps=self.step,
             events=tuple(self._events),
-            spans=tuple(self._spans),
+            spans=tuple(self.spans),
             poses=poses,
             lost_at=self._lost_at,
             sections=tuple(self._sections),
+            readings=tuple(self._readings),
         )
 
     def _send(self, kind: str, **fields: object) -> None:
@@ -284,3 +308,15 @@ class Player:
         if point := self._reveal(control):
             self.click(*point, button)
         return point is not None
+
+    def _shows_scene(self, point: Point) -> bool:
+        return bool(self.call("input.showsScene", *point))
+
+    def _tab_to(self, control: Control) -> None:
+        """Press a button that lies outside the window, as only the keyboard can."""
+        for _ in range(_MAX_TABS):
+            key = "Enter" if self.call("input.isFocused", control.index) else "Tab"
+            self.key_down(key)
+            self.key_up(key)
+            if key == "Enter":
+                return

@@ -66,15 +66,18 @@ class _Session:
             if frames and frame.name in play.frames
         }
         setup = [event for event in play.events if event.setup]
+        read_at = {end, *(reading.step for reading in play.readings)} if play.readings else set()
 
         def repeat_setup(player: Player) -> None:
-            for step in sorted({end, *shots, *(event.step for event in setup)}):
+            for step in sorted({end, *shots, *read_at, *(event.step for event in setup)}):
                 if step > end:
                     break
                 player.advance(step - player.step)
                 for event in setup:
                     if event.step == step:
                         player.send(event)
+                if step in read_at:
+                    player.read()
                 if frame := shots.get(step):
                     player.frame(frame.name.removeprefix(f"{name}-"), visitor=bool(frame.visitor))
 

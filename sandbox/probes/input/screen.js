@@ -216,6 +216,7 @@ function createScreenReader(realm, world) {
       }
       return at;
     },
+    isFocused: (/** @type {number} */ index) => Boolean(listed[index].matches?.(":focus")),
     isChecked: (/** @type {number} */ index) => listed[index].checked,
     /**
      * Gives a field a value as its picker would, which a headless browser does not show.

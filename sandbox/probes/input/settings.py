@@ -95,7 +95,7 @@ class InputSettings(RunSettings):
 
     def selectors(self) -> set[str]:
         frames = (script.frame_names(name) for name, script in self.inputs.items())
-        return super().selectors().union([TAG] if self.inputs else [], *frames)
+        return super().selectors().union([TAG] if self.inputs else [], self.inputs, *frames)
 
     def reserved_names(self) -> set[str]:
         return super().reserved_names() | ({TAG} if self.inputs else set())

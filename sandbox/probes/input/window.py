@@ -43,7 +43,7 @@ class PageWindow:
         return tuple(sealable(str(line)) for line in self.call("input.text"))
 
     def take(self, name: str, *, visitor: bool) -> bytes:
-        shot = Shot(f"{self._play}-{name}", self.step + 1, (TAG,), as_visitor=visitor)
+        shot = Shot(f"{self._play}-{name}", self.step + 1, (TAG, self._play), as_visitor=visitor)
         taken = self._page.take(shot)
         self.fields[shot.name] = FrameInput(play=self._play, step=shot.step, text=self.text())
         return taken.pictures["scene"]

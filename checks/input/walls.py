@@ -1,0 +1,71 @@
+"""`walls`: solid things stop the player."""
+
+import math
+from itertools import pairwise
+
+from worldseal.checks.base import Result, unmeasured
+from worldseal.checks.input.base import PlayCheck, Played
+from worldseal.sandbox.probes.input.effects import heading_to
+from worldseal.sandbox.probes.input.evidence import Span
+from worldseal.sandbox.probes.input.walls import Crossing, Surroundings
+
+# A player who is stopped this many eye heights before a wall was stopped by it.
+_REACH = 1.5
+_STRIDE_STEPS = 4
+
+
+class Walls(PlayCheck):
+    """The camera's path crosses no wall that is drawn, and at least one stood in its way."""
+
+    def expected(self) -> str:
+        return "walls stop the player, whichever key leads into them"
+
+    def judge(self, played: Played) -> Result:
+        play = played.play
+        if crossing := _first_crossing(played):
+            made = [span for span in play.spans if span.first < crossing.step]
+            key = next(s.what.split()[1] for s in reversed(made) if s.what.startswith("hold"))
+            x, z = (play.pose_at(crossing.step) or play.poses[0]).place
+            actual = (
+                f"holding {key} took the camera into the wall at x = {x:.1f}, z = {z:.1f}, "
+                f"and {crossing.depth:.1f} units past its face"
+            )
+            frames = tuple(frame.scene for frame in played.frames.values())[-2:]
+            return self.result(False, actual, frames, depth=crossing.depth)
+        if not any(around.walls for around in played.surroundings):
+            return unmeasured(self.expected(), "no wall stands near the player")
+        stops = sum(_was_stopped(played, span) for span in play.named("push"))
+        if not stops:
+            return unmeasured(self.expected(), "no key brought the player up against a wall")
+        actual = f"the player walked into a wall {stops} times, and was stopped each time"
+        return self.confirmed(played, [], actual.replace("1 times", "once"), stops=stops)
+
+
+def _first_crossing(played: Played) -> Crossing | None:
+    """A wall that has gone by the next section was a door."""
+    for around, later in pairwise([*played.surroundings, None]):
+        if around is None:
+            break
+        start = played.play.pose_at(around.section.step) or played.play.poses[0]
+        end = later.section.step if later else played.play.steps
+        path = [pose for pose in played.play.poses if start.step <= pose.step <= end]
+        for crossing in around.crossings(path):
+            if later is None or crossing.face in later.section.faces:
+                return crossing
+    return None
+
+
+def _was_stopped(played: Played, push: Span) -> bool:
+    """Whether the key was held for long enough to have gone well through a wall just ahead."""
+    around: Surroundings = [s for s in played.surroundings if s.section.step <= push.first][-1]
+    for step in range(push.first, push.last - _STRIDE_STEPS):
+        start, end = (played.play.pose_at(step + offset) for offset in (0, _STRIDE_STEPS))
+        if not (start and end) or start.place == end.place:
+            continue
+        would_go = math.dist(start.place, end.place) / _STRIDE_STEPS * (push.last - step)
+        hit = next(around.hits(start.place, heading_to(start.place, end.place)), None)
+        if hit and hit.distance <= min(
+            _REACH * around.eye_height, would_go - 0.2 * around.eye_height
+        ):
+            return True
+    return False
