@@ -9,7 +9,7 @@ from tests.support import ROOT
 from worldseal.grader.cli import cli
 
 README = ROOT / "README.md"
-PAGES = sorted((ROOT / "docs").glob("*.md"))
+PAGES = sorted((ROOT / "docs").rglob("*.md"))
 FENCED = re.compile(r"^```.*?^```", re.S | re.M)
 OPTION = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
 # Options of other programs that the prose names without the program.

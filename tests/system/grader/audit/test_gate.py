@@ -198,6 +198,7 @@ def test_the_digest_covers_a_plugin(tmp_path, monkeypatch):
     reason="Debian 12 has no actionlint; put conda-forge's on the PATH to check the workflow",
 )
 def test_the_documented_workflow_passes_actionlint():
-    workflow = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/gates.md").read_text(), re.S)[1]
+    guide = (ROOT / "docs/guides/gate-in-ci.md").read_text()
+    workflow = re.search(r"```yaml\n(.*?)```", guide, re.S)[1]
     for text, code in ((workflow, 0), (workflow.replace("cancelled()", "canceled()"), 1)):
         assert subprocess.run(["actionlint", "-"], input=text.encode()).returncode == code
