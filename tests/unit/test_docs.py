@@ -19,7 +19,7 @@ each_page = pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: p
 
 
 def links(page):
-    targets = re.findall(r"\]\(([^)\s]+)\)", FENCED.sub("", page.read_text()))
+    targets = re.findall(r'(?:\]\(|src=")([^)"\s]+)', FENCED.sub("", page.read_text()))
     return [target.partition("#")[::2] for target in targets if "://" not in target]
 
 
