@@ -6,6 +6,7 @@ from worldseal.checks.base import Check
 from worldseal.checks.input import CHECKS as INPUT_CHECKS
 from worldseal.checks.loads import Loads
 from worldseal.checks.motion import CHECKS as MOTION_CHECKS
+from worldseal.checks.motion.games import CHECKS as GAME_CHECKS
 from worldseal.checks.pixels.chromaticity import Chromaticity
 from worldseal.checks.pixels.frame_difference import FrameDifference
 from worldseal.checks.pixels.luminance_ratio import Luminance
@@ -25,6 +26,7 @@ _BUILT_IN: dict[str, type[Check]] = {
     "chromaticity": Chromaticity,
     "valid": Valid,
     **MOTION_CHECKS,
+    **GAME_CHECKS,
     **SCREEN_CHECKS,
     **INPUT_CHECKS,
 }

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from worldseal.checks.motion.scoring import SpecScoring
 from worldseal.checks.score import Scoring
+from worldseal.sandbox.probes.tracks.settings import TrackSettings
 from worldseal.sandbox.shots import Shots
 
 
@@ -23,7 +24,9 @@ class Kind:
     def evidence(self, shots: Shots) -> set[str]:
         """The evidence that a task with these shots gets."""
         probes = shots.probe_names() if self.runs_probes else frozenset()
-        return {*self.supplies, *probes, *(["recording"] if "tracks" in probes else [])}
+        if "tracks" in probes:
+            probes |= {"recording", "hold"} if shots.of(TrackSettings).hold else {"recording"}
+        return {*self.supplies, *probes}
 
     def selectors(self, shots: Shots) -> set[str]:
         """The names and tags of the frames that a task with these shots gets."""

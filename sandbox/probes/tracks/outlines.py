@@ -61,18 +61,22 @@ def fit_polygon(mask: Array, sides: int) -> Outline | None:
     arms = (points - centre) @ (1, 1j)
     radii, pitch = abs(arms), math.tau / sides
     angle = np.angle(((radii - radii.mean()) * np.exp(1j * sides * np.angle(arms))).sum()) / sides
-    for _ in range(2):
+    kept = np.ones(len(points), bool)
+    for _ in range(4):
         arms = (points - centre) @ (1, 1j)
         normals = np.exp(1j * (angle + pitch * ((np.angle(arms) - angle) // pitch + 0.5)))
         local = arms / normals
         middle = abs(local.imag) < _MIDDLE * math.tan(pitch / 2) * local.real
-        if middle.sum() < 4 * sides:
+        if (fitted := middle & kept).sum() < max(4 * sides, 0.65 * middle.sum()):
             return None
         terms = np.column_stack([normals.real, normals.imag, np.ones(len(arms)), -local.imag])
-        solved = np.linalg.lstsq(terms[middle], local.real[middle])[0]
+        solved = np.linalg.lstsq(terms[fitted], local.real[fitted])[0]
+        # Where something covers a corner, the hull cuts across it.
+        errors = abs(terms @ solved - local.real)
+        kept = errors < max(1, 3 * np.median(errors[middle]))
         centre, apothem, angle = centre + solved[:2], solved[2], angle + solved[3]
     corner = 1 / math.cos(pitch / 2)
-    error = np.std(terms[middle] @ solved - local.real[middle])
+    error = np.sqrt(np.mean(errors[middle & kept] ** 2))
     blunt = radii.max() < apothem * (1 + corner) / 2
     if blunt or not error < 0.35 + 0.04 * (corner - 1) * apothem:
         return None
