@@ -22,7 +22,7 @@ from worldseal.packs.stated import StatedTask, with_task_file
 from worldseal.sandbox.files import Unreadable, spelling_hint
 from worldseal.sandbox.mirror import describe
 
-BUILT_IN = ("basic", "island", "scenes", "plans", "play")
+BUILT_IN = ("basic", "island", "scenes", "plans", "play", "simulations")
 STARTERS = {"picture": "template", "game": "template_game"}
 MANIFEST = "pack.toml"
 LIBRARIES_MARK = "{{libraries}}"

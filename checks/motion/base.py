@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +14,8 @@ from worldseal.sandbox.evidence import Evidence
 
 Ids = Annotated[tuple[str, ...], Field(min_length=1)]
 Positive = Annotated[float, Field(gt=0)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Restitution = Annotated[float, Field(gt=0, le=1)]
 Point = tuple[float, float, float]
 
 
@@ -37,10 +39,23 @@ def worst(times: Array, errors: Array, tolerance: float, words: str) -> Gap:
     return Gap(error / tolerance, f"{words.replace('{}', f'{error:.3f}')} at {times[at]:.2f} s")
 
 
+def near(found: float, wanted: float, tolerance: float, words: str, unit: str = "") -> Gap:
+    """A number that may be off by a share of what is wanted. `words` has `{}` where it goes."""
+    said = words.replace("{}", f"{found:.3g}{unit}")
+    return Gap(abs(found / wanted - 1) / tolerance, f"{said}, where {wanted:.3g}{unit} is expected")
+
+
+def one_for_each(ids: Sequence[str], **lists: Sequence[object]) -> None:
+    """Raises ValueError unless each of these parameters has one value for each id."""
+    for key, values in lists.items():
+        if len(values) != len(ids):
+            raise ValueError(f"{key} has {len(values)} values, and ids has {len(ids)}")
+
+
 class MotionCheck(Check):
     """Passes when no gap is larger than its tolerance."""
 
-    NEEDS = ("recording",)
+    NEEDS: ClassVar[tuple[str, ...]] = ("recording",)
 
     @abstractmethod
     def statement(self) -> str:

@@ -18,6 +18,7 @@ from worldseal.checks.motion.base import (
     numbers,
     worst,
 )
+from worldseal.checks.motion.fitting import Path, lasting, radius_of
 from worldseal.checks.motion.scene import Scene, length
 from worldseal.checks.motion.states import State
 from worldseal.sandbox.evidence import Model
@@ -146,12 +147,15 @@ class Relations(MotionCheck):
 
 
 class Apart(MotionCheck):
-    """No body passes through another."""
+    """No body passes through another. With `overlap`, a share of a radius, they are round."""
 
     ids: Ids = Field(min_length=2)
     tolerance_m: Positive = 0.03
+    overlap: Positive | None = None
 
     def statement(self) -> str:
+        if self.overlap:
+            return f"No two of {listed(self.ids)} overlap by more than {self.overlap:g} radii."
         return (
             f"The bounding boxes of {listed(self.ids)} never overlap by more than "
             f"{self.tolerance_m:g} m."
@@ -159,6 +163,12 @@ class Apart(MotionCheck):
 
     def gaps(self, scene: Scene) -> Iterator[Gap]:
         for one, other in itertools.combinations(self.ids, 2):
+            if self.overlap:
+                path, radius = Path.of(scene, one, around=other), radius_of(scene, other)
+                depth = (path.radius + radius - length(path.points)) / min(path.radius, radius)
+                words = f"{one} is {{}} radii inside {other}"
+                yield worst(path.times, lasting(depth.clip(min=0)), self.overlap, words)
+                continue
             distance = abs(scene.position(one) - scene.position(other))
             depth = (scene.reach(one) + scene.reach(other) - distance).min(axis=1).clip(min=0)
             yield worst(scene.times, depth, self.tolerance_m, f"{one} is {{}} m inside {other}")

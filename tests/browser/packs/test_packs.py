@@ -11,7 +11,9 @@ from worldseal.packs import BUILT_IN, new_pack
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=[pytest.mark.sweep] * (name in ("scenes", "island")))
+        pytest.param(
+            name, marks=[pytest.mark.sweep] * (name in ("scenes", "island", "simulations"))
+        )
         for name in (*BUILT_IN, "new")
     ],
 )
