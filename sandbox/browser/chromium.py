@@ -57,6 +57,11 @@ _FLAGS = (
     "--webgl-antialiasing-mode=none",  # multisampling doubles a frame's cost
     "--disable-site-isolation-trials",
     f"--disable-features={','.join(_DISABLED_FEATURES)}",
+    # A quicker start. The network service has no sandbox of its own even as a process.
+    "--enable-features=NetworkServiceInProcess2",
+    "--disable-gpu-shader-disk-cache",
+    "--disable-accelerated-video-decode",
+    "--disable-accelerated-video-encode",
     # Nothing of the browser's own goes out or pops up.
     NO_NAME_LOOKUPS,
     "--no-first-run",
