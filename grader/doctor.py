@@ -11,6 +11,7 @@ from worldseal.sandbox.browser.canary import draw_canary
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.browser.tab import BrowserSetup
 from worldseal.sandbox.errors import InfrastructureError, Unavailable
+from worldseal.sandbox.isolation import image
 from worldseal.sandbox.mirror import Mirror
 
 
@@ -49,7 +50,7 @@ def can_grade(diagnoses: list[Diagnosis]) -> bool:
 
 
 def _try(kind: isolation.Kind, rasteriser: Rasteriser) -> str:
-    if kind == "docker" and isolation.image.find(isolation.image.connect()) is None:
+    if kind == "docker" and image.find(image.connect()) is None:
         raise Unavailable("the engine answers but has no image yet; run `worldseal image build`")
     sandbox = isolation.choose(kind)
     canary = draw_canary(BrowserSetup(sandbox, rasteriser))

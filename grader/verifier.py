@@ -48,10 +48,15 @@ def identity() -> dict[str, str]:
 
 def describe() -> dict[str, Any]:
     """Its identity, digests of its parts (`capture` collects evidence), and its libraries."""
-    libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-image", "pydantic")}
+    libraries = {name: _version(name) for name in ("numpy", "scipy", "scikit-image", "pydantic")}
     libraries["opencv"] = cv2.__version__
     parts = {name: _digest_of(prefix) for name, prefix in _PARTS.items()}
     return {**identity(), "capture": _digest_of("sandbox/"), "parts": parts, "libraries": libraries}
+
+
+@cache
+def _version(library: str) -> str:
+    return version(library)
 
 
 def _digest_of(prefix: str | tuple[str, ...]) -> str:

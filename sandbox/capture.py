@@ -10,12 +10,11 @@ from worldseal.sandbox.browser.tab import BrowserSetup
 from worldseal.sandbox.errors import PageStopped
 from worldseal.sandbox.evidence import Evidence, Limits
 from worldseal.sandbox.picture_files import PictureFiles
-from worldseal.sandbox.probes import find_classes
+from worldseal.sandbox.probes import find_class
 from worldseal.sandbox.probes.base import Probe
 from worldseal.sandbox.run import Run, Runner, Scouting
 from worldseal.sandbox.shots import EARLY_S, ScheduledCall, Shot, Shots
 
-_PROBES: dict[str, type[Probe[Any]]] = find_classes("probe", Probe)
 _MAX_RUNS = 4
 _MAX_CONSOLE_LINES = 40
 # A page that draws only every few steps gets that many drawn before each shot.
@@ -44,9 +43,17 @@ def capture(
             return Evidence(limits=limits, breach=stopped.breach)
 
 
+def _probe_class(name: str) -> type[Probe[Any]]:
+    """Imported when a task first needs it, since some probes load large libraries."""
+    found: type[Probe[Any]] | None = find_class(name, "probe", Probe)
+    assert found, f"the probe {name} has no probe.py"
+    return found
+
+
 def _scout_and_shoot(runner: Runner) -> Evidence:
     settings = runner.settings
-    probes = {name: _PROBES[name](settings, runner.seed) for name in sorted(settings.probe_names())}
+    names = sorted(settings.probe_names())
+    probes = {name: _probe_class(name)(settings, runner.seed) for name in names}
     early = _early_shots(settings)
     draw: set[int] = set()
     scouting = Scouting(

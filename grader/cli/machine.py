@@ -16,6 +16,7 @@ from worldseal.sandbox import isolation
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.errors import InfrastructureError
+from worldseal.sandbox.isolation import image as sandbox_image
 from worldseal.sandbox.mirror import Mirror, PageMirror
 from worldseal.snapshots import default_store
 
@@ -52,9 +53,9 @@ def image() -> None:
 @click.option("--fresh", is_flag=True, help="Reuse no layer, and so get the newest Chromium.")
 def build(base: str | None, network: str | None, fresh: bool) -> None:
     """Build the image now, rather than on first use."""
-    client = isolation.image.connect()
-    built = isolation.image.build(client, say, base=base, network=network, fresh=fresh)
-    write(f"{isolation.image.tag()} {built}")
+    client = sandbox_image.connect()
+    built = sandbox_image.build(client, say, base=base, network=network, fresh=fresh)
+    write(f"{sandbox_image.tag()} {built}")
 
 
 @click.command()

@@ -5,22 +5,11 @@ from typing import Literal
 
 from worldseal.sandbox.errors import InfrastructureError, Unavailable
 from worldseal.sandbox.evidence import Limits
-from worldseal.sandbox.isolation import image
 from worldseal.sandbox.isolation.base import Sandbox, SandboxProcess
 from worldseal.sandbox.isolation.bubblewrap import Bubblewrap
-from worldseal.sandbox.isolation.container import Docker
 from worldseal.sandbox.isolation.unconfined import Unconfined
 
-__all__ = [
-    "Bubblewrap",
-    "Docker",
-    "Kind",
-    "Sandbox",
-    "SandboxProcess",
-    "Unconfined",
-    "choose",
-    "image",
-]
+__all__ = ["Bubblewrap", "Kind", "Sandbox", "SandboxProcess", "Unconfined", "choose"]
 
 Kind = Literal["auto", "docker", "bubblewrap", "none"]
 
@@ -31,6 +20,8 @@ def choose(kind: Kind, say: Callable[[str], None] = lambda _: None) -> Sandbox:
         return Unconfined()
     if kind == "bubblewrap":
         return Bubblewrap()
+    from worldseal.sandbox.isolation.container import Docker  # its SDK is slow to import
+
     if kind == "docker":
         return Docker(say)
     try:

@@ -28,13 +28,17 @@ class FrameFields(Model):
 
 def find_classes(module: str, base: type[T]) -> dict[str, type[T]]:
     """By probe name, the subclass of `base` in each probe's module of this name, if it has one."""
-    found = {}
-    for probe in pkgutil.iter_modules(__path__):
-        if probe.ispkg and find_spec(path := f"{__name__}.{probe.name}.{module}"):
-            for _, defined in inspect.getmembers(import_module(path), inspect.isclass):
-                if defined.__module__ == path and issubclass(defined, base):
-                    found[probe.name] = defined
-    return found
+    names = (probe.name for probe in pkgutil.iter_modules(__path__) if probe.ispkg)
+    return {name: found for name in names if (found := find_class(name, module, base))}
+
+
+def find_class(probe: str, module: str, base: type[T]) -> type[T] | None:
+    """The same for one probe, without importing the others."""
+    if find_spec(path := f"{__name__}.{probe}.{module}"):
+        for _, defined in inspect.getmembers(import_module(path), inspect.isclass):
+            if defined.__module__ == path and issubclass(defined, base):
+                return defined
+    return None
 
 
 def with_probe_fields(module: str, base: type[Model]) -> Callable[[type[M]], type[M]]:

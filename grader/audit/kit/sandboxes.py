@@ -9,7 +9,8 @@ from pathlib import Path
 
 from worldseal.grader.errors import UsageError
 from worldseal.sandbox.errors import InfrastructureError, Unavailable
-from worldseal.sandbox.isolation import Bubblewrap, Docker, Kind, Sandbox, image
+from worldseal.sandbox.isolation import Bubblewrap, Kind, Sandbox, image
+from worldseal.sandbox.isolation.container import Docker
 
 
 def refuse_unconfined(kind: str) -> None:
