@@ -44,6 +44,10 @@ class Cgroup:
         for folder in self._folders:
             _set(folder / "cgroup.procs", str(pid))
 
+    def members(self) -> list[int]:
+        """The ids of its processes."""
+        return [int(pid) for pid in (self._memory / "cgroup.procs").read_text().split()]
+
     def over_memory(self) -> bool:
         """Whether the kernel killed a member because the group, not the machine, was full."""
         if self._unified:

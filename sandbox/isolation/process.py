@@ -1,6 +1,8 @@
 """A browser that is a tree of processes on this machine."""
 
 import contextlib
+import os
+import signal
 import socket
 import subprocess
 import threading
@@ -77,7 +79,7 @@ class LocalProcess:
         return self._read_cpu_s(self._find_tree())
 
     def new_cpu_s(self) -> float | None:
-        # Finding the tree means reading every process of the machine, and it soon stops growing.
+        # Finding the tree can mean reading every process of the machine, and it soon stops growing.
         self._readings += 1
         settled = self._readings > _FIND_TREE_EVERY and self._readings % _FIND_TREE_EVERY
         return self._read_cpu_s(self._tree if settled else self._find_tree())
@@ -110,6 +112,8 @@ class LocalProcess:
         for process in tree:
             with contextlib.suppress(psutil.Error):
                 process.kill()
+        with contextlib.suppress(OSError):  # one that is just starting may have forked since
+            os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
         self._socket.close()
         self._reader.join(10)  # standard error ends when the last of them has gone
@@ -119,6 +123,12 @@ class LocalProcess:
             self._clean_up()
 
     def _find_tree(self) -> list[psutil.Process]:
+        if self._cgroup:  # much quicker than asking every process of the machine for its parent
+            known, self._tree = {process.pid: process for process in self._tree}, []
+            for pid in {self._process.pid, *self._cgroup.members()}:
+                with contextlib.suppress(psutil.Error):
+                    self._tree.append(known.get(pid) or psutil.Process(pid))
+            return self._tree
         with contextlib.suppress(psutil.Error):
             root = psutil.Process(self._process.pid)
             alive = [process for process in self._tree if process.is_running()]
