@@ -142,7 +142,8 @@ class Runner:
     ) -> Iterator["RunningPage"]:
         """The page, loaded in a sandbox of its own with its clock at zero."""
         announce("loading the page")
-        with open_tab(self.setup, self.limits, self.settings, self.site) as tab:
+        followed = scout is not None
+        with open_tab(self.setup, self.limits, self.settings, self.site, followed=followed) as tab:
             tab.load(self.seed, draw=0 in draw, probes=self.settings.probe_names())
             tab.uncaught.stamp(0)
             yield RunningPage(tab, self.settings, draw, scout, calls)
@@ -165,6 +166,8 @@ class RunningPage:
         self.shade: set[int] = set()  # the steps in which to draw the shadow maps alone
         self._calls = sorted(calls, key=lambda call: (call.step, call.after_shot))
         self._note_readers = scout.note_readers if scout else {}
+        self._activity: object = None  # what had happened to the page when `_pictures` were taken
+        self._pictures: dict[str, bytes] = {}
         self.run = Run(notes={probe: [] for probe in self._note_readers})
 
     def go_to(self, step: int, staging: dict[str, object] | None = None) -> None:
@@ -191,9 +194,10 @@ class RunningPage:
             shown = tab.control("show", view, self._settings.scene == "three", *names)
             return tuple(Box(**box) for box in shown["boxes"]), bool(shown["restyled"])
 
+        known = self._known_pictures(state["callsToPage"])
         for view in ("visitor", "hud", "scene") if shot.as_visitor else ("scene",):
             canvases, restyled = show(view)
-            pictures[view] = tab.screenshot()
+            pictures[view] = known[view] = known.get(view) or tab.screenshot()
         first = self.run.taken.get(shot.follows or "")
         if restyled and first and first.canvases and show("steady")[0] == first.canvases:
             pictures["steady"] = tab.screenshot()
@@ -220,6 +224,17 @@ class RunningPage:
         run.heaviest = int(report["heaviest"])
         run.shadow_requests = [sorted(map(int, steps)) for steps in report["shadowRequests"]]
         return run
+
+    def _known_pictures(self, calls_to_page: int | None) -> dict[str, bytes]:
+        """The earlier screenshots, by view, of a page that an error has brought to a stop.
+
+        Only a page that has failed gets these: another might change in a way that we do not pin.
+        """
+        sent = self.tab.devtools.sent
+        activity = (calls_to_page, sent["Input"], sent["Fetch"])
+        if calls_to_page is None or activity != self._activity or not self.tab.uncaught.errors():
+            self._activity, self._pictures = activity, {}
+        return self._pictures
 
     def _make_calls(self, step: int, staging: dict[str, object], *, after_shot: bool) -> None:
         calls = self._calls

@@ -26,6 +26,7 @@ from worldseal.sandbox.browser.tab import BrowserSetup
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.errors import Cancelled, InfrastructureError, Unavailable
 from worldseal.sandbox.evidence import Environment, Evidence
+from worldseal.sandbox.isolation.spares import Spares
 from worldseal.sandbox.machine import usable_cores
 from worldseal.sandbox.mirror import Mirror, PageMirror
 
@@ -34,6 +35,8 @@ _MAX_DEFAULT_JOBS = 4
 _CANARY_LASTS_S = 600
 # If it took this long to find that there is no sandbox, later trials fail at once for a while.
 _SLOW_FAILURE_S, _FAIL_FAST_S = 1, 30
+# From this many trials on, the sandbox for the next one is started before it is asked for.
+_BUSY_FROM = 3
 _log = logging.getLogger(__name__)
 
 
@@ -63,6 +66,7 @@ class LocalExecutor:
         self._setup: BrowserSetup | None = None
         self._unavailable: str | None = None
         self._check_again_at = 0.0
+        self._spares, self._drawn = Spares(), 0
 
     def prove(self, stop: threading.Event) -> None:
         self._ready(stop)
@@ -83,7 +87,7 @@ class LocalExecutor:
                 found = self._cache.find(key) if self._cache else None
                 if found and self.has_same_libraries(request, found[1]):
                     reused, evidence = found
-                evidence = evidence or kind.draw(setup, data, request.seed, task.shots, limits)
+                evidence = evidence or self._draw(setup, request, data)
             verdict = decide(task, evidence, request.rungs)
         except (Cancelled, InfrastructureError, OSError):
             raise
@@ -115,7 +119,13 @@ class LocalExecutor:
         return {**machine, **setup.sandbox.describe(), "budget_scale": round(setup.scale, 2)}
 
     def close(self) -> None:
-        """Nothing outlasts a trial."""
+        self._spares.close()
+
+    def _draw(self, setup: BrowserSetup, request: TrialRequest, data: bytes) -> Evidence:
+        self._drawn += 1
+        setup = replace(setup, spares=self._spares, busy=self._drawn >= _BUSY_FROM)
+        shots, limits = request.instance.task.shots, request.pack.manifest.limits
+        return kind_of(request.pack).draw(setup, data, request.seed, shots, limits)
 
     def _ready(self, stop: threading.Event) -> BrowserSetup:
         with self._lock:
@@ -133,6 +143,7 @@ class LocalExecutor:
             return replace(self._setup, stop=stop)
 
     def _start(self, stop: threading.Event) -> None:
+        self._spares.discard()  # they may be of an older browser than the canary will find
         sandbox = self._setup.sandbox if self._setup else self._sandbox
         if isinstance(sandbox, str):
             sandbox = isolation.choose(sandbox, self._say)

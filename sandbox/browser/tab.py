@@ -22,6 +22,7 @@ from worldseal.sandbox.browser.watchdog import Watchdog
 from worldseal.sandbox.errors import InfrastructureError, PageStopped
 from worldseal.sandbox.evidence import Limits
 from worldseal.sandbox.isolation import Sandbox, SandboxProcess
+from worldseal.sandbox.isolation.spares import Spares
 from worldseal.sandbox.mirror import Mirror
 from worldseal.sandbox.settings import RunSettings
 
@@ -35,6 +36,8 @@ class BrowserSetup:
     """How browsers are started. `scale` multiplies CPU budgets; setting `stop` cancels a run.
 
     `smil` and `fake_webgpu` are for the runs of a page that has shown that it needs them.
+    With `spares`, a run that another will follow starts the sandbox for it. `busy` says that more
+    trials are likely to come, so that every run does.
     """
 
     sandbox: Sandbox
@@ -44,6 +47,8 @@ class BrowserSetup:
     stop: threading.Event = field(default_factory=threading.Event)
     smil: bool = False
     fake_webgpu: bool = False
+    spares: Spares | None = None
+    busy: bool = False
 
 
 class ScriptFailed(ProtocolError):
@@ -57,16 +62,25 @@ class ScriptFailed(ProtocolError):
 
 @contextmanager
 def open_tab(
-    setup: BrowserSetup, limits: Limits, settings: RunSettings, site: Site, *, paced: bool = True
+    setup: BrowserSetup,
+    limits: Limits,
+    settings: RunSettings,
+    site: Site,
+    *,
+    paced: bool = True,
+    followed: bool = False,
 ) -> Iterator["Tab"]:
     """An empty tab. Until the page is loaded, every failure is ours."""
-    flags = chromium.flags(setup.rasteriser, paced=paced, smil=setup.smil)
-    process = setup.sandbox.start(flags, limits)
+    flags = [*chromium.flags(setup.rasteriser, paced=paced, smil=setup.smil), "about:blank"]
+    sandbox, spares = setup.sandbox, setup.spares
+    process = (spares and spares.take(sandbox, flags, limits)) or sandbox.start(flags, limits)
     try:
         try:
             tab = Tab(process, setup, limits, settings, site)
         except PageStopped as error:
             raise InfrastructureError(f"the browser did not start ({error})") from error
+        if spares and (followed or setup.busy):
+            spares.prepare(sandbox, flags, limits)
         try:
             yield tab
             tab.check_rasteriser()
@@ -80,6 +94,10 @@ def open_tab(
                 if tab.is_to_blame_for(error):
                     raise PageStopped("interference", str(error)) from error
             raise
+    except BaseException:
+        if spares:  # no run may follow now, and whatever ended this browser may have ended them
+            spares.discard()
+        raise
     finally:
         process.close()
 
@@ -107,7 +125,7 @@ class Tab:
         self._documents = self._realms = 0
         self._unpinned: set[str] = set()
 
-        self._frame = tools.call("Target.createTarget", url="about:blank")["targetId"]
+        self._frame = self._first_tab()
         attached = tools.call("Target.attachToTarget", targetId=self._frame, flatten=True)
         self._session = attached["sessionId"]
         self._traffic = Traffic(tools, self._session, self._frame, site)
@@ -216,6 +234,15 @@ class Tab:
             return bool(self._documents and self.control("overwritten"))
         except ProtocolError:
             return True  # it has broken the simplest of our controls, which the canary can use
+
+    def _first_tab(self) -> str:
+        """The id of the blank tab that the browser opens as it starts."""
+        tools, tabs = self.devtools, list[str]()
+        tools.on("Target.targetCreated", lambda new, _: tabs.append(new["targetInfo"]["targetId"]))
+        tools.call("Target.setDiscoverTargets", discover=True, filter=[{"type": "page"}])
+        tools.wait(lambda: tabs)
+        tools.call("Target.setDiscoverTargets", discover=False)
+        return tabs[0]
 
     def _gpu_process(self) -> list[int]:
         self.devtools.call("SystemInfo.getInfo")  # answered once that process is up

@@ -39,6 +39,7 @@ function listIn(root, name, selector) {
  * @property {string | symbol} key
  * @property {PropertyDescriptor | undefined} original undefined if it must not exist
  * @property {unknown} value
+ * @property {unknown} [getter]
  * @property {boolean} forGood
  */
 
@@ -49,6 +50,7 @@ function listIn(root, name, selector) {
 function createBuiltIns(usedNames) {
   const { defineProperty, deleteProperty, getPrototypeOf, ownKeys, setPrototypeOf } = Reflect;
   const { getOwnPropertyDescriptor } = Reflect;
+  const getterOf = Function.prototype.call.bind(Reflect.get(Object.prototype, "__lookupGetter__"));
   const MAX_REALMS = 4;
   const CLASSES = `EventTarget Event MessageEvent Node Element HTMLElement Document ShadowRoot
     DocumentFragment NodeList HTMLCollection TreeWalker Range DOMRect DOMRectReadOnly MessagePort
@@ -106,6 +108,12 @@ function createBuiltIns(usedNames) {
     define(member, member.original);
   }
 
+  /** Asked of hundreds of members after every task, so it makes no descriptor. @param {Member} member */
+  function isUntouched({ owner, key, value, getter }) {
+    if (getterOf(owner, key) !== getter) return false;
+    return getter ? true : value !== undefined && owner[key] === value;
+  }
+
   function restoreLanguage() {
     for (let i = 0; i < language.length; i++) {
       const member = language[i];
@@ -119,6 +127,8 @@ function createBuiltIns(usedNames) {
   const builtIns = {
     /** Whether the page was ever seen to have changed something that our scripts use. */
     overwritten: false,
+    /** How often we have run the page's code: a timer, a frame, an event or a late result. */
+    callsToPage: 0,
     /** Takes a realm's built-ins, as they are now, for the originals. @param {any} g */
     record(g) {
       if (closed.length >= MAX_REALMS) return;
@@ -127,7 +137,8 @@ function createBuiltIns(usedNames) {
         for (const key of keys) {
           const original = describe(owner, key);
           const forGood = owner === g.Promise.prototype && key === "constructor";
-          list[list.length] = { owner, key, original, value: original?.value, forGood };
+          const [value, getter] = [original?.value, original?.get];
+          list[list.length] = { owner, key, original, value, getter, forGood };
         }
       }
       const usedKeys = (/** @type {object} */ owner) => ownKeys(owner).filter((k) => used.has(k));
@@ -156,7 +167,7 @@ function createBuiltIns(usedNames) {
       restoreLanguage();
       for (let i = 0; i < dom.length; i++) {
         try {
-          putBack(dom[i]);
+          if (!isUntouched(dom[i])) putBack(dom[i]);
         } catch {} // its frame has gone to another origin
       }
       for (let i = 0; i < closed.length; i++) {
@@ -190,6 +201,7 @@ function createBuiltIns(usedNames) {
     },
     /** Runs the page's code from within ours. @template T @param {() => T} work */
     asThePage(work) {
+      builtIns.callsToPage++;
       const members = bareArray();
       for (let i = 0; i < displaced.length; i++) members[i] = displaced[i].member;
       builtIns.giveBack();

@@ -119,6 +119,17 @@ function hidesMembers(world) {
   );
 }
 
+/** Whether the picture may change though we run none of the page's code. @param {World} world */
+function changesByItself(world) {
+  const animations = rootsOf(world).flatMap((root) => listIn(root, "getAnimations"));
+  return (
+    world.usesSmil ||
+    world.followers.all.size > 0 ||
+    animations.some((animation) => animation.playState === "running") ||
+    selectAll(world, "video, audio, marquee, progress, :focus").length > 0
+  );
+}
+
 /** @param {Realm} realm @param {World} world */
 function createControls(realm, world) {
   const { clock, draws, followers, pending, shadows, stage } = world;
@@ -159,6 +170,7 @@ function createControls(realm, world) {
         missed: draws.takeMissed(),
         missedShadows: shadows.takeMissed(),
         cameraHeld: stage.cameraHeld,
+        callsToPage: changesByItself(world) ? null : realm.builtIns.callsToPage,
       };
     },
     show: createViews(world),

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
@@ -23,12 +24,12 @@ class BitmapsProbe(Probe[RunSettings]):
 
     def conclude(self, runner: Runner, scout: Run, shoot: Run, evidence: Evidence) -> Findings:
         """A bitmap that equals its frame's screenshot, as most do, needs no file of its own."""
-        bitmaps, files = {}, dict[bytes, str]()
+        bitmaps, files, same_pixels = {}, dict[bytes, str](), cache(_same_pixels)
         for frame in evidence.frames:
             found = []
             for answer in shoot.answers.get(self._call(shoot.taken[frame.name].shot.step)) or ():
                 png, name = base64.b64decode(answer["picture"]), frame.scene
-                if not np.array_equal(_decode(png), _decode(evidence.pictures[frame.scene])):
+                if not same_pixels(png, evidence.pictures[frame.scene]):
                     name = files.setdefault(png, f"{frame.name}.canvas-{answer['canvas']:d}.png")
                 found.append(Bitmap.model_validate({**answer, "picture": name}))
             if found:
@@ -38,6 +39,10 @@ class BitmapsProbe(Probe[RunSettings]):
     def _call(self, step: int) -> ScheduledCall:
         three_only = self.settings.scene == "three"
         return ScheduledCall(step, "bitmaps.read", (three_only,), after_shot=True)
+
+
+def _same_pixels(png: bytes, other: bytes) -> bool:
+    return np.array_equal(_decode(png), _decode(other))
 
 
 def _decode(png: bytes) -> np.ndarray:
