@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.sync_api import Browser, Route, sync_playwright
+from playwright.sync_api import Browser, Page, Route, sync_playwright
 
 from worldseal.sandbox.browser import chromium
 from worldseal.sandbox.mirror import Mirror
@@ -49,7 +49,9 @@ def browser() -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=chromium.find())
 
 
-def draw(browser: Browser, file: Path, shots: Shots, frames: int) -> Timing:
+@contextmanager
+def _new_page(browser: Browser, shots: Shots) -> Iterator[Page]:
+    """A tab that gets its libraries from the mirror."""
     mirror = Mirror()
 
     def serve(route: Route) -> None:
@@ -57,10 +59,26 @@ def draw(browser: Browser, file: Path, shots: Shots, frames: int) -> Timing:
         headers = {"Access-Control-Allow-Origin": "*", "Content-Type": answer.content_type}
         route.fulfill(status=200 if answer.body else 404, body=answer.body, headers=headers)
 
-    started = time.monotonic()
     with browser.new_page(viewport={"width": shots.width, "height": shots.height}) as page:
         page.set_default_timeout(0)
         page.route(lambda url: url.startswith("http"), serve)
+        yield page
+
+
+def three_screenshots(browser: Browser, file: Path) -> float:
+    """The seconds for what most benchmarks do: three screenshots, a real second apart."""
+    started = time.monotonic()
+    with _new_page(browser, Shots()) as page:
+        page.goto(file.resolve().as_uri())
+        for pause_ms in (0, 1000, 1000):
+            page.wait_for_timeout(pause_ms)
+            page.screenshot()
+    return time.monotonic() - started
+
+
+def draw(browser: Browser, file: Path, shots: Shots, frames: int) -> Timing:
+    started = time.monotonic()
+    with _new_page(browser, shots) as page:
         page.add_init_script(COUNT_DRAWS)
         page.clock.install(time=0)
         page.clock.pause_at(1)
