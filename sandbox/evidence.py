@@ -81,7 +81,7 @@ class Frame(Extensible):
     """One instant. The picture fields name PNG files in `Evidence.pictures`.
 
     `scene` shows the canvases alone, `visitor` the whole page, and `hud` the page without its
-    scene. `rerun` is `scene` as the other cold run drew it. `follows` names the frame, at most a
+    scene. `rerun` is `scene` as the other run drew it. `follows` names the frame, at most a
     second earlier, with which this one makes a pair. If CSS has moved or changed the canvases since
     that one, the frame is `restyled`, and `steady` shows the scene with that undone, if it can be.
     """
@@ -116,6 +116,7 @@ class Evidence(Extensible):
     # Whether it then ran well with a fake adapter. None if it was not tried, as in release 0.1.0.
     runs_with_webgpu: bool | None = None
     lead_in_steps: int = 0
+    rerun_is_cold: bool = True  # whether the frames' `rerun` is from a sandbox of its own
     frames: tuple[Frame, ...] = ()
     flaws: tuple[Flaw, ...] | None = None  # None for a page, which has no format to follow
     recording: Recording | None = None

@@ -6,13 +6,14 @@ from worldseal.sandbox.evidence import Evidence
 
 
 class Repeatable(Check):
-    """Two cold runs drew exactly the same pixels at the instants that both drew."""
+    """Two runs drew exactly the same pixels at the instants that both drew."""
 
     NEEDS = ("frames",)
     ROLE = "general"
 
     def run(self, evidence: Evidence) -> Result:
-        expected = "two cold runs draw the same pixels"
+        runs = "two cold runs" if evidence.rerun_is_cold else "two runs in one browser"
+        expected = f"{runs} draw the same pixels"
         twice = [(frame, frame.rerun) for frame in evidence.frames if frame.rerun]
         if not twice:
             return unmeasured(expected, no_frames(evidence))

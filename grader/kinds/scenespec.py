@@ -26,7 +26,7 @@ class Spec(Document):
     """Only a valid one reaches a sandbox."""
 
     general_pack = "scenes"
-    sandboxes = 2
+    sandboxes = 1
 
     def examine(self, instance: TaskInstance, data: bytes, limits: Limits) -> Evidence | None:
         try:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from worldseal.sandbox.browser.site import Site
@@ -105,7 +104,7 @@ def sample_times(settings: Shots, seed: str) -> list[float]:
 def shoot(
     setup: BrowserSetup, spec: SceneSpec, seed: str, settings: Shots, limits: Limits
 ) -> Evidence:
-    """Draw and sample a spec, while another cold sandbox draws two of its frames again."""
+    """Draw and sample a spec, then build its scene anew and draw two of its frames again."""
     # Some releases of Chromium hang in an unpaced screenshot, which must not count as a breach.
     with suppress(PageStopped):
         return _shoot(setup, spec, seed, settings, limits, paced=False)
@@ -120,25 +119,19 @@ def shoot(
 def _shoot(
     setup: BrowserSetup, spec: SceneSpec, seed: str, settings: Shots, limits: Limits, *, paced: bool
 ) -> Evidence:
-    def redraw() -> dict[str, bytes]:
-        with open_theatre(setup, settings, limits, paced=paced) as theatre:
-            theatre.open(spec)
-            last = list(frame_times(settings).items())[-_REDRAWN:]
-            return {name: theatre.draw(time_s) for name, time_s in last}
-
-    with ThreadPoolExecutor(1) as beside:
-        redrawn = beside.submit(redraw)
-        with open_theatre(setup, settings, limits, paced=paced) as theatre:
-            evidence = perform(theatre, spec, seed, settings, limits)
-        again = redrawn.result()
+    with open_theatre(setup, settings, limits, paced=paced) as theatre:
+        evidence = perform(theatre, spec, seed, settings, limits)
+        theatre.open(spec)
+        last = list(frame_times(settings).items())[-_REDRAWN:]
+        again = {name: theatre.draw(time_s) for name, time_s in last}
     # A spec has no randomness and no clock, so a difference can only be our fault.
     if any(evidence.pictures[evidence.frame(name).scene] != png for name, png in again.items()):
-        raise InfrastructureError("two cold runs of the SceneSpec runtime drew different pixels")
+        raise InfrastructureError("the SceneSpec runtime drew one instant in two ways")
     frames = tuple(
         frame.model_copy(update={"rerun": frame.scene}) if frame.name in again else frame
         for frame in evidence.frames
     )
-    return evidence.model_copy(update={"frames": frames})
+    return evidence.model_copy(update={"frames": frames, "rerun_is_cold": False})
 
 
 def perform(

@@ -1,6 +1,6 @@
 """The SceneSpec runtime and the pack `scenes`, in a real browser.
 
-Most tests share one sandbox. `worldseal pack check scenes`, with two cold ones a trial, is in the sweep.
+Most tests share one sandbox. `worldseal pack check scenes`, with a cold one for each trial, is in the sweep.
 """
 
 import json
@@ -22,6 +22,7 @@ from worldseal.packs import load_pack
 from worldseal.sandbox import isolation
 from worldseal.sandbox.browser.site import Site
 from worldseal.sandbox.browser.tab import BrowserSetup, open_tab
+from worldseal.sandbox.errors import InfrastructureError
 from worldseal.sandbox.evidence import Evidence, Limits
 from worldseal.sandbox.mirror import Mirror
 from worldseal.sandbox.scenespec import pages, shoot
@@ -33,6 +34,7 @@ pytestmark = pytest.mark.xdist_group("scenes")
 PACK = load_pack("scenes")
 TASKS = [task.id for task in PACK.manifest.tasks]
 SHOTS, LIMITS = PACK.manifest.tasks[0].shots, Limits(idle_s=600)
+DRIFTS = b"seek((globalThis.later = seconds + (globalThis.later ?? 0) + 0.5)); render();"
 CUBE = {"id": "a", "cast_shadow": False, "geometry": {"type": "box", "size": [1, 1, 1]}}
 
 
@@ -193,6 +195,14 @@ def test_only_a_paced_browser_can_blame_a_spec_and_both_draw_alike(
     evidence = shoot.shoot(rig, spec, "1", SHOTS, Limits(stall_cpu_s=3))
     expected = (None, unpaced.pictures) if stalls == "unpaced" else ("stall", {})
     assert (evidence.breach, evidence.pictures) == expected
+
+
+def test_a_runtime_that_draws_an_instant_in_two_ways_is_our_fault(rig, monkeypatch):
+    drifting = pages.stage().replace(b"seek(seconds);\n      render();", DRIFTS)
+    monkeypatch.setattr(pages, "stage", lambda: drifting)
+    spec = small([CUBE], [{"type": "move", "to": [3, 0, 0]}])
+    with pytest.raises(InfrastructureError, match="in two ways"):
+        shoot.shoot(rig, spec, "1", Shots(width=64, height=64, at_s={"a": 0.1}), LIMITS)
 
 
 def test_a_prompt_states_every_check_and_follows_its_seed():
