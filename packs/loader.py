@@ -7,11 +7,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from worldseal.packs import suites
 from worldseal.packs.judging import parse_rubric
 from worldseal.packs.kinds import KINDS
 from worldseal.packs.model import Manifest, Task, explain
@@ -21,6 +20,9 @@ from worldseal.packs.sources import Folder, PackError, Sealed, Source
 from worldseal.packs.stated import StatedTask, with_task_file
 from worldseal.sandbox.files import Unreadable, spelling_hint
 from worldseal.sandbox.mirror import describe
+
+if TYPE_CHECKING:  # `suites` is slow to import, and only a pack of plans needs it
+    from worldseal.packs.suites import PlanTask
 
 BUILT_IN = ("basic", "island", "scenes", "plans", "play", "simulations")
 STARTERS = {"picture": "template", "game": "template_game"}
@@ -51,6 +53,8 @@ def load_pack(name: str | Path) -> Pack:
     path = path.parent if path.name == MANIFEST else path
     if os.path.lexists(path / MANIFEST):
         return _refuse_unmet_needs(_load(Folder(path, {})))
+    from worldseal.packs import suites
+
     is_suite = path.suffix.lower() in suites.SUFFIXES and os.path.lexists(path) and path.is_file()
     if is_suite or os.path.lexists(path / "tasks"):
         return _load(_foreign_suite(path.resolve()))
@@ -88,6 +92,8 @@ def _name(text: str) -> str:
 
 def _foreign_suite(path: Path) -> Source:
     """A suite has no manifest, so one is made for it, and sealed like any other."""
+    from worldseal.packs import suites
+
     root = next((one for one in (path, *path.parents) if (one / "scenes").is_dir()), None)
     if root is None:
         raise PackError(f"no folder above {path} has the folder scenes, where its scenes must be")
@@ -187,10 +193,10 @@ def _refuse_unmet_needs(pack: Pack) -> Pack:
     return pack
 
 
-def _plan_tasks(
-    source: Source, stated: dict[str, Any], shared: dict[str, Any]
-) -> list[suites.PlanTask]:
+def _plan_tasks(source: Source, stated: dict[str, Any], shared: dict[str, Any]) -> list["PlanTask"]:
     """Load the manifest's suite, and put its tasks into the manifest."""
+    from worldseal.packs import suites
+
     suite, splits = stated.pop("suite", None), stated.pop("splits", {})
     names = [suite, *splits.values()] if isinstance(splits, dict) else [None]
     if "tasks" in stated or not all(isinstance(name, str) for name in names):

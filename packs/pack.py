@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from string import Template
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from blake3 import blake3
 from pydantic import ValidationError
 
-from worldseal.checks.plans.scorer import Scorer
 from worldseal.packs.formulas import Formulas
 from worldseal.packs.generators import Draw, Miss, find_generator
 from worldseal.packs.kinds import KINDS, Kind
@@ -18,7 +17,10 @@ from worldseal.packs.model import Manifest, NearMiss, Task, explain
 from worldseal.packs.numbers import has_draws
 from worldseal.packs.sources import MAX_FILE_BYTES, PackError
 from worldseal.packs.stated import StatedTask
-from worldseal.packs.suites import PlanTask
+
+if TYPE_CHECKING:  # the formats of plans are slow to import, and only a pack of plans needs them
+    from worldseal.checks.plans.scorer import Scorer
+    from worldseal.packs.suites import PlanTask
 
 DEFAULT_TASK_SEED = "1"
 
@@ -36,7 +38,7 @@ class TaskInstance:
     solution: str | None
     alternative: str | None
     misses: tuple[Miss, ...]
-    scorer: Scorer[Any] | None = None
+    scorer: "Scorer[Any] | None" = None
 
     @property
     def prompt(self) -> str:
@@ -54,7 +56,7 @@ class Pack:
 
     manifest: Manifest
     files: dict[str, str]
-    plans: Mapping[str, PlanTask] = field(default_factory=dict, repr=False)
+    plans: Mapping[str, "PlanTask"] = field(default_factory=dict, repr=False)
     split: str | None = None
     rules_of: str | None = None
     stated: Mapping[str, StatedTask] = field(default_factory=dict, repr=False)

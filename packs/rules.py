@@ -7,7 +7,6 @@ from typing import Any
 import tomli_w
 import yaml
 
-from worldseal.packs import suites
 from worldseal.packs.formulas import names_used
 from worldseal.packs.loader import MANIFEST, pack_from_files
 from worldseal.packs.notation import parse_toml
@@ -56,6 +55,8 @@ def _task_files(pack: Pack, task_ids: Collection[str], stated: dict[str, Any]) -
 
 def _plan_files(pack: Pack, task_ids: Collection[str], stated: dict[str, Any]) -> dict[str, str]:
     """The tasks' files and scenes, and a suite of those tasks alone, which `stated` then names."""
+    from worldseal.packs import suites  # slow to import
+
     names = [plan.task.prompt for task_id, plan in pack.plans.items() if task_id in task_ids]
     whole = suites.read_suite(Sealed(pack.files), stated["suite"])
     defaults = {key: value for key, value in whole.defaults.items() if key == "system_prompt"}
