@@ -53,6 +53,11 @@ class Chart:
     dots: list[Dot] = field(default_factory=list)
     of: str = ""
 
+    def add_line(self, name: str, across: "Axis", up: "Axis", xs: Any, ys: Any) -> None:
+        """Draw a line through these values."""
+        points = (f"{across.x(x):g},{up.y(y):g}" for x, y in zip(xs, ys, strict=True))
+        self.lines[name] = " ".join(points)
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -100,6 +105,10 @@ class FromAbove:
     def place(self, x: float, z: float) -> tuple[float, float]:
         """A point's distances from the left and from the top."""
         return self.across.x(x), self.down.x(z)
+
+    def line(self, points: Sequence[Sequence[float]]) -> str:
+        """The places of these points, as SVG lists them."""
+        return " ".join("{:g},{:g}".format(*self.place(*point)) for point in points)
 
     @property
     def grid(self) -> tuple[list[float], list[float], float]:
@@ -159,7 +168,7 @@ def light_curve(evidence: Evidence, shots: Sequence[Frame]) -> Chart | None:
     across, up = _time_axis(evidence), Axis(-0.06, 1.06)
     chart = Chart(across.ticks(_seconds), [(up.y(v), wording.percent(v)) for v in (0, 0.5, 1)])
     every = math.ceil(len(noted) / _MAX_POINTS)
-    chart.lines["light"] = _line(across, up, times[::every], light[::every])
+    chart.add_line("light", across, up, times[::every], light[::every])
     for shot in shots:
         level = float(np.interp(shot.time_s, times, light))
         chart.dots.append(Dot(across.x(shot.time_s), up.y(level), _named(shot), frame=shot.name))
@@ -176,7 +185,7 @@ def season_curve(evidence: Evidence) -> Chart | None:
     across, up = _time_axis(evidence), Axis(shares.min() - 0.03, shares.max() + 0.06)
     chart = Chart(across.ticks(_seconds), up.ticks(lambda v: f"{v:.0%}", upright=True))
     for name, values in zip(("red", "blue"), shares.T, strict=True):
-        chart.lines[name] = _line(across, up, [shot.time_s for shot in shots], values)
+        chart.add_line(name, across, up, [shot.time_s for shot in shots], values)
         for shot, value in zip(shots, values, strict=True):
             label = f"{_named(shot)}: {value:.1%} {name}"
             chart.dots.append(Dot(across.x(shot.time_s), up.y(value), label, frame=shot.name))
@@ -240,10 +249,6 @@ def _span(value: Any) -> float:
 def _time_axis(evidence: Evidence) -> Axis:
     times = [sample.time_s for sample in evidence.of(SampleEvidence).samples]
     return Axis(0, max(times + [frame.time_s for frame in evidence.frames]))
-
-
-def _line(across: Axis, up: Axis, xs: Any, ys: Any) -> str:
-    return " ".join(f"{across.x(x):g},{up.y(y):g}" for x, y in zip(xs, ys, strict=True))
 
 
 def _seconds(time_s: float) -> str:

@@ -1,6 +1,7 @@
 """What a trial's page shows beyond its verdict, read from the trial's sealed files."""
 
 import contextlib
+import itertools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,16 +13,20 @@ from worldseal.grader.records.model import Message
 from worldseal.grader.report import charts
 from worldseal.grader.report.boards import Shown
 from worldseal.grader.report.charts import Bar, Chart, FromAbove
+from worldseal.grader.report.input_views import PlayView, play_views
 from worldseal.grader.report.lost_points import LostPoints, lost_points
 from worldseal.grader.report.pictures import Pictures
 from worldseal.grader.report.plan_views import SceneView, reference_build, scene_views
+from worldseal.grader.report.track_views import TrackViews, track_views
 from worldseal.grader.verdict import Verdict
 from worldseal.packs import TaskInstance
 from worldseal.sandbox import json_document
 from worldseal.sandbox.encoding import decode
 from worldseal.sandbox.evidence import Evidence, Frame
 from worldseal.sandbox.flaws import Invalid, conform
+from worldseal.sandbox.probes.input.evidence import FrameInput
 from worldseal.sandbox.probes.island.evidence import IslandEvidence
+from worldseal.sandbox.probes.tracks.evidence import TrackEvidence
 from worldseal.snapshots.layout import entry_folder
 
 _STILLS = ("build.png", "map.png")
@@ -53,6 +58,8 @@ class Details:
     lost: LostPoints | None = None
     scenes: tuple[FromAbove, list[SceneView]] | None = None
     reference_build: str | None = None
+    plays: list[PlayView] = field(default_factory=list)
+    tracks: TrackViews | None = None
     replies: list[tuple[dict[str, Any], str | None]] = field(default_factory=list)
 
 
@@ -135,7 +142,14 @@ def _draw(details: Details, trial: Verdict, evidence: Evidence, pictures: Pictur
     checks = trial.checks
     survey = evidence.of(IslandEvidence).survey
     surveyed = survey.views if survey else {}
-    frames = sorted(evidence.frames, key=lambda frame: (frame.name in surveyed, frame.time_s))
+    # Time runs through each of these: the page left alone, each run with input, and the survey.
+    untouched, played = list[Frame](), dict[str, list[Frame]]()
+    in_time = sorted(evidence.frames, key=lambda frame: frame.time_s)
+    for frame in (frame for frame in in_time if frame.name not in surveyed):
+        play = frame.of(FrameInput).play
+        (played.setdefault(play, []) if play else untouched).append(frame)
+    frames = [*untouched, *itertools.chain(*played.values())]
+    frames += [frame for frame in in_time if frame.name in surveyed]
     marks = trial.score.marks if trial.score else []
     wanted = {
         *_STILLS,
@@ -147,6 +161,9 @@ def _draw(details: Details, trial: Verdict, evidence: Evidence, pictures: Pictur
     details.urls = {n: pictures.sealed(evidence, n) for n in evidence.pictures if n in wanted}
     if trial.score and trial.score.has_rungs:
         details.lost = lost_points(trial.score, evidence, pictures)
+    details.plays = play_views(evidence, checks)
+    if tracks := evidence.of(TrackEvidence).tracks:
+        details.tracks = track_views(evidence, tracks, pictures)
     if not frames:
         if "build.png" in details.urls:
             details.thumbnail = pictures.thumbnail(evidence, "build.png")
@@ -157,12 +174,12 @@ def _draw(details: Details, trial: Verdict, evidence: Evidence, pictures: Pictur
     details.thumbnail = pictures.thumbnail(evidence, portrait.scene)
     blamed = [name for check in checks if check.passed is False for name in check.frames]
     details.first = next((f for name in blamed for f in frames if f.scene == name), portrait)
-    by_its_camera = [frame for frame in frames if frame.name not in surveyed]
-    if len(by_its_camera) > 1:
-        details.animation = pictures.animation(evidence, by_its_camera)
-    details.light = charts.light_curve(evidence, by_its_camera)
+    runs = [played.get(view.name, []) for view in details.plays]
+    if len(longest := max([*runs, untouched], key=len)) > 1:
+        details.animation = pictures.animation(evidence, longest)
+    details.light = charts.light_curve(evidence, untouched)
     details.seasons = charts.season_curve(evidence)
-    if moving := frames if evidence.recording else _pair(trial, evidence):
+    if moving := untouched if evidence.recording else _pair(trial, evidence):
         url, changed = pictures.heat_map(evidence, [moving[0], *moving])
         details.heat = {"url": url, "changed": changed, "first": moving[0], "last": moving[-1]}
 

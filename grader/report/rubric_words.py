@@ -33,7 +33,7 @@ _QUALITIES = {
 _COLOURED = {
     "ground": "{} ground",
     "water": "{} water",
-    "cover": "{} on top",
+    "cover": "{} tops",
     "under": "{} underneath",
 }
 # How a bound on each layer reads, and the layer's own name.
@@ -79,7 +79,7 @@ def in_words(text: str) -> str:
     text = _SELECTION.sub(_selection, text)
     for pattern, replacement in _REWORDINGS:
         text = re.sub(pattern, replacement, text)
-    return re.sub(r"(?<=[a-z])/(?=[a-z])", " or ", text)
+    return re.sub(r"[a-z]+(/[a-z]+)+", lambda match: _either(match[0].split("/")), text)
 
 
 def _movers(match: re.Match[str]) -> str:
@@ -113,14 +113,14 @@ def _cells(terms: list[re.Match[str]]) -> str:
             words = _LAYERS.get(head, (f"{head} {{}}",))[0].format(bound)
         if denied:
             conditions.append(f"not {words}")
-        elif sign or head in ("cover", "under") or names[0] in _QUALITIES:
+        elif sign or head == "under" or names[0] in _QUALITIES:
             conditions.append(words)
         elif colours or names[0] in _THINGS:
             things.append(words)
         else:
             biomes.append(words)
     subject = " in ".join(things[:1] + biomes) or conditions.pop(0)
-    conditions = things[1:] + conditions
+    conditions = [f"with {thing}" for thing in things[1:]] + conditions
     return f"{subject} ({', '.join(conditions)})" if conditions else subject
 
 

@@ -69,8 +69,8 @@ def rows(entries, cost_usd=None):
     ]
 
 
-def seal_run(store, entries, tasks=TASKS, seeds=None, lanes=None, **settings):
-    """Seal a run of plans. Of the letters, A is the solution, f a near miss, x not JSON."""
+def seal_run(store, entries, tasks=TASKS, seeds=None, lanes=None, cost_usd=None, **settings):
+    """Seal a run of plans. Of the letters, A and B are solutions, f a near miss, x not JSON."""
     with Grader("plans", jobs=1, sandbox="none", store=store) as grader, grader.draft() as writer:
         for number, (name, words) in enumerate(entries.items()):
             lane = (lanes or {}).get(name, Lane(model=f"local:{name}", upstream=name))
@@ -78,9 +78,12 @@ def seal_run(store, entries, tasks=TASKS, seeds=None, lanes=None, **settings):
             for task, word in zip(tasks, words.split(), strict=False):
                 for turn, letter in enumerate(word):
                     posed = grader.pack.pose(task, seeds.seeds[turn] if seeds else str(turn + 1))
-                    text = {"A": posed.solution, "f": posed.misses[0].text, "x": "{,"}[letter]
+                    texts = {"A": posed.solution, "B": posed.alternative, "x": "{,"}
+                    text = posed.misses[0].text if letter == "f" else texts[letter]
                     made = grader.grade(text, task, task_seed=posed.seed)
-                    spent = Generation(cost_usd=0.01 * (number + 1), latency_s=3.0 + number)
+                    spent = Generation(
+                        cost_usd=cost_usd or 0.01 * (number + 1), latency_s=3.0 + number
+                    )
                     row = RowKey(number, name, "", task, posed.seed)
                     writer.add(row, made, spent)
         return writer.finish({"task_ids": tasks, **settings}, seeds=seeds)

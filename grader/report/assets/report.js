@@ -12,7 +12,11 @@ function startScrubber(figure) {
   const play = /** @type {HTMLButtonElement} */ (figure.querySelector("button"));
   const [visitor, range] = figure.querySelectorAll("input");
   const frames = [...figure.querySelectorAll("a")];
-  const dots = /** @type {NodeListOf<SVGElement>} */ (document.querySelectorAll("g[data-frame]"));
+  // Only the scrubber of all the frames moves with the charts' dots, and with the other trial.
+  const leads = Boolean(figure.closest(".lead"));
+  const dots = /** @type {SVGElement[]} */ (
+    leads ? [...document.querySelectorAll("g[data-frame]")] : []
+  );
   let timer = 0;
 
   function show() {
@@ -55,7 +59,7 @@ function startScrubber(figure) {
 
   function moved() {
     show();
-    if (parent !== window)
+    if (parent !== window && leads)
       parent.postMessage({ frame: frames[range.valueAsNumber].dataset.frame }, "*");
   }
 
@@ -67,7 +71,7 @@ function startScrubber(figure) {
   play.addEventListener("click", () => setPlaying(play.getAttribute("aria-pressed") !== "true"));
   for (const dot of dots) dot.addEventListener("click", () => goTo(dot.dataset.frame));
   addEventListener("message", ({ source, data }) => {
-    if (source === parent && data?.frame) goTo(data.frame);
+    if (source === parent && data?.frame && leads) goTo(data.frame);
   });
 
   figure.querySelector("ol")?.setAttribute("hidden", "");
@@ -91,6 +95,38 @@ function linkMarks(section) {
   };
   section.addEventListener("pointerover", light);
   section.addEventListener("focusin", light);
+}
+
+/**
+ * One gesture of a run with input is shown at a time, with its frames and its part of the path.
+ * @param {Element} play
+ */
+function startGestures(play) {
+  const gestures = [...play.querySelectorAll(".gesture")];
+  let current = 1;
+
+  /** @param {number} number */
+  function choose(number) {
+    current = ((number - 1 + gestures.length) % gestures.length) + 1;
+    for (const part of play.querySelectorAll("[data-gesture]")) {
+      part.classList.toggle("now", Number(part.getAttribute("data-gesture")) === current);
+    }
+  }
+
+  document.addEventListener("click", (event) => {
+    const target = /** @type {Element} */ (event.target);
+    const step = play.contains(target) && target.getAttribute("data-step");
+    if (step) choose(current + Number(step));
+    const address = target.closest("a")?.getAttribute("href");
+    const number = gestures.findIndex((gesture) => address === `#${gesture.id}`);
+    if (number < 0) return;
+    event.preventDefault();
+    choose(number + 1);
+    gestures[number].scrollIntoView({ block: "nearest" });
+  });
+  play.classList.add("stepped");
+  play.querySelector(".steps")?.removeAttribute("hidden");
+  choose(Number(play.getAttribute("data-first")));
 }
 
 /** @param {Element} command */
@@ -153,6 +189,7 @@ function rememberChoices() {
 for (const figure of document.querySelectorAll("figure")) {
   if ("scrubber" in figure.dataset) startScrubber(figure);
 }
+document.querySelectorAll(".play").forEach(startGestures);
 document.querySelectorAll(".lost").forEach(linkMarks);
 document.querySelectorAll(".command").forEach(offerCopy);
 if (parent !== window && location.hash === "#embedded") embed();

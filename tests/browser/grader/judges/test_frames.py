@@ -77,6 +77,8 @@ def test_frames_are_the_trials_own_and_only_where_the_whole_batch_has_them(gradi
     assert shown["trial"] == grading.results[1].trials[0].id
     assert shown["renderer"]["environment"]["rasteriser"] == "llvmpipe"
     assert len(request.images) == 6
+    times = [frame["time_s"] for frame in shown["frames"]]
+    assert times == sorted(times)
     for frame, image in zip(shown["frames"], request.images, strict=True):
         assert (frame["time_s"], image) == sealed_frame(grading, frame["name"])
         assert frame["blake3"] == frame["sent_blake3"] == digest(image)

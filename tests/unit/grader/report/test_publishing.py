@@ -181,6 +181,7 @@ def test_a_declined_statement_is_never_repeated(ranked, report, tmp_path):
         (("--text", "Anonymous"), "--author"),
         (("--author", "A", "--file", "nowhere.txt"), "nowhere.txt"),
         (("--note", "N", "--entry", "elm"), "no entry named elm"),
+        (("--note", "N", "--task", "moat"), "no task moat"),
         ((), "give a statement"),
     ],
 )
@@ -203,6 +204,9 @@ def test_the_tables_have_the_sealed_figures(ranked, tmp_path):
     first = next(csv.DictReader(io.StringIO((tmp_path / "a.csv").read_text())))
     assert (first["entry"], first["rank_best"], first["trials"]) == ("alder", "1", "6")
     assert float(first["acceptance_low"]) == alder.acceptance.interval[0]
+    assert float(first["score_points"]) == pytest.approx(
+        alder.score.share * float(first["score_max"])
+    )
     whole = json.loads(run("export", ranked.path, "--format", "json").stdout)
     assert [len(whole[name]) for name in ("entries", "tasks", "trials")] == [2, 6, 12]
     assert whole["entries"][0]["index"] == alder.index
