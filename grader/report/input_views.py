@@ -3,10 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile, takewhile
+
+import numpy as np
 
 from worldseal.checks import pixels
 from worldseal.checks.base import CheckResult
+from worldseal.checks.motion.scene import Scene
 from worldseal.grader.report.charts import Axis, Chart, FromAbove
+from worldseal.grader.report.track_views import speeds
 from worldseal.sandbox.evidence import Evidence, Frame
 from worldseal.sandbox.probes.input.evidence import (
     FrameInput,
@@ -22,16 +27,18 @@ Point = tuple[float, float]
 _MAX_GESTURES = 200
 _MAX_POINTS = 1000
 _MAX_WALLS = 3000
+_MAX_OTHERS = 4  # gestures between one and a frame that is still shown beside it
 _LEAST_DEGREES = 0.5
 _DIRECTIONS = ("forwards", "to the right", "backwards", "to the left")
 
 
 @dataclass(frozen=True)
 class Still:
-    """A frame beside a gesture. `pointer` is where the mouse went on it, in percents."""
+    """A frame beside a gesture, with so many `others` between. `pointer` is in percents."""
 
     title: str
     frame: Frame
+    others: int
     pointer: Sequence[Point] = ()
 
 
@@ -92,14 +99,19 @@ class PlayView:
 
     @property
     def first(self) -> Gesture:
-        """The gesture to show first: one that failed, or else one that does more than start."""
-        return min(self.gestures, key=lambda g: (not g.failed, g.span.name == "start", g.number))
+        """The gesture to show first: one that failed, or else one right between two frames."""
+
+        def distance(gesture: Gesture) -> tuple[int, ...]:
+            others = sum(still.others for still in gesture.stills)
+            return not gesture.failed, gesture.span.name == "start", len(gesture.stills) < 2, others
+
+        return min(self.gestures, key=distance)
 
 
 def play_views(evidence: Evidence, checks: Sequence[CheckResult]) -> list[PlayView]:
     """Each run with input, those that a failed check points at first. Controls are in theirs."""
     plays = evidence.of(InputEvidence).plays
-    failed = [check for check in checks if check.passed is False]
+    failed = [check for check in checks if check.passed is False and check.role != "general"]
     views = []
     for name, play in plays.items():
         if play.spans and not play.control_of:
@@ -115,7 +127,9 @@ def _play_view(
     untouched = {step: f for control in controls for step, f in _by_step(evidence, control).items()}
     rate = play.steps_per_second
     across = Axis(0, max(play.steps, *(span.last for span in play.spans)) / rate)
-    path = _path(play)
+    path, spans = _path(play), play.spans[:_MAX_GESTURES]
+    # A span that holds others, such as a whole route, is no single gesture.
+    parts = [span for span in spans if not play.poses or not _holds_others(span, spans)]
     gestures = [
         Gesture(
             number,
@@ -123,17 +137,25 @@ def _play_view(
             when=f"{span.first / rate:.2f} to {span.last / rate:.2f} s",
             x=across.x(span.first / rate),
             width=across.x((span.last - span.first) / rate),
-            effect=span.missing or _effect(play, span),
-            stills=list(_stills(evidence, play, span, frames, untouched)),
+            effect=span.missing or _effect(play, span) or _effect_on_player(evidence, play, span),
+            stills=list(_stills(evidence, play, span, parts, frames, untouched)),
             stride=_stride(play, span, path.scale) if path else None,
         )
-        for number, span in enumerate(play.spans[:_MAX_GESTURES], 1)
+        for number, span in enumerate(spans, 1)
     ]
+    single = [gesture for gesture in gestures if gesture.span in parts]
     for check in failed:
-        for gesture in _blamed(check, gestures, frames):
+        for gesture in _blamed(check, single, frames):
             gesture.failed.append(check.id)
     axis = Chart(across.ticks(lambda time_s: f"{time_s:g} s"))
     return PlayView(name, axis, gestures, [across.x(step / rate) for step in frames], path)
+
+
+def _holds_others(span: Span, spans: Sequence[Span]) -> bool:
+    return any(
+        other is not span and span.first <= other.first < other.last <= span.last
+        for other in spans[spans.index(span) :]
+    )
 
 
 def _by_step(evidence: Evidence, play: Play) -> dict[int, Frame]:
@@ -151,33 +173,45 @@ def _blamed(check: CheckResult, gestures: list[Gesture], frames: dict[int, Frame
     named = [g for g in made if g.span.name == check.id or g.span.what in check.actual]
     if not cited:
         return named
-    last = max(cited)
-    first = min(cited) if len(cited) > 1 else max((s for s in frames if s < last), default=0)
-    between = [g for g in made if first <= g.span.last and g.span.first < last]
+    earlier = [gesture for gesture in made if gesture.span.first < max(cited)]
+    if len(cited) == 1:
+        return [gesture for gesture in earlier if gesture in named][-1:] or earlier[-1:]
+    between = [gesture for gesture in earlier if gesture.span.last >= min(cited)]
     return [gesture for gesture in between if gesture in named] or between
 
 
 def _stills(
-    evidence: Evidence, play: Play, span: Span, frames: dict[int, Frame], control: dict[int, Frame]
+    evidence: Evidence,
+    play: Play,
+    span: Span,
+    parts: list[Span],
+    frames: dict[int, Frame],
+    control: dict[int, Frame],
 ) -> Iterator[Still]:
+    def others(first: int, last: int) -> int:
+        return sum(part is not span and first <= part.first < last for part in parts)
+
     before = max((step for step in frames if step <= span.first), default=None)
     after = min((step for step in frames if step >= span.last and step != before), default=None)
-    if before is not None:
-        height, width = pixels.decode(evidence, frames[before].scene).shape[:2]
-        events = [event for event in play.events if span.first <= event.step <= span.last]
-        kinds = [event.kind for event in events]
-        pressed = events[kinds.index("press") :] if "press" in kinds else []
-        released = next((n for n, event in enumerate(pressed) if event.kind == "release"), None)
-        pointer = [
-            (round(100 * event.x / width, 1), round(100 * event.y / height, 1))
-            for event in pressed[:released]
-            if event.x is not None and event.y is not None
-        ]
-        yield Still("Before", frames[before], pointer)
-    if after is not None:
-        yield Still("After", frames[after])
+    if before is not None and (count := others(before, span.first)) <= _MAX_OTHERS:
+        pointer = [] if count else _pointer(evidence, play, span, frames[before])
+        yield Still("Before", frames[before], count, pointer)
+    if after is not None and (count := others(span.last, after)) <= _MAX_OTHERS:
+        yield Still("After", frames[after], count)
         if after in control:
-            yield Still("With no input", control[after])
+            yield Still("With no input", control[after], 0)
+
+
+def _pointer(evidence: Evidence, play: Play, span: Span, frame: Frame) -> list[Point]:
+    """Where a button went down in this gesture, and where the mouse then went until it came up."""
+    height, width = pixels.decode(evidence, frame.scene).shape[:2]
+    events = (event for event in play.events if span.first <= event.step <= span.last)
+    pressed = dropwhile(lambda event: event.kind != "press", events)
+    return [
+        (round(100 * event.x / width, 1), round(100 * event.y / height, 1))
+        for event in takewhile(lambda event: event.kind != "release", pressed)
+        if event.x is not None and event.y is not None
+    ]
 
 
 def _effect(play: Play, span: Span) -> str:
@@ -205,6 +239,19 @@ def _effect(play: Play, span: Span) -> str:
     if abs(zoom := after.scale[1] / (before.scale[1] or 1) - 1) > 0.01:
         changes.append(f"zoomed {'in' if zoom > 0 else 'out'} by {abs(zoom):.0%}")
     return f"The camera {', '.join(changes) or 'stayed as it was'}."
+
+
+def _effect_on_player(evidence: Evidence, play: Play, span: Span) -> str:
+    """Where keys were held while bodies were followed: what the body that travels most did."""
+    if play.frames or evidence.recording is None or not evidence.recording.bodies:
+        return ""
+    scene = Scene(evidence, evidence.recording)
+    name = max(evidence.recording.bodies, key=lambda body: np.ptp(body.position, axis=0).max()).id
+    times = np.array([span.first, span.last]) / play.steps_per_second
+    start, end = np.transpose([np.interp(times, scene.times, x) for x in scene.position(name).T])
+    before, after = np.interp(times, scene.times, speeds(scene, name))
+    moved = f"{name} moved {math.dist(start, end):.2f}"
+    return f"Meanwhile {moved}, and its speed went from {before:.1f} to {after:.1f} a second."
 
 
 def _bearing(before: Pose, after: Pose) -> float | None:

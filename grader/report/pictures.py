@@ -58,15 +58,14 @@ class Pictures:
         images: list[Image.Image] = []
         for frame in (frames[int(number)] for number in chosen):
             image = Image.fromarray(_scaled(pixels.decode(evidence, frame.scene), _ANIMATION_WIDTH))
-            stamp = f"{frame.time_s:.1f} s"
-            ImageDraw.Draw(image).text(
-                (10, 6), stamp, "white", font_size=16, stroke_width=2, stroke_fill="black"
-            )
+            pen, stamp = ImageDraw.Draw(image), f"{frame.time_s:.1f} s"
+            pen.rectangle((0, 0, pen.textlength(stamp, font_size=16) + 16, 26), "black")
+            pen.text((8, 3), stamp, "white", font_size=16)
             images.append(image.resize(images[0].size) if images else image)
         file = io.BytesIO()
-        images[0].save(
-            file, "WEBP", save_all=True, append_images=images[1:], duration=_ANIMATION_FRAME_MS
-        )
+        # With `kmax=1` each frame is whole. Differences between frames leave ghosts.
+        options = {"duration": _ANIMATION_FRAME_MS, "kmin": 0, "kmax": 1, "method": 2}
+        images[0].save(file, "WEBP", save_all=True, append_images=images[1:], **options)
         return self._keep(file.getvalue(), "webp")
 
     def heat_map(self, evidence: Evidence, frames: list[Frame]) -> tuple[str, bool]:

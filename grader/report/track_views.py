@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from worldseal.checks import pixels
-from worldseal.checks.motion.scene import Array, Scene
+from worldseal.checks.motion.scene import Array, Scene, length
 from worldseal.grader.report.charts import Axis, Chart, FromAbove
 from worldseal.grader.report.pictures import Pictures
 from worldseal.sandbox.evidence import Evidence, Frame
@@ -16,13 +16,13 @@ from worldseal.sandbox.probes.tracks.evidence import HELD_KEYS, Tracks
 
 _WIDTH = 960
 _TRAIL_S = 1.0
-_DIMMED = 0.55
+_DIMMED = 0.7
 _FAR_PX = 20_000
 _MAX_LABELS = 12
 _MAX_POINTS = 400
 _TURNING = ("gear", "polygon")
 _AXES = {
-    "world": ("x", "Height (y)", "z"),
+    "world": ("Place along x", "Height (y)", "Place along z"),
     "screen": ("Pixels from the left", "Pixels from the bottom"),
 }
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
@@ -59,6 +59,12 @@ def track_views(evidence: Evidence, tracks: Tracks, pictures: Pictures) -> Track
         views.urls[frame.scene] = pictures.drawn(drawn)
     _add_charts(views, scene)
     return views
+
+
+def speeds(scene: Scene, name: str) -> Array:
+    """A body's speed at each sample."""
+    steps = length(np.diff(scene.position(name), axis=0)) / np.diff(scene.times)
+    return np.append(steps[:1] if len(steps) else [0], steps)
 
 
 def _overlay(scene: Scene, frame: Frame, to_screen: Array) -> pixels.Picture:
@@ -100,7 +106,7 @@ def _overlay(scene: Scene, frame: Frame, to_screen: Array) -> pixels.Picture:
 
 
 def _add_charts(views: TrackViews, scene: Scene) -> None:
-    """The two coordinates that change most, how far wheels turn, and a player's path."""
+    """The two coordinates that change most and how far wheels turn, or a driver's speed and path."""
     every = math.ceil(len(scene.times) / _MAX_POINTS)
     positions = {name: scene.position(name) for name in views.colours}
     travel = np.max([np.ptp(track, axis=0) for track in positions.values()], axis=0)
@@ -111,6 +117,12 @@ def _add_charts(views: TrackViews, scene: Scene) -> None:
         for axis in sorted(np.argsort(-travel[: len(titles)])[:2])
         if travel[axis] > 0.05 * extent
     }
+    is_played = HELD_KEYS in scene.evidence.of(InputEvidence).plays
+    if views.tracks.space == "world" and is_played and travel[::2].min() > 0.05 * travel.max():
+        ground = {name: track[::every, ::2].tolist() for name, track in positions.items()}
+        views.above = above = FromAbove.around([p for path in ground.values() for p in path], 0.1)
+        views.paths = {name: (above.line(p), above.place(*p[0])) for name, p in ground.items()}
+        series = {"Speed": {name: speeds(scene, name) for name in positions}}
     turning = (body.id for body in scene.recording.bodies if body.type in _TURNING)
     if turns := {name: _degrees_turned(scene, name) for name in turning}:
         series["Degrees turned"] = turns
@@ -122,11 +134,6 @@ def _add_charts(views: TrackViews, scene: Scene) -> None:
         for name, track in values.items():
             chart.add_line(name, across, up, scene.times[::every], track[::every])
         views.charts[title] = chart
-    is_played = HELD_KEYS in scene.evidence.of(InputEvidence).plays
-    if views.tracks.space == "world" and is_played and travel[::2].min() > 0.05 * travel.max():
-        ground = {name: track[::every, ::2].tolist() for name, track in positions.items()}
-        views.above = above = FromAbove.around([p for path in ground.values() for p in path], 0.1)
-        views.paths = {name: (above.line(p), above.place(*p[0])) for name, p in ground.items()}
 
 
 def _degrees_turned(scene: Scene, name: str) -> Array:
