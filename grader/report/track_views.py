@@ -106,7 +106,7 @@ def _overlay(scene: Scene, frame: Frame, to_screen: Array) -> pixels.Picture:
 
 
 def _add_charts(views: TrackViews, scene: Scene) -> None:
-    """The two coordinates that change most and how far wheels turn, or a driver's speed and path."""
+    """The two coordinates that change most and the wheels' turns, or a driver's speed and path."""
     every = math.ceil(len(scene.times) / _MAX_POINTS)
     positions = {name: scene.position(name) for name in views.colours}
     travel = np.max([np.ptp(track, axis=0) for track in positions.values()], axis=0)
