@@ -80,13 +80,13 @@ def compare(evidence: Evidence, play: Play, first: Frame, second: Frame) -> Sigh
     changed = change > least
 
     def explained(start: Pose, end: Pose) -> float:
-        left = np.min([_difference(moved, new) for moved in _moved(old, start, end)], axis=0)
-        seen = changed & (left < 1e3)
+        left = np.min(_misfits(old, start, end, new), axis=0)
+        seen = changed & np.isfinite(left)
         return round(float((left[seen] < _EXPLAINS * change[seen]).mean()), 3) if seen.any() else 0
 
-    predictions = _moved(old, before, after)
-    predicted = _difference(predictions[len(predictions) // 3], old)
-    expected = (predicted > least) & (predicted < 1e3)
+    predictions = _misfits(old, before, after, old)
+    predicted = predictions[len(predictions) // 3]
+    expected = (predicted > least) & np.isfinite(predicted)
     return Sight(
         int(changed.sum()), int(expected.sum()), explained(before, after), explained(after, before)
     )
@@ -109,8 +109,11 @@ def _difference(one: Image, other: Image) -> Image:
     return cv2.blur(pixels.strongest(np.abs(one - other)), _PATCH)
 
 
-def _moved(picture: Image, start: Pose, end: Pose) -> list[Image]:
-    """The picture from `start` as it would look from `end`, with all of it at each depth."""
+def _misfits(picture: Image, start: Pose, end: Pose, other: Image) -> list[Image]:
+    """For each depth, how far `other` is from the picture at `start` as it would look from `end`.
+
+    It is infinite for what was out of view.
+    """
     height, width = picture.shape[:2]
     axes = [np.array([pose.right, pose.up, pose.ahead]) for pose in (start, end)]
     to_pixels = [
@@ -125,14 +128,12 @@ def _moved(picture: Image, start: Pose, end: Pose) -> list[Image]:
     ]
     travel = axes[0] @ np.subtract(end.eye, start.eye)
     distance = float(np.linalg.norm(travel))
-    pictures = []
+    views, whole = [], np.full((height, width), 255, np.uint8)
     for nearness in _NEARNESSES if distance > 1e-4 else (0,):
         plane = axes[0] @ axes[1].T + np.outer(travel * nearness / max(distance, 1e-4), (0, 0, 1))
         back = to_pixels[0] @ plane @ np.linalg.pinv(to_pixels[1])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        # What was out of view gets a level that nothing matches.
-        unseen = (1e6, 1e6, 1e6)
-        pictures.append(
-            cv2.warpPerspective(picture, back, (width, height), flags=flags, borderValue=unseen)
-        )
-    return pictures
+        moved = cv2.warpPerspective(picture, back, (width, height), flags=flags)
+        in_view = cv2.warpPerspective(whole, back, (width, height), flags=flags) == 255
+        views.append(np.where(in_view, _difference(moved, other), np.inf))
+    return views

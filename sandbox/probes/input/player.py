@@ -69,7 +69,8 @@ class Player:
         self._sections: list[Section] = []
         self._readings: list[Reading] = []
         self._lost_at: int | None = None
-        self._read_at = -1
+        self._read_at = self._lock_read_at = -1
+        self._locked = False
         self._setting_up = False
         self._missing: str | None = None
 
@@ -225,7 +226,10 @@ class Player:
     @property
     def locked(self) -> bool:
         """Whether the page holds the pointer lock."""
-        return bool(self.call("input.locked"))
+        # It changes only in a step, and is asked for before every move.
+        if self._lock_read_at < self.step:
+            self._lock_read_at, self._locked = self.step, bool(self.call("input.locked"))
+        return self._locked
 
     def pose(self) -> Pose | None:
         """The camera as it last drew the scene; None before three.js has drawn one."""

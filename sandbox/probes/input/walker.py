@@ -1,6 +1,7 @@
 """Controls a first-person camera: finds out how the page takes the mouse, and steers by that."""
 
 import math
+import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
@@ -22,11 +23,12 @@ Way = Literal["move", "left", "right", "hover"]
 _WAIT_FOR_CONTROL_S = 10
 _OPENING_S = 5
 _REST_S = 1
+_SPEED_STEPS = 3  # a page may move its camera in only every second or third step
 _AT_REST = 0.04  # of the greatest speed since the gesture began
 _TRIAL_PIXELS = 30
 _SURE_DEGREES_PER_PIXEL, _LEAST_DEGREES_PER_PIXEL = 0.04, 0.005
 # Many games drop a longer move, which some browsers send by mistake.
-_PIXELS_PER_EVENT = 80
+_PIXELS_PER_EVENT = 95
 _MAX_PIXELS = 2000
 _HOVER_PIXELS, _HOVER_PIXELS_PER_STEP = 200, 8
 
@@ -43,6 +45,7 @@ class Walker:
         self.way: Way = "move"
         self.gain: Point = (0, 0)  # degrees to the right and up, for a pixel to the right and down
         self._idle: Point = (0, 0)  # how fast the camera moves and turns by itself
+        self._rest_steps: dict[str, int] = {}
 
     @property
     def pose(self) -> Pose:
@@ -129,27 +132,34 @@ class Walker:
         gain = math.copysign(max(abs(down), abs(across) / 2), down or -1)
         self._look(0, _pixels(degrees, gain) if gain else -_pixels(degrees, 0), "tilt")
 
-    def rest(self, since: int, most_s: float = _REST_S) -> None:
-        """Wait until the camera has lost the speed that it gained since this step."""
-        player = self.player
-        end = player.step + most_s * player.steps_per_second
-        steps = 3
-        while player.step < end:
+    def rest(self, since: int, most_s: float = _REST_S, kind: str = "walk") -> None:
+        """Wait until the camera has lost the speed that it gained since this step.
+
+        Each look costs a round trip, so the first comes when the last of this kind came to rest.
+        """
+        player, begun = self.player, self.player.step
+        steps = self._rest_steps.get(kind, _SPEED_STEPS)
+        while player.step < begun + most_s * player.steps_per_second:
             player.advance(steps)
-            steps = 6
-            peak, now = self._speeds(since), self._speeds(player.step - 3)
-            limits = (
-                max(_AT_REST * top, 1.3 * idle) for top, idle in zip(peak, self._idle, strict=True)
-            )
-            if all(speed <= limit + 1e-5 for speed, limit in zip(now, limits, strict=True)):
-                return
+            steps = 2 * _SPEED_STEPS
+            peak = self._speeds(since, player.step)
+            limits = [
+                max(_AT_REST * top, 1.3 * idle) + 1e-5
+                for top, idle in zip(peak, self._idle, strict=True)
+            ]
+            for step in range(begun + _SPEED_STEPS, player.step + 1):
+                if all(map(operator.le, self._speeds(step - _SPEED_STEPS, step), limits)):
+                    self._rest_steps[kind] = step - begun
+                    return
 
     def _moved(self, moves: list[Move]) -> bool:
         return any(move.distance > 3 * self._idle[0] * move.steps for move in moves)
 
-    def _speeds(self, since: int) -> Point:
+    def _speeds(self, since: int, until: int | None = None) -> Point:
         """The most that the camera has moved along the ground, and turned, in one step."""
-        poses = filter(None, map(self.player.pose_at, range(since, self.player.step + 1)))
+        poses = filter(
+            None, map(self.player.pose_at, range(since, (until or self.player.step) + 1))
+        )
         changes = [
             (math.dist(a.place, b.place), math.dist((*a.ahead, *a.up), (*b.ahead, *b.up)))
             for a, b in pairwise(poses)
@@ -158,7 +168,7 @@ class Walker:
         return max(moves), max(turns)
 
     def _keeps_turning(self) -> bool:
-        now = self._speeds(self.player.step - 3)[1]
+        now = self._speeds(self.player.step - _SPEED_STEPS)[1]
         return now > max(
             2 * self._idle[1], 0.7 * self._speeds(self.player.spans[-1].first)[1], 1e-5
         )
@@ -183,7 +193,7 @@ class Walker:
         first = self.player.step
         with self.player.span(name, what) as numbers:
             yield numbers
-            self.rest(first)
+            self.rest(first, kind="walk" if "held" in numbers else "look")
 
     def _look(self, dx: int, dy: int, name: str) -> Point:
         side = ("right" if dx > 0 else "left") if dx else ("down" if dy > 0 else "up")
@@ -204,8 +214,9 @@ class Walker:
         return view_change(player.spans[-1], player.pose_at)
 
     def _slide(self, dx: int, dy: int) -> None:
-        """In three moves at least, since a page may take its bearings from the first."""
-        parts = max(3, math.ceil(max(abs(dx), abs(dy)) / _PIXELS_PER_EVENT))
+        """A page may take its bearings from the first move of a trial or a drag."""
+        fewest = 1 if self.way == "move" and any(self.gain) else 3
+        parts = max(fewest, math.ceil(max(abs(dx), abs(dy)) / _PIXELS_PER_EVENT))
         for part in range(parts):
             self.player.look(*(d * (part + 1) // parts - d * part // parts for d in (dx, dy)))
             self.player.advance()

@@ -53,6 +53,11 @@ class Maze(MazeMap, Policy):
             legs.walker.face(heading_to(legs.walker.pose.place, place))
             if index % every == 0:
                 legs.walker.player.frame(f"leg-{index + 1}")
+            if index == 0:  # frames this close together show that the camera is the one on screen
+                legs.walker.tap("W")
+                legs.walker.player.frame("walked")
+                legs.walker.turn(15)
+                legs.walker.player.frame("turned")
             if not legs.go_to(place):
                 return
 
