@@ -1,5 +1,6 @@
 """`walks` and `strafes`: the keys move the player as the view faces."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -19,6 +20,7 @@ from worldseal.sandbox.probes.input.evidence import Span, turned
 
 # Under this share of the longest move in as many steps, a key was blocked and the rest is sway.
 _BLOCKED_SHARE = 0.15
+_SLIDE_SLACK = 0.04
 _SAME_HEADING_DEG = 12
 _MAX_TURN_DEG = 2
 _SIDES = {"W": "where it faced", "S": "straight back", "A": "its left", "D": "its right"}
@@ -94,20 +96,30 @@ def _taps(played: Played, key: str) -> list[_Tap]:
     def window(span: Span, move: Move) -> tuple[float, float]:
         return span.numbers["held"], min(move.steps, span.numbers["held"] + 1)
 
-    longest: dict[tuple[float, float], list[float]] = {}
+    distances: dict[tuple[float, float], list[float]] = {}
     for span, made in moves:
         for move in made:
-            longest.setdefault(window(span, move), []).append(move.distance)
-    # The upper quartile, because one jump back to the start is no measure of a stride.
-    usual = {at: sorted(all_)[len(all_) * 3 // 4] for at, all_ in longest.items()}
+            distances.setdefault(window(span, move), []).append(move.distance)
+    strides = {at: _free_stride(found) for at, found in distances.items()}
     taps = []
     for span, made in moves:
-        real = [
-            move for move in made if move.distance >= _BLOCKED_SHARE * usual[window(span, move)]
-        ]
+        shares = [(move.off(key), move.distance / strides[window(span, move)]) for move in made]
+        real = [(off, share) for off, share in shares if share >= _BLOCKED_SHARE]
         if span.name == f"key-{key}" and real and (pose := pose_at(span.first)):
-            taps.append(_Tap(span, pose.heading, min(move.off(key) for move in real)))
+            off = 0 if all(_is_slide(*move) for move in real) else min(real)[0]
+            taps.append(_Tap(span, pose.heading, off))
     return taps
+
+
+def _free_stride(distances: list[float]) -> float:
+    """The longest move, but for a jump back to the start."""
+    upper_quartile = sorted(distances)[len(distances) * 3 // 4]
+    return max(distance for distance in distances if distance <= 3 * upper_quartile)
+
+
+def _is_slide(off: float, share: float) -> bool:
+    """Whether a move is as short as what a wall would have left of one in the right direction."""
+    return share <= math.cos(math.radians(off)) + _SLIDE_SLACK
 
 
 def _best_at_each_heading(taps: list[_Tap]) -> list[_Tap]:

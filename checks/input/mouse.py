@@ -39,7 +39,8 @@ class _Mouse(PlayCheck):
             ]
             verb, worst = ("turned", "tilted")[axis], own.index(min(own))
             doing = made[worst][0].what.replace("move", "moving").replace("drag", "dragging")
-            if own[worst] <= -self.min_deg_per_100_px:
+            # One small move against the glide of a large one may seem inverted.
+            if sorted(own)[:2][-1] <= -self.min_deg_per_100_px:
                 wrong = {"right": "left", "left": "right", "up": "down", "down": "up"}[side]
                 pixels = made[worst][1]
                 return f"{doing} {pixels:g} px {verb} the view {-towards[worst]:.0f}° {wrong}", own[

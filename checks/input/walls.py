@@ -1,17 +1,16 @@
 """`walls`: solid things stop the player."""
 
-import math
 from itertools import pairwise
 
 from worldseal.checks.base import Result, unmeasured
 from worldseal.checks.input.base import PlayCheck, Played
 from worldseal.sandbox.probes.input.effects import heading_to
 from worldseal.sandbox.probes.input.evidence import Span
-from worldseal.sandbox.probes.input.walls import Crossing, Surroundings
+from worldseal.sandbox.probes.input.walls import Crossing, Surroundings, relative
 
 # A player who is stopped this many eye heights before a wall was stopped by it.
 _REACH = 1.5
-_STRIDE_STEPS = 4
+_STRIDE_STEPS, _HELD_STEPS = 4, 20
 
 
 class Walls(PlayCheck):
@@ -56,16 +55,17 @@ def _first_crossing(played: Played) -> Crossing | None:
 
 
 def _was_stopped(played: Played, push: Span) -> bool:
-    """Whether the key was held for long enough to have gone well through a wall just ahead."""
+    """Whether the player headed for a wall just ahead, and with the key held fell well short."""
     around: Surroundings = [s for s in played.surroundings if s.section.step <= push.first][-1]
-    for step in range(push.first, push.last - _STRIDE_STEPS):
-        start, end = (played.play.pose_at(step + offset) for offset in (0, _STRIDE_STEPS))
-        if not (start and end) or start.place == end.place:
+    pose_at = played.play.pose_at
+    for step in range(push.first, push.last - _HELD_STEPS):
+        start, end, last = pose_at(step), pose_at(step + _STRIDE_STEPS), pose_at(push.last)
+        if not (start and end and last) or start.place == end.place:
             continue
-        would_go = math.dist(start.place, end.place) / _STRIDE_STEPS * (push.last - step)
         hit = next(around.hits(start.place, heading_to(start.place, end.place)), None)
-        if hit and hit.distance <= min(
-            _REACH * around.eye_height, would_go - 0.2 * around.eye_height
-        ):
-            return True
+        if hit and hit.distance <= _REACH * around.eye_height:
+            before, soon, at_last = (relative(hit.face, at.place)[1] for at in (start, end, last))
+            unhindered = (before - soon) / _STRIDE_STEPS * (push.last - step)
+            if before - at_last <= unhindered / 2:
+                return True
     return False

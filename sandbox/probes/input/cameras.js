@@ -29,12 +29,24 @@ function createCameraLog(world) {
     return area;
   }
 
+  const updatesItself = (/** @type {any} */ scene) =>
+    scene.matrixWorldAutoUpdate ?? scene.autoUpdate ?? true;
+
+  /** A large scene's matrices lag while it is not drawn, and a page aims by them. @param {any} scene */
+  function refresh(scene) {
+    if (scene && updatesItself(scene)) scene.updateMatrixWorld();
+  }
+
   /** @param {Live} live @param {{target: any, nested: boolean}} how */
   function note(live, { target, nested }) {
     const { scene, camera, renderer, census } = live;
-    // A game aims and collides by world matrices, so here they are never left out of date.
-    if (scene.matrixWorldAutoUpdate ?? scene.autoUpdate ?? true) scene.updateMatrixWorld();
-    if (!camera.parent && camera.matrixWorldAutoUpdate !== false) camera.updateMatrixWorld();
+    const inRig = camera.parent && updatesItself(scene);
+    if (world.clock.step <= log.refreshUntil || (inRig && !camera.updateWorldMatrix))
+      refresh(scene);
+    if (camera.matrixWorldAutoUpdate !== false) {
+      if (!camera.parent) camera.updateMatrixWorld();
+      else if (inRig) camera.updateWorldMatrix?.(true, true);
+    }
     const lens = [...camera.projectionMatrix.elements];
     const isQuad = !lens[11] && census.nodes <= 2 && !(camera.matrixWorld.elements[14] > 1);
     const isMirror = (nested && target) || camera.parent?.type === "CubeCamera";
@@ -92,6 +104,9 @@ function createCameraLog(world) {
   const log = {
     /** The latest main view. @type {SceneView | null} */
     view: null,
+    /** The last step in which every scene's matrices are brought up to date. */
+    refreshUntil: 0,
+    refresh: () => refresh(log.view?.scene),
     begin() {
       recording = true;
       endStep();

@@ -28,6 +28,7 @@ probes.input = (realm, world) => {
       pointer.movement = [dx, dy];
       wheeled = false;
       const locked = pointer.lockedElement();
+      if (!locked) cameras.refresh();
       return locked ? screen.catchPointer(locked, x, y) : [x, y];
     },
     /** After any event: lets all that it began finish. @param {boolean} wheel @param {boolean} frame */
@@ -35,6 +36,7 @@ probes.input = (realm, world) => {
       // The browser does not wait for a listener that cannot prevent scrolling.
       for (let i = 0; wheel && i < MAX_WHEEL_FRAMES && !wheeled; i++) await realm.realFrame();
       screen.freePointer();
+      cameras.refreshUntil = world.clock.step + 1;
       if (wheel || frame) await realm.realFrame();
       await realm.idle();
     },

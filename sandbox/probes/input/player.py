@@ -197,7 +197,7 @@ class Player:
         self._setting_up = before
 
     def start(self, *, middle: bool = True) -> None:
-        """Click through start screens. With `middle`, click there too unless the pointer locks."""
+        """Click through start screens. With `middle`, also try a click there, Enter and Space."""
         with self.setting_up(), self.span("start", "start the game"):
             self.wait(_AFTER_START_S)
             clicked: set[str] = set()
@@ -216,6 +216,11 @@ class Player:
             for point in dict.fromkeys([self.middle, self.scene_point()] if middle else []):
                 if not self.locked:
                     self.click(*point)
+                    self.wait(_AFTER_START_S)
+            for key in ("Enter", "Space") if middle else ():
+                if not (self.locked or self._shows_scene(self.scene_point())):
+                    with self.holding(key):
+                        self.advance()
                     self.wait(_AFTER_START_S)
 
     def scene_point(self) -> Point:

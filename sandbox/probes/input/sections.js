@@ -5,6 +5,7 @@
 function createSections(world, cameras) {
   // One cut is at the eye, and one at this share of its height, for walls that one can see over.
   const LOW_CUT = 0.28;
+  const LOWEST_CUT = 0.05; // only where those meet nothing
   const MAX_LEAN = Math.sin((15 * Math.PI) / 180);
   const MIN_OPACITY = 0.5;
   const MAX_FACES = 1200;
@@ -19,6 +20,7 @@ function createSections(world, cameras) {
     const { scene, camera } = /** @type {Live} */ (cameras.view);
     /** @type {any[]} */
     const found = [];
+    cameras.refresh();
     /** @param {any} node */
     function visit(node) {
       if (!node.visible || node === camera) return;
@@ -180,22 +182,26 @@ function createSections(world, cameras) {
     },
     /** The section around the camera, of what has not moved since `notePlaces`. */
     take() {
-      const eye = cameras.view?.matrix.slice(12, 15);
-      if (!eye?.every((part) => Math.abs(part) < 1e12)) return null;
+      const eye = cameras.view?.matrix.slice(12, 15) ?? [NaN];
+      if (!eye.every((part) => Math.abs(part) < 1e12)) return null;
       const solids = solidsOf(meshes().filter((node) => places.get(node) === placeOf(node)));
       const floor = floorUnder(solids, eye);
-      const tall = floor === null ? 0 : eye[1] - floor;
-      // A wall exactly as high as the eye is cut too.
-      const heights = [eye[1] - 1e-3, eye[1] - (1 - LOW_CUT) * tall - 1e-3];
-      const crossed = solids.filter(({ centre, reach }) =>
-        heights.some((height) => Math.abs(height - centre[1]) <= reach[1]),
-      );
-      const faces = cut(crossed, heights)
-        .flatMap((line) => facesOf(line, eye))
-        .filter(({ width, distance }) => width > Math.max(2e-3, tall / 20) && distance < 1e9)
-        .sort((a, b) => a.distance - b.distance)
-        .slice(0, MAX_FACES)
-        .map(({ face }) => face);
+      const tall = Math.max(0, eye[1] - (floor ?? 0));
+      /** A wall exactly as high as a cut is cut too. @param {number[]} shares */
+      function facesAt(...shares) {
+        const heights = shares.map((share) => eye[1] - (1 - share) * tall - 1e-3);
+        const crossed = solids.filter(({ centre, reach }) =>
+          heights.some((height) => Math.abs(height - centre[1]) <= reach[1]),
+        );
+        return cut(crossed, heights)
+          .flatMap((line) => facesOf(line, eye))
+          .filter(({ width, distance }) => width > Math.max(2e-3, tall / 20) && distance < 1e9)
+          .sort((a, b) => a.distance - b.distance)
+          .slice(0, MAX_FACES)
+          .map(({ face }) => face);
+      }
+      const usual = facesAt(1, LOW_CUT);
+      const faces = usual.length ? usual : facesAt(LOWEST_CUT);
       return { step: world.clock.step, floor: floor && Math.round(floor * 1e5) / 1e5, faces };
     },
   };

@@ -21,7 +21,7 @@ from worldseal.sandbox.probes.input.player import Player
 Way = Literal["move", "left", "right", "hover"]
 
 _WAIT_FOR_CONTROL_S = 10
-_OPENING_S = 5
+_OPENING_S, _LOADING_S = 5, 3
 _REST_S = 1
 _SPEED_STEPS = 3  # a page may move its camera in only every second or third step
 _AT_REST = 0.04  # of the greatest speed since the gesture began
@@ -85,19 +85,28 @@ class Walker:
         return key_moves(self.player.spans[-1], self.player.pose_at)
 
     def learn_mouse(self) -> None:
-        """Try each way to look around, and keep the one that turns the view most."""
+        """Find how the page takes the mouse. Its keys may have worked behind a loading screen."""
+        self._try_each_way()
+        if not (any(self.gain) or self.player.locked):
+            self.player.wait(_LOADING_S)
+            self.player.start()
+            self._await_opening()
+            self._try_each_way()
+
+    def _try_each_way(self) -> None:
+        """Keep the way that turns the view most."""
         gains: dict[Way, Point] = {}
         ways: tuple[Way, ...] = ("move", "left", "right")
         for self.way in ways:
-            right, _ = self._look(_TRIAL_PIXELS, 0, "try")
+            self._look(_TRIAL_PIXELS, 0, "try")
             if self.way == "move" and not self.player.locked and self._keeps_turning():
                 self.player.look(-_TRIAL_PIXELS, 0)
                 self.way = "hover"
-                right, _ = self._look(_TRIAL_PIXELS, 0, "try")
-            _, up = self._look(0, _TRIAL_PIXELS, "try")
-            self._look(0, -_TRIAL_PIXELS, "try")
-            self._look(-_TRIAL_PIXELS, 0, "try")
-            gains[self.way] = (right / _TRIAL_PIXELS, up / _TRIAL_PIXELS)
+            self._look(0, _TRIAL_PIXELS, "try")
+            # The way back is measured, since the first move often snaps the view to another.
+            _, up = self._look(0, -_TRIAL_PIXELS, "try")
+            right, _ = self._look(-_TRIAL_PIXELS, 0, "try")
+            gains[self.way] = (-right / _TRIAL_PIXELS, -up / _TRIAL_PIXELS)
             if math.hypot(*gains[self.way]) >= _SURE_DEGREES_PER_PIXEL:
                 break
         self.way = max(gains, key=lambda way: math.hypot(*gains[way]))

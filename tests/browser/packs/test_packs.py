@@ -15,6 +15,7 @@ from worldseal.packs import BUILT_IN, new_pack
             name, marks=[pytest.mark.sweep] * (name in ("scenes", "island", "simulations"))
         )
         for name in (*BUILT_IN, "new")
+        if name != "play"  # see test_play.py
     ],
 )
 def test_solutions_pass_and_near_misses_fail(name, tmp_path):

@@ -21,6 +21,7 @@ _HEADINGS_WITHIN_THE_WINDOW = (50, -50)
 _TILT_DEG, _SHOWN_TURN_DEG = 20, 15
 _TRIES = 3
 _SHOWN_STEPS = 8
+_CRAMPED = 2  # eye heights
 # Each push: its key, whether it seeks a wall with more behind it, and how aslant it comes.
 _PUSHES = (
     ("W", True, 0),
@@ -31,6 +32,7 @@ _PUSHES = (
     ("W", True, 40),
 )
 _PUSH_STEPS, _STALLED_CHUNKS = 8, 4
+_STALLED_SHARE = 0.03  # of the best speed; some walls only slow the player down
 _LONGEST_PUSH_S, _ALL_PUSHES_S = 15, 25
 
 
@@ -104,6 +106,9 @@ class _Tour:
         """One gesture of each kind between two frames, facing where there is most to see."""
         walker, frame = self.walker, self.player.frame
         walker.face(max(range(5, 360, 10), key=self._openness), within=10)
+        ahead = next(self.around.hits(walker.pose.place, walker.pose.heading), None)
+        if ahead and ahead.distance < _CRAMPED * self.around.eye_height and walker.gain[1]:
+            walker.tilt(-2 * _SHOWN_TURN_DEG)  # bare walls may fill the view; the floor has edges
         frame("start", visitor=True)
         for name, keys in (("walked", "WS"), ("stepped", "DA")):
             for key in keys:
@@ -188,7 +193,7 @@ class _Tour:
                     way = direction(heading_to(start, (x, z)))
                 gone = (x - start[0]) * way[0] + (z - start[1]) * way[1] if way else 0
                 best = max(best, gone - farthest)
-                stalled = stalled + 1 if gone - farthest <= 0.1 * best else 0
+                stalled = stalled + 1 if gone - farthest <= _STALLED_SHARE * best else 0
                 farthest = max(farthest, gone)
                 path = [pose for pose in self._path() if pose.step >= player.step - 5 * _PUSH_STEPS]
                 if any(
