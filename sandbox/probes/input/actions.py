@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from worldseal.sandbox.base import Model
-from worldseal.sandbox.probes.input.evidence import Button, Point
+from worldseal.sandbox.probes.input.evidence import Button, Point, Vector
 from worldseal.sandbox.probes.input.keys import Key, label_of
 from worldseal.sandbox.probes.input.player import Player
 from worldseal.sandbox.settings import RunSettings, ShotName
@@ -22,12 +22,16 @@ _VERBS = {
     "key_down": (),
     "key_up": (),
     "click": ("button", "holding"),
+    "click_world": ("button", "holding"),
     "move": ("holding",),
     "look": ("holding",),
     "drag": ("button", "holding", "for_s"),
     "wheel": ("holding",),
     "set": ("to",),
 }
+# A click on the scene waits this long before the press and before the release, since a page may
+# look up what is under the pointer once a frame.
+_AIM_STEPS = 2
 
 
 class Action(Model):
@@ -39,6 +43,7 @@ class Action(Model):
     key_down: Key | None = None
     key_up: Key | None = None
     click: Point | Label | None = None
+    click_world: Vector | None = None
     move: Point | None = None
     look: tuple[Pixels, Pixels] | None = None
     drag: tuple[Point, Point] | None = None
@@ -75,12 +80,15 @@ class Action(Model):
 
     def steps(self, settings: RunSettings) -> int:
         """How many steps it takes."""
+        if self.click_world:
+            return 2 * _AIM_STEPS
         seconds = self.for_s if self.keys or self.drag else self.wait_s
         return settings.step_at(seconds) if seconds else int(self.frame is not None)
 
     def events(self, settings: RunSettings) -> int:
         """The most events that it sends."""
-        own = {"wait_s": 0, "frame": 0, "keys": 0, "click": 3, "set": 3}.get(self.verb, 1)
+        counts = {"wait_s": 0, "frame": 0, "keys": 0, "click": 3, "click_world": 3, "set": 3}
+        own = counts.get(self.verb, 1)
         keys = 2 * len((*self.holding, *(self.keys or ())))
         return keys + (3 + self.steps(settings) if self.drag else own)
 
@@ -90,11 +98,13 @@ class Action(Model):
         keys = " and ".join(map(label_of, self.keys or [self.key_down or self.key_up or ""]))
         button = "" if self.button == "left" else f"{self.button}-"
         dx, dy = self.look or (0, 0)
+        place = ", ".join(f"{part:g}" for part in self.click_world or ())
         words = {
             "keys": f"hold {keys}",
             "key_down": f"press {keys}",
             "key_up": f"release {keys}",
             "click": f"{button}click " + (at or f'"{self.click}"'),
+            "click_world": f"{button}click the scene at ({place})",
             "move": f"move the pointer to {at}",
             "look": f"move the mouse by ({dx:g}, {dy:g})",
             "drag": f"{button}drag from {at}",
@@ -125,6 +135,8 @@ class Action(Model):
             player.click_on(self.click, self.button)
         elif self.click:
             player.click(*self.click, self.button)
+        elif self.click_world:
+            _click_world(player, self.click_world, self.button)
         elif self.move:
             player.move(*self.move)
         elif self.look:
@@ -135,3 +147,18 @@ class Action(Model):
             player.wheel(self.wheel)
         elif self.set and self.to is not None:
             player.set(self.set, self.to)
+
+
+def _click_world(player: Player, point: Vector, button: Button) -> None:
+    """Click where the camera shows a point of the world, on a canvas that fills the window."""
+    pose = player.pose()
+    shown = pose.project(point) if pose else None
+    if shown is None or max(map(abs, shown)) >= 1:
+        player.cannot("the camera does not show that point")
+        player.advance(2 * _AIM_STEPS)
+        return
+    player.move((1 + shown[0]) / 2 * player.width, (1 - shown[1]) / 2 * player.height)
+    player.advance(_AIM_STEPS)
+    player.press(button)
+    player.advance(_AIM_STEPS)
+    player.release(button)

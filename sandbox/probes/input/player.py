@@ -288,6 +288,10 @@ class Player:
         )
         self.spans.insert(place, span)
 
+    def cannot(self, why: str) -> None:
+        """Have the open span say why its gesture could not be made."""
+        self._missing = why
+
     def record(self) -> Play:
         """All that has been done and seen so far."""
         poses = tuple(self.poses())
