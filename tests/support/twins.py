@@ -98,19 +98,25 @@ def hidden_canvas(html, _):
     return inject(html, "document.write('<style>canvas { visibility: hidden }</style>');")
 
 
+CAMERA = {"orbits", "zooms", "pans"}
+# The page's own listeners never hear of these.
+DEAF = """
+for (const type of %s) addEventListener(type, (event) => event.stopImmediatePropagation(), true);
+"""
+
 # Each twin: how it is made, the check that must fail, and the others that cannot then pass.
 BROKEN = {
     "animation-stopped": (
         lambda html, _: inject(html, STOP_ANIMATION),
         "moves",
-        {"day-night", "seasons"},
+        {"day-night", "seasons", *CAMERA},
     ),
-    "canvas-hidden": (hidden_canvas, "not-blank", {"moves", "day-night", "seasons"}),
-    "opaque-overlay": (lambda html, _: inject(html, OVERLAY), "not-blank", set()),
+    "canvas-hidden": (hidden_canvas, "not-blank", {"moves", "day-night", "seasons", *CAMERA}),
+    "opaque-overlay": (lambda html, _: inject(html, OVERLAY), "not-blank", CAMERA),
     "throws-at-start": (
         lambda html, _: inject(html, "window.requestAnimationFrame = () => { startUp() };"),
         "loads",
-        {"not-blank", "moves", "day-night", "seasons"},
+        {"not-blank", "moves", "day-night", "seasons", *CAMERA},
     ),
     "throws-after-20-s": (
         lambda html, _: inject(html, "setTimeout(() => tooLate(), 20000);"),
@@ -124,6 +130,12 @@ BROKEN = {
         set(),
     ),
     "only-the-sun-moves": (lambda html, _: inject(html, ONLY_THE_SUN, HOOK), "moves", set()),
+    "deaf-to-the-wheel": (lambda html, _: inject(html, DEAF % ["wheel"]), "zooms", set()),
+    "deaf-to-drags": (
+        lambda html, _: inject(html, DEAF % ["pointermove", "mousemove"]),
+        "orbits",
+        {"pans"},
+    ),
 }
 
 

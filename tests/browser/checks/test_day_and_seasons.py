@@ -1,4 +1,4 @@
-"""The island's required checks, on edits of the pack's own solution."""
+"""The island's checks on motion, day and seasons, on edits of the pack's own solution."""
 
 import pytest
 
@@ -12,7 +12,8 @@ MISSES = {miss.name: miss for miss in load_pack("island").pose("island").misses}
 @pytest.fixture
 def pack(tmp_path, request):
     """The sweep takes the pack's own frame size and rate, and CI coarser ones."""
-    return without_ladder(tmp_path / "pack", coarse=not request.node.get_closest_marker("sweep"))
+    coarse = not request.node.get_closest_marker("sweep")
+    return without_ladder(tmp_path / "pack", coarse=coarse, camera=False)
 
 
 def island(*edits):

@@ -24,7 +24,7 @@ def evidence():
     edits = [edit for name, own in twins.AWKWARD.items() if "rocks" not in name for edit in own]
     edits += [("renderer.shadowMap.enabled = true;", ""), ("antialias: true", "")]
     cheaply = {"width": 480, "height": 270, "steps_per_second": 20, "horizon_s": 70, "pairs": 0}
-    shots = TASK.shots.model_copy(update=cheaply)
+    shots = TASK.shots.model_copy(update=cheaply | {"inputs": {}})
     setup = BrowserSetup(isolation.Bubblewrap())
     return capture(setup, twins.edited(*edits).encode(), "1", shots, Limits(run_cpu_s=3600))
 
