@@ -165,6 +165,18 @@ def island(**options: Any) -> Task:
 
 
 @task
+def play(**options: Any) -> Task:
+    """Games and viewers, played with a keyboard and a mouse."""
+    return pack("play", **options)
+
+
+@task
+def simulations(**options: Any) -> Task:
+    """Simulations, whose bodies are tracked."""
+    return pack("simulations", **options)
+
+
+@task
 def scenes(**options: Any) -> Task:
     """SceneSpecs, judged by their kinematics."""
     return pack("scenes", **options)

@@ -20,6 +20,7 @@ MAX_FORMULA_CHARACTERS = 500
 MAX_FORMULA_DEPTH = 40
 MAX_VALUE_SIZE = 20_000  # members and characters
 MAX_STEPS = 1_000_000  # for all the formulas of a task
+MAX_MARKS = 2000  # in one text
 MAX_NUMBER = 1e15
 # Maths libraries differ in the last of a float's 16 digits, and a task must be the same everywhere.
 _FUNCTION_DIGITS = 12
@@ -122,6 +123,8 @@ class Formulas:
     def fill_text(self, text: str, key: str, *, is_code: bool = False) -> str:
         """A text with its marks filled. Code has double braces of its own, and keeps them."""
         size = len(text)
+        if text.count("{{") > MAX_MARKS:
+            raise PackError(f"{key} has more than the limit of {MAX_MARKS} double braces")
 
         def filled(mark: re.Match[str]) -> str:
             nonlocal size
@@ -153,8 +156,10 @@ class Formulas:
             return part and self._work_out(part, local)
 
         match node:
-            case ast.Constant(value=int() | float() | str() as value):
-                return value
+            case ast.Constant(value=int() | float() as number):
+                return number
+            case ast.Constant(value=str() as text):
+                return text.encode().decode()  # an escape can write half of a character
             case ast.Name(id=name):
                 return self._look_up(name, local)
             case ast.List(elts=members):
@@ -210,7 +215,7 @@ class Formulas:
                 left += [*member, *member.values()] if isinstance(member, dict) else member
             elif not isinstance(member, str | int | float):
                 raise _BadFormula("a date or a time is no number; put it in quotes")
-            elif is_number(member) and not abs(member) <= MAX_NUMBER:
+            elif not isinstance(member, str) and not abs(member) <= MAX_NUMBER:
                 raise _BadFormula(f"a number is beyond the limit of {MAX_NUMBER:g}")
         if size > MAX_VALUE_SIZE:
             raise _BadFormula(f"a value has over {MAX_VALUE_SIZE} members and characters")

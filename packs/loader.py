@@ -25,7 +25,7 @@ if TYPE_CHECKING:  # `suites` is slow to import, and only a pack of plans needs 
     from worldseal.packs.suites import PlanTask
 
 BUILT_IN = ("basic", "island", "scenes", "plans", "play", "simulations")
-STARTERS = {"picture": "template", "game": "template_game"}
+STARTERS = {"picture": "template", "game": "template_game", "simulation": "template_simulation"}
 MANIFEST = "pack.toml"
 LIBRARIES_MARK = "{{libraries}}"
 MAX_MANIFEST_VALUES = 1_000_000

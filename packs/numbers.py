@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from worldseal.packs.formulas import Formulas, is_number, names_used
+from worldseal.packs.formulas import MAX_MARKS, Formulas, is_number, names_used
 from worldseal.packs.generators import Draw
 from worldseal.packs.sources import PackError
 
@@ -29,6 +29,8 @@ def draw_numbers(numbers: object, task_id: str, seed: str, where: str) -> Formul
     """The numbers for a task seed. Raises PackError, naming the key."""
     if not isinstance(numbers, dict) or len(numbers) > MAX_NUMBERS:
         raise PackError(f"{where}: numbers must be a table of at most {MAX_NUMBERS} keys")
+    if str(numbers).count("{{") > MAX_MARKS:
+        raise PackError(f"{where}: numbers has more than the limit of {MAX_MARKS} double braces")
     try:
         order = list(TopologicalSorter(_dependencies(numbers)).static_order())
     except CycleError as error:

@@ -95,3 +95,14 @@ def test_our_failure_is_an_error_and_no_score(monkeypatch):
     monkeypatch.setattr(isolation, "choose", missing)
     (sample,) = run(inspect_tasks.basic(), MOVING, fail_on_error=False).samples
     assert ("no sandbox here" in sample.error.message, bool(sample.scores)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("make", "samples"),
+    [
+        (inspect_tasks.play, {"first-person", "driver/1", "driver/2"}),
+        (inspect_tasks.simulations, {"gears/1", "gears/2"}),
+    ],
+)
+def test_a_task_with_numbers_has_a_sample_for_each_task_seed(make, samples):
+    assert samples <= {sample.id for sample in make(task_seed=[1, 2]).dataset}

@@ -6,7 +6,12 @@ import re
 import pytest
 
 from tests.support import in_process
+from tests.support.chat_server import ChatServer
+from tests.support.runs import model_lane, write_run
 from worldseal.grader.pack_check import check_pack, checks_without_near_miss
+from worldseal.grader.runs import run
+from worldseal.grader.seeds import commit_seeds
+from worldseal.grader.service.rounds import Rules, create_round
 from worldseal.packs import PackError, load_pack, pack_from_files
 from worldseal.packs.formulas import Formulas
 from worldseal.packs.numbers import draw_numbers
@@ -124,6 +129,7 @@ def test_what_a_formula_comes_to(formula, text):
         ("(-8) ** 0.5", "has no value"),
         ("[1][3]", "out of range"),
         ("2 +", "mistyped"),
+        (r"'\ud800'", "surrogates not allowed"),
         ("9 ** 9 ** 9", "has no value"),
         ("1e300", "beyond the limit"),
         ("'a' * 10 ** 9", "two numbers"),
@@ -153,6 +159,7 @@ def test_a_bad_formula_is_refused_under_its_key(formula, words):
         ("shuffle = [1, 2, 3, 4]", "maze = [1, 99]", "numbers.order.maze must be"),
         ("secret =", "top-secret =", "numbers.top-secret: a name has only"),
         ('"order[0] * 1234"', "2020-01-01", "numbers.secret: a date"),
+        pytest.param("{{order}}", "{{ a }}" * 2001, "one.html .* limit of 2000", id="many"),
         ("{{period / 2}}", "{{period /}}", "shots.at_s.half: .* mistyped"),
         ("{{period + 1}}", "{{tint.name}}", "task seed 1: shots.horizon_s: Input should be"),
         ("{{tint.name}}", "{{tint.nam}}", "prompt.md of the task spin, .* no key nam"),
@@ -202,6 +209,37 @@ def test_commit_takes_only_a_pack_with_a_seeded_task(write, tmp_path):
     assert (refused.returncode, file.exists()) == (2, False)
     assert "no seeded task" in refused.stderr
     assert in_process("pack", "commit", write(), "-o", file).returncode == 0
+
+
+def test_a_run_asks_on_held_out_seeds_and_an_outsider_can_recheck_it(write, tmp_path):
+    pack, file = load_pack(write()), tmp_path / "seeds.json"
+    seeds = commit_seeds(file, 2, "own").seeds
+    with ChatServer(lambda _: "") as server:  # an empty reply is graded without a browser
+        grading = run(write_run(tmp_path, model_lane(server), packs=".", seeds=file.name, trials=2))
+    asked = sorted(request.messages[0]["content"] for request in server.requests)
+    assert asked == sorted(pack.pose("spin", seed).prompt for seed in seeds)
+    assert grading.statistics.tables[0].ranked
+    copy = tmp_path / "copy"
+    disclose = (
+        "disclose",
+        grading.snapshot,
+        "--only",
+        "a",
+        "-o",
+        copy,
+        "--reveal-seeds",
+        "--rules",
+    )
+    assert in_process(*disclose).returncode == 0
+    assert "secret" not in (tmp_path / "copy.rules.json").read_text()
+    done = in_process("verify", copy, "--recheck")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_round_has_an_instance_for_each_of_its_seeds(write, tmp_path):
+    made = create_round(tmp_path / "round", write(), Rules(), instances=3)
+    posed = [load_pack(tmp_path).pose("spin", seed) for seed in made.seeds.seeds]
+    assert [one.prompt for one in made.tasks["spin"]] == [one.prompt for one in posed]
 
 
 def test_pack_check_names_a_check_that_has_no_near_miss(write):

@@ -1,0 +1,70 @@
+"""The starters of `pack new`, and what `pack check` finds in a pack of pages."""
+
+import json
+
+import pytest
+
+from tests.support import failed, in_process
+from worldseal.grader import Grader
+from worldseal.packs import new_pack
+
+LAX = """
+name = "lax"
+version = "1"
+
+[every_task]
+prompt = "prompt.md"
+solution = "page.html"
+shots = { width = 64, height = 64, horizon_s = 2, pairs = 0, at_s = { now = 1 } }
+checks = [{ id = "red", use = "region-colour", with = { colour = "#e00000", at = "now" } }]
+
+[[tasks]]
+id = "drawn"
+numbers = { red = { pick = [220, 230] } }
+
+[[tasks]]
+id = "open"
+open_ended = true
+numbers = { red = 240 }
+"""
+PAGE = """<body style="margin: 0"><canvas width=64 height=64></canvas><script>
+const pen = document.querySelector("canvas").getContext("2d");
+pen.fillStyle = "rgb({{red}}, 0, 0)"; pen.fillRect(0, 0, 60, 60);</script>"""
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("starter", ["game", "simulation"])
+def test_a_starter_passes_pack_check(starter, tmp_path):
+    assert in_process("pack", "new", tmp_path / "own", "--starter", starter).returncode == 0
+    done = in_process("pack", "check", tmp_path / "own", "--sandbox", "bubblewrap", "--json")
+    assert done.returncode == 0, done.stdout + done.stderr
+    found = json.loads(done.stdout)
+    assert (len(found["findings"]), found["without_near_miss"]) == (8, {})
+
+
+def test_text_and_regions_are_read_around_an_input(tmp_path, few_canaries):
+    new_pack(tmp_path / "own", "game")
+    with Grader(tmp_path / "own", sandbox="bubblewrap") as grader:
+        result = grader.grade(grader.pack.pose("coin").misses[-1].text)
+    assert (failed(result), result.score.total) == ({"wins"}, 4)
+
+
+def test_a_check_too_lax_to_tell_seeds_or_tasks_apart_is_found(tmp_path, few_canaries):
+    for name, text in {"pack.toml": LAX, "prompt.md": "Red {{red}}.", "page.html": PAGE}.items():
+        (tmp_path / name).write_text(text)
+    command = ("pack", "check", tmp_path, "--sandbox", "bubblewrap", "--store", tmp_path / "kept")
+    done = in_process(*command, "--json")
+    found = json.loads(done.stdout)
+    wrong = [(one["task"], one["actual"][:32]) for one in found["findings"] if not one["ok"]]
+    assert (done.returncode, found["without_near_miss"]["drawn"]) == (1, ["red"])
+    assert wrong == [
+        ("drawn", "accepts that of open"),
+        ("drawn", "accepts that of task seed 1 on t"),
+    ]
+    assert "trials: 3 " in done.stderr  # the wrong answers were decided on the same evidence
+
+    assert in_process(*command, "--quick").returncode == 0
+    kept = json.loads(in_process("show", "latest", "--store", tmp_path / "kept", "--json").stdout)
+    assert [bool(row["trials"][0]["attempts"][0]["reused"]) for row in kept["results"]] == [
+        True
+    ] * 2
