@@ -25,6 +25,7 @@ def test_list_and_show():
     assert {"basic", "island", "scenes", "plans", "play"} <= {pack["name"] for pack in listed}
     (task,) = json.loads(in_process("pack", "show", "island", "--json").stdout)["tasks"]
     ids = ["loads", "not-blank", "moves", "repeatable", "day-night", "seasons"]
+    ids += ["orbits", "zooms", "pans"]
     assert [check["id"] for check in task["checks"] if check["required"]] == ids
     assert f"{task['shots']['horizon_s']:g} seconds" in task["prompt"]
     assert in_process("pack", "show", "island", "--task", "island").stdout == task["prompt"]
