@@ -60,7 +60,7 @@ class Played:
         if own and own.agrees:
             return None
         # A bare wall shows little, but other frames can show that this is the camera on screen.
-        others = (self._sight(*pair) for pair in pairwise(self.frames.values()))
+        others = (self._sight(*pair) for pair in reversed([*pairwise(self.frames.values())]))
         if any(sight and sight.agrees for sight in others):
             return None
         return "no two frames show the picture moving as the camera does"

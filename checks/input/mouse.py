@@ -1,7 +1,7 @@
 """`turns`, `tilts` and `level`: the mouse looks around as a head would."""
 
 import math
-from statistics import median
+from statistics import median, median_high
 
 from pydantic import Field
 
@@ -46,7 +46,7 @@ class _Mouse(PlayCheck):
                 return f"{doing} {pixels:g} px {verb} the view {-towards[worst]:.0f}° {wrong}", own[
                     worst
                 ]
-            if (rate := median(own)) < self.min_deg_per_100_px:
+            if (rate := median_high(own)) < self.min_deg_per_100_px:
                 return f"{doing} {verb} the view {abs(rate):.1f}° for 100 px", rate
             rates.append(rate)
         return (None, min(rates)) if rates else ("the mouse could not be moved", 0)

@@ -217,6 +217,8 @@ class Player:
                 if not self.locked:
                     self.click(*point)
                     self.wait(_AFTER_START_S)
+            if middle and self.pointer != self.middle:
+                self.move(*self.middle)  # some views turn while the pointer is off centre
             for key in ("Enter", "Space") if middle else ():
                 if not (self.locked or self._shows_scene(self.scene_point())):
                     with self.holding(key):

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from contextlib import suppress
+from statistics import median_high
 
 from worldseal.sandbox.probes.input.effects import (
     TOLERANCE_DEG,
@@ -16,11 +17,11 @@ from worldseal.sandbox.probes.input.walker import NoCamera, Walker
 from worldseal.sandbox.probes.input.walls import REACH, Surroundings
 
 # From the first heading. Some faults show only between the world's axes, or only facing backward.
-_HEADINGS = (50, 130, 205, 300)
+_HEADINGS = (50, 125, 200, 280)
 _HEADINGS_WITHIN_THE_WINDOW = (50, -50)
 _TILT_DEG, _SHOWN_TURN_DEG = 20, 15
 _TRIES = 3
-_SHOWN_STEPS = 8
+_SHOWN_STEPS, _SHOWN_FAST_STEPS = 8, 3
 _CRAMPED = 2  # eye heights
 # Each push: its key, whether it seeks a wall with more behind it, and how aslant it comes.
 _PUSHES = (
@@ -58,6 +59,7 @@ class _Tour:
     def __init__(self, player: Player) -> None:
         self.player, self.walker = player, Walker(player)
         self.bearings: dict[str, Counter[int]] = defaultdict(Counter)  # to the nearest 90 degrees
+        self.strides: list[float] = []  # how far each tap went in a step
 
     def run(self) -> None:
         walker = self.walker
@@ -89,6 +91,7 @@ class _Tour:
                     if moves := self.walker.tap(key):
                         best = min(moves, key=lambda move: move.off(key))
                         self.bearings[key][round(best.bearing / 90) * 90 % 360] += 1
+                        self.strides.append(best.distance / best.steps)
                         if best.off(key) <= TOLERANCE_DEG / 2:
                             unproven.discard(key)
                 if not unproven:
@@ -110,21 +113,21 @@ class _Tour:
         if ahead and ahead.distance < _CRAMPED * self.around.eye_height and walker.gain[1]:
             walker.tilt(-2 * _SHOWN_TURN_DEG)  # bare walls may fill the view; the floor has edges
         frame("start", visitor=True)
-        for name, keys in (("walked", "WS"), ("stepped", "DA")):
-            for key in keys:
-                before = walker.pose
-                walker.tap(key, _SHOWN_STEPS)
-                if math.dist(before.place, walker.pose.place) > 0.02 * self.around.eye_height:
-                    break
-            frame(name)
         # Away from the window's edge, in case the pointer is not locked.
-        side = (
-            1 if (self.player.pointer[0] <= self.player.middle[0]) == (walker.gain[0] >= 0) else -1
-        )
-        walker.turn(side * _SHOWN_TURN_DEG)
+        is_left = self.player.pointer[0] <= self.player.middle[0]
+        walker.turn(_SHOWN_TURN_DEG if is_left == (walker.gain[0] >= 0) else -_SHOWN_TURN_DEG)
         frame("turned")
         walker.tilt(-_SHOWN_TURN_DEG)
         frame("tilted")
+        unit = self.around.eye_height
+        is_fast = _SHOWN_STEPS * median_high(self.strides or [0]) > unit / 2
+        for name, keys in (("walked", "WS"), ("stepped", "DA")):
+            for key in keys:
+                before = walker.pose
+                walker.tap(key, _SHOWN_FAST_STEPS if is_fast else _SHOWN_STEPS)
+                if math.dist(before.place, walker.pose.place) > 0.02 * unit:
+                    break
+            frame(name)
         walker.tilt(_SHOWN_TURN_DEG)
 
     def _openness(self, heading: float) -> float:
@@ -147,10 +150,11 @@ class _Tour:
                 return
             if not self.bearings[key]:
                 continue
+            bearing = self.bearings[key].most_common(1)[0][0]
             if target := self._target(tried, inner=inner):
                 tried.add(target[1])
-                walker.face(target[0] + slant - self.bearings[key].most_common(1)[0][0], within=5)
-            self._push(key)
+                walker.face(target[0] + slant - bearing, within=5)
+            self._push(key, walker.pose.heading + bearing)
             if crossed := {crossing.face for crossing in self.around.crossings(self._path())}:
                 self.around = self._survey()  # it may have been a door, which has opened
                 if crossed & set(self.around.section.faces):
@@ -178,20 +182,22 @@ class _Tour:
                 )
         return min(costs, key=lambda target: costs[target], default=None)
 
-    def _push(self, key: str) -> None:
+    def _push(self, key: str, heading: float) -> None:
         """Hold a key until the player has stopped for a while, or is through."""
         player, walker = self.player, self.walker
         first, start = player.step, walker.pose.place
         end = first + _LONGEST_PUSH_S * player.steps_per_second
-        way, farthest, best, stalled = None, 0.0, 0.0, 0
+        best = _PUSH_STEPS * median_high(self.strides)
+        way, farthest, stalled = None, 0.0, 0
         with player.span("push", f"hold {key} towards a wall"):
             while stalled < _STALLED_CHUNKS and player.step < end:
                 player.key_down(key)  # again and again, as a keyboard repeats it
                 player.advance(_PUSH_STEPS)
                 x, z = walker.pose.place
-                if way is None and (x, z) != start:
-                    way = direction(heading_to(start, (x, z)))
-                gone = (x - start[0]) * way[0] + (z - start[1]) * way[1] if way else 0
+                # A key may lead elsewhere than it should, but a slow slide is not where it leads.
+                is_free = math.dist(start, (x, z)) > best / 3
+                way = way or direction(heading_to(start, (x, z)) if is_free else heading)
+                gone = (x - start[0]) * way[0] + (z - start[1]) * way[1]
                 best = max(best, gone - farthest)
                 stalled = stalled + 1 if gone - farthest <= _STALLED_SHARE * best else 0
                 farthest = max(farthest, gone)
