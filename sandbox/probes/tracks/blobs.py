@@ -12,9 +12,12 @@ from worldseal.sandbox.probes.tracks.outlines import fit_gear, fit_polygon
 from worldseal.sandbox.probes.tracks.settings import Look
 
 _MIN_RADIUS = 2.2
+# Where it is joined to something else, a smaller disc cannot be told from a thick line.
+_MIN_JOINED_RADIUS = 4.2
 # Shorter runs belong to lines and writing, or are the very caps of a disc.
 _MIN_RUN = 4
 _SECTORS = 24
+_MAX_CUTS = 8
 
 
 @dataclass(frozen=True)
@@ -49,16 +52,17 @@ def _joined(runs: Array) -> Array:
     return np.column_stack([runs[np.append(True, ~meets), :2], runs[np.append(~meets, True), 2]])
 
 
-def _clusters(runs: Array, cut: int = 0, settled: bool = False) -> list[Array]:
+def _clusters(runs: Array, cuts: int = 0) -> list[Array]:
     """Runs in groups that empty rows or columns keep apart, less those too low to be a disc."""
     if len(runs) < 2 * _MIN_RADIUS - 1:
         return []
-    runs = runs[np.argsort(runs[:, cut], kind="stable")]
-    ends = np.maximum.accumulate(runs[:, 2] if cut else runs[:, 0] + 1)
-    gaps = np.flatnonzero(runs[1:, cut] > ends[:-1]) + 1
-    if not len(gaps):
-        return [runs] if settled else _clusters(runs, 1 - cut, True)
-    return [one for part in np.split(runs, gaps) for one in _clusters(part, 1 - cut, True)]
+    across = cuts % 2
+    runs = runs[np.argsort(runs[:, across], kind="stable")]
+    ends = np.maximum.accumulate(runs[:, 2] if across else runs[:, 0] + 1)
+    gaps = np.flatnonzero(runs[1:, across] > ends[:-1]) + 1
+    if cuts == _MAX_CUTS or (cuts and not len(gaps)):
+        return [runs]
+    return [cluster for part in np.split(runs, gaps) for cluster in _clusters(part, cuts + 1)]
 
 
 def _paint(runs: Array) -> tuple[Array, Array]:
@@ -84,7 +88,8 @@ def _discs(runs: Array, most: int) -> list[Blob]:
     painted, origin = _paint(runs)
     mask = _without_holes(painted)
     depth = cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    found = []
+    depth[depth < cv2.dilate(depth, np.ones((5, 5), np.uint8))] = 0
+    found: list[Blob] = []
     for _ in range(most):
         _, deepest, _, peak = cv2.minMaxLoc(depth)
         if deepest < _MIN_RADIUS:
@@ -93,12 +98,11 @@ def _discs(runs: Array, most: int) -> list[Blob]:
         centre, radius = circle or (np.array(peak, float), deepest)
         inside = np.zeros_like(mask)
         cv2.circle(inside, (round(centre[0]), round(centre[1])), round(radius), 1, -1)
-        if circle and cv2.mean(painted, inside)[0] > 0.5:
-            x, y = centre + origin
+        x, y = centre + origin
+        new = all(math.dist((x, y), (blob.x, blob.y)) > 0.2 * blob.length for blob in found)
+        if circle and new and cv2.mean(painted, inside)[0] > 0.5:
             found.append(Blob(x, y, 2 * radius, 2 * radius))
-        # A further disc is about as deep as this one, or else lies clear of it.
-        depth[(inside > 0) & (depth < 0.9 * deepest)] = 0
-        cv2.circle(depth, peak, round(0.7 * deepest) + 1, 0, -1)
+        cv2.circle(depth, peak, round(0.6 * deepest) + 1, 0, -1)
         depth[depth < 0.3 * deepest] = 0
     return found
 
@@ -108,13 +112,16 @@ def _without_holes(mask: Array) -> Array:
     contours, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     filled = mask.copy()
     for hole, (*_, parent) in zip(contours, family[0], strict=True):
-        if parent < 0 or (area := cv2.contourArea(hole)) > 0.5 * cv2.contourArea(contours[parent]):
+        if parent < 0 or cv2.contourArea(hole) > 0.5 * cv2.contourArea(contours[parent]):
             continue
-        circle = math.pi * cv2.minEnclosingCircle(contours[parent])[1] ** 2
-        alone = cv2.contourArea(contours[parent]) > 0.85 * circle
-        if alone or area > 0.8 * cv2.contourArea(cv2.convexHull(hole)):
+        if _roundness(contours[parent]) > 0.85 or _roundness(hole) > 0.55:
             cv2.drawContours(filled, [hole], 0, 1, -1)
     return filled
+
+
+def _roundness(contour: Array) -> float:
+    """The share of the circle around it that it fills."""
+    return cv2.contourArea(contour) / (math.pi * cv2.minEnclosingCircle(contour)[1] ** 2)
 
 
 def _circle_at(mask: Array, peak: Array, depth: float) -> tuple[Array, float] | None:
@@ -130,7 +137,8 @@ def _circle_at(mask: Array, peak: Array, depth: float) -> tuple[Array, float] | 
         return None
     # The circle around it fits a disc that is partly covered, and the one within it any other.
     around, reach = cv2.minEnclosingCircle(own)
-    for centre, radius, least in ((np.array(around) + corner, reach, 0.55), (peak, depth, 0.4)):
+    guesses = [(np.array(around) + corner, reach, 0.55), (peak, depth, 0.4)]
+    for centre, radius, least in guesses[: 1 + (depth >= _MIN_JOINED_RADIUS)]:
         for slack in (1.5, 1.0):
             on = edge[abs(np.hypot(*(edge - centre).T) - radius + 0.5) < slack] - centre
             if len(on) < 6:
@@ -139,11 +147,17 @@ def _circle_at(mask: Array, peak: Array, depth: float) -> tuple[Array, float] | 
             *shift, rest = np.linalg.lstsq(terms, (on**2).sum(axis=1))[0]
             centre, radius = centre + shift, math.sqrt(max(0, rest + np.dot(shift, shift))) + 0.5
         else:
-            sectors = min(_SECTORS, int(3 * radius))
-            bearings = np.arctan2(*(on - shift).T) * sectors // math.tau
-            if len(set(bearings)) >= least * sectors and 0.8 * depth < radius < 2.5 * depth:
+            if 0.8 * depth < radius < 2.5 * depth and _goes_round(on - shift, radius, least):
                 return centre, radius
     return None
+
+
+def _goes_round(arms: Array, radius: float, least: float) -> bool:
+    """Whether points lie along that share of a circle, and not just on two sides of a band."""
+    met = np.zeros(min(_SECTORS, int(3 * radius)), bool)
+    met[(np.arctan2(*arms.T) * len(met) // math.tau).astype(int)] = True
+    longest = np.diff(np.flatnonzero(~np.tile(met, 2))).max(initial=1) - 1
+    return bool(met.mean() >= 0.7 or (met.mean() >= least and longest >= 0.36 * len(met)))
 
 
 def _shapes(runs: Array, look: Look, most: int) -> Iterator[Blob]:

@@ -35,7 +35,7 @@ def find_candidates(readings: Readings, look: Look, colour: int, view: View) -> 
     def blobs(sample: int, level: int) -> list[Blob]:
         runs = readings.runs[sample]
         own = (runs[:, 3] >= 4 * colour + level) & (runs[:, 3] <= 4 * colour + EXACT)
-        return find_blobs(runs[own, :3], look, most)
+        return find_blobs(runs[own, :3].astype(int), look, most)
 
     samples = range(len(readings.steps))
     trial = samples[:: max(1, len(samples) // _TRIAL_SAMPLES)]

@@ -77,7 +77,7 @@ def fit_polygon(mask: Array, sides: int) -> Outline | None:
         centre, apothem, angle = centre + solved[:2], solved[2], angle + solved[3]
     corner = 1 / math.cos(pitch / 2)
     error = np.sqrt(np.mean(errors[middle & kept] ** 2))
-    blunt = radii.max() < apothem * (1 + corner) / 2
+    blunt = radii.max() < apothem * (1 + corner) / 2 or apothem * (corner - 1) < 1.5
     if blunt or not error < 0.35 + 0.04 * (corner - 1) * apothem:
         return None
     walls = _walls(mask, centre, angle + pitch * (np.arange(sides) + 0.5), apothem)

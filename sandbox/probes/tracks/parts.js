@@ -135,6 +135,32 @@ function followParts({ clock }, matcher) {
     views.set(number, { area, viewport, canvas, matrices });
   }
 
+  /** @param {any} node @param {Call} call */
+  function noteNode(node, { scene, camera }) {
+    if (!(node.isMesh || node.isLine) || !node.geometry?.attributes?.position) return;
+    if (node.isBatchedMesh || !(node.layers.mask & camera.layers.mask)) return;
+    const known = node.material && study(node);
+    const opacity = known && opacityOf(node);
+    if (!known || !(opacity >= MIN_OPACITY)) return;
+    if (!scenes.has(scene) && scenes.size < MAX_SCENES) scenes.set(scene, scenes.size);
+    const number = scenes.get(scene);
+    if (number === undefined) return;
+    for (const [copy, match] of known.matches) {
+      if (copy >= copiesOf(node)) continue;
+      const m = matrixOf(node, copy);
+      const now = [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14].map((i) => m[i]);
+      now.push(opacity);
+      let part = known.parts.get(copy);
+      if (part?.node !== node) {
+        const wire = Boolean(node.material.wireframe);
+        part = partFor(node, scene, now, { match, shape: known.shape, scene: number, wire });
+        if (!part) continue;
+        known.parts.set(copy, part);
+      }
+      part.now = part.last = now;
+    }
+  }
+
   return {
     /** @param {Call} call @param {boolean} nested */
     note(call, nested) {
@@ -146,28 +172,9 @@ function followParts({ clock }, matcher) {
         for (const part of parts) part.now = null;
       }
       scene.traverseVisible((/** @type {any} */ node) => {
-        if (!(node.isMesh || node.isLine) || !node.geometry?.attributes?.position) return;
-        if (node.isBatchedMesh || !(node.layers.mask & camera.layers.mask)) return;
-        const known = node.material && study(node);
-        const opacity = known && opacityOf(node);
-        if (!known || !(opacity >= MIN_OPACITY)) return;
-        if (!scenes.has(scene) && scenes.size < MAX_SCENES) scenes.set(scene, scenes.size);
-        const number = scenes.get(scene);
-        if (number === undefined) return;
-        for (const [copy, match] of known.matches) {
-          if (copy >= copiesOf(node)) continue;
-          const m = matrixOf(node, copy);
-          const now = [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14].map((i) => m[i]);
-          now.push(opacity);
-          let part = known.parts.get(copy);
-          if (part?.node !== node) {
-            const wire = Boolean(node.material.wireframe);
-            part = partFor(node, scene, now, { match, shape: known.shape, scene: number, wire });
-            if (!part) continue;
-            known.parts.set(copy, part);
-          }
-          part.now = part.last = now;
-        }
+        try {
+          noteNode(node, call);
+        } catch {} // one that cannot be read is no body
       });
       const number = scenes.get(scene);
       if (number !== undefined) noteView(call, number, nested);

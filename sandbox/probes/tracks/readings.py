@@ -58,7 +58,7 @@ class Readings:
         """Every part that has a surface."""
         shapes = [_unpack(text, 9) for text in self._all("shapes")]
         shapes = [shape[_sound(shape)].reshape(-1, 3, 3).astype(float) for shape in shapes]
-        moves = np.concatenate([_unpack(answer["moves"], 15) for answer in self._answers])
+        moves = self._rows("moves", 15)
         moves[~_sound(moves), 2:] = 0
         moves = moves[np.argsort(moves[:, 1], kind="stable")]
         described = self._all("parts")
@@ -80,7 +80,7 @@ class Readings:
     @cached_property
     def views(self) -> dict[int, View]:
         """By scene. `to_screen` is all zero where the scene was not drawn."""
-        rows = np.concatenate([_unpack(answer["views"], 38) for answer in self._answers])
+        rows = self._rows("views", 38)
         rows = rows[_sound(rows)].astype(float)
         views = {}
         for scene in np.unique(rows[:, 1]):
@@ -101,7 +101,11 @@ class Readings:
     def runs(self) -> list[Array]:
         """Each sample's runs of pixels: row, first column, the column after the last, match."""
         by_step = dict(self._all("runs"))
-        return [_unpack(by_step.get(step, ""), 4, np.uint16).astype(int) for step in self.steps]
+        return [_unpack(by_step.get(step, ""), 4, np.uint16) for step in self.steps]
+
+    def _rows(self, key: str, columns: int) -> Array:
+        texts = ["", *(answer[key] for answer in self._answers)]
+        return np.concatenate([_unpack(text, columns) for text in texts])
 
     def _all(self, key: str) -> list[Any]:
         return [item for answer in self._answers for item in answer[key]]

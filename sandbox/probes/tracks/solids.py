@@ -37,9 +37,12 @@ class Mesh:
         arms = triangles - self.centroid
         arms = np.concatenate([arms, arms.sum(axis=1, keepdims=True)], axis=1)
         spread = np.einsum("t,tki,tkj->ij", weights, arms, arms)
-        # A geometry may have been turned within its node, so its principal axes are tried too.
-        frames = np.linalg.qr(basis)[0], np.eye(3), np.linalg.eigh(spread)[1]
-        self.boxes = [self._box(axes) for axes in frames]
+        # A geometry may have been turned within its node, so the world's axes are tried too, and
+        # its principal ones, and those of its largest face.
+        face = triangles[self.areas.argmax()]
+        edges = sorted(face - np.roll(face, 1, axis=0), key=lambda edge: float(edge @ edge))
+        frames = basis, np.eye(3), np.linalg.eigh(spread)[1], np.column_stack(edges)
+        self.boxes = [self._box(np.linalg.qr(axes)[0]) for axes in frames]
 
     def tightest(self) -> Solid:
         """The smallest of its boxes. The node's own is kept unless another is clearly smaller."""
@@ -132,7 +135,7 @@ def _is_boxy(mesh: Mesh, box: Solid) -> bool:
     sides = box.size > 1e-4 * box.size.max()
     shares = (mesh.points - box.centre) @ box.axes[:, sides] / (box.size[sides] / 2)
     corners = np.indices([2] * sides.sum()).reshape(sides.sum(), -1) * 2 - 1
-    return bool(sides.sum() > 1 and (shares @ corners).max(axis=0).min() > 0.82 * sides.sum())
+    return bool(sides.sum() > 1 and (shares @ corners).max(axis=0).min() > 0.85 * sides.sum())
 
 
 def _regular(mesh: Mesh, fit_mask: Callable[[Array], Outline | None], walls: bool) -> Solid | None:
@@ -142,7 +145,10 @@ def _regular(mesh: Mesh, fit_mask: Callable[[Array], Outline | None], walls: boo
         if box.size[:2].min() < 0.8 * box.size[:2].max():
             continue
         # Without its ends, a prism shows both faces of its walls.
-        upright = abs(mesh.normals @ box.axes[:, 2]) <= 0.5 * mesh.areas
+        facing = abs(mesh.normals @ box.axes[:, 2])
+        upright = facing <= 0.5 * mesh.areas
+        if not (upright | (facing > 0.9 * mesh.areas)).any():
+            continue  # a cube, seen along its diagonal, is no hexagon
         keep = upright if walls and upright.any() else None
         mask, scale = mesh.silhouette(box, side, keep)
         if outline := fit_mask(mask):

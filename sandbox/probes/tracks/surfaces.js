@@ -54,13 +54,14 @@ function matrixOf(/** @type {any} */ node, /** @type {number} */ copy) {
   return multiplyInto(world, [1, 0, 0, 0, ...span, 0, 0, 0, 1, 0, ...from, 1], 0, []);
 }
 
-/** How much of a node's colour reaches the picture. A glow adds light, and so counts as faint. */
+/** How much of a node's colour reaches the picture. A glow counts as faint, whatever its opacity. */
 function opacityOf(/** @type {any} */ node) {
   const [ADDITIVE_BLENDING, GLOW] = [2, 0.3];
   const each = [node.material].flat().map((material) => {
     if (!material?.visible || material.colorWrite === false) return 0;
     const opacity = material.transparent ? Math.min(1, material.opacity) : 1;
-    return material.blending === ADDITIVE_BLENDING ? Math.min(GLOW, opacity) : opacity;
+    const fades = material.transparent && (material.isShaderMaterial || !material.depthWrite);
+    return fades || material.blending === ADDITIVE_BLENDING ? Math.min(GLOW, opacity) : opacity;
   });
   return Math.max(...each);
 }
