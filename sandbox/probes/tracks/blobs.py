@@ -138,6 +138,7 @@ def _circle_at(mask: Array, peak: Array, depth: float) -> tuple[Array, float] | 
     # The circle around it fits a disc that is partly covered, and the one within it any other.
     around, reach = cv2.minEnclosingCircle(own)
     guesses = [(np.array(around) + corner, reach, 0.55), (peak, depth, 0.4)]
+    fits = []
     for centre, radius, least in guesses[: 1 + (depth >= _MIN_JOINED_RADIUS)]:
         for slack in (1.5, 1.0):
             on = edge[abs(np.hypot(*(edge - centre).T) - radius + 0.5) < slack] - centre
@@ -148,8 +149,8 @@ def _circle_at(mask: Array, peak: Array, depth: float) -> tuple[Array, float] | 
             centre, radius = centre + shift, math.sqrt(max(0, rest + np.dot(shift, shift))) + 0.5
         else:
             if 0.8 * depth < radius < 2.5 * depth and _goes_round(on - shift, radius, least):
-                return centre, radius
-    return None
+                fits.append((len(on), centre, radius))
+    return max(fits, key=lambda fit: fit[0])[1:] if fits else None
 
 
 def _goes_round(arms: Array, radius: float, least: float) -> bool:

@@ -63,8 +63,8 @@ class Candidate:
     def in_view(self, width: int, height: int) -> Array:
         """At which samples its centre is in the window."""
         x, y, w = place(self.view.to_screen, self.position).T
-        inside: Array = self.shown & (w > 0) & (x >= 0) & (x <= width * w)
-        return inside & (y >= 0) & (y <= height * w)
+        inside: Array = (w > 0) & (x >= 0) & (x <= width * w) & (y >= 0) & (y <= height * w)
+        return np.asarray(inside & self.shown)
 
     def goes_with(self, other: "Candidate") -> bool:
         """Whether the two are one thing, as a ball and its glow are."""

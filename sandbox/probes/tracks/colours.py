@@ -55,8 +55,9 @@ def could_show(picture: Array, colour: tuple[int, ...], degrees: float) -> Array
     hues, saturations, values = _hsv(picture)
     hue, saturation, value = _hsv(np.array(colour))
     if saturation < _GREY_SATURATION:
-        grey: Array = (saturations < 0.35) | (values < 0.15)
-        return grey & (values >= 0.2 * value - 0.02) & (values <= 0.35 + 2 * value)
+        lit = (values >= 0.2 * value - 0.02) & (values <= 0.35 + 2 * value)
+        grey: Array = lit & ((saturations < 0.35) | (values < 0.15))
+        return grey
     tinted = (saturations >= 0.1) & (saturations * values >= 0.04)
     shows: Array = tinted & (_degrees_apart(hues, hue) <= degrees)
     return shows

@@ -74,8 +74,14 @@ def _has_colour(mask: Array, picture: Array, colour: tuple[int, ...], degrees: f
     # Bloom burns a bright body out to white, and leaves its colour around it.
     burnt = inside & (picture.min(axis=2) >= _BURNT_OUT)
     halo = (cv2.dilate(mask, _WIDER, iterations=2) > 0) & ~inside
-    if burnt.any() and halo.any() and shows[halo].mean() > 0.5:
-        shows = shows | burnt
+    if halo.any():
+        shows |= burnt & (shows[halo].mean() > 0.5)
+        # It also lays its own colour over the body's neighbours, and over what is around them.
+        added = picture - np.median(picture[halo], axis=0)
+        added -= added.min(axis=2, keepdims=True)
+        shows |= could_show(picture, colour, 1.75 * degrees) & could_show(
+            added, colour, 1.4 * degrees
+        )
     near = cv2.dilate(shows.astype(np.uint8), _AROUND)  # a line may lie a pixel aside
     return bool(near[inside].sum() >= max(_MIN_PIXELS, _MIN_SHARE * inside.sum()))
 

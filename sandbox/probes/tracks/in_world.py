@@ -65,8 +65,8 @@ def find_candidates(readings: Readings, look: Look, colour: int) -> list[Candida
             if part.level in levels and (part.colour == colour or part.level == UNKNOWN)
         ]
         pieces.sort(key=lambda piece: (not piece.opaque, -piece.width * piece.shown.mean()))
-        found = ([piece] for piece in pieces) if look.shape == "sphere" else _groups(pieces, look)
-        groups += itertools.islice(found, len(look.ids) + _SPARE_GROUPS)
+        joined = ([piece] for piece in pieces) if look.shape == "sphere" else _groups(pieces, look)
+        groups += itertools.islice(joined, len(look.ids) + _SPARE_GROUPS)
     return [found for group in groups if (found := _candidate(group, look, readings))]
 
 

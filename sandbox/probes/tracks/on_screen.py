@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from worldseal.sandbox.probes.tracks.blobs import Blob, find_blobs
 from worldseal.sandbox.probes.tracks.candidates import Candidate, Surface
 from worldseal.sandbox.probes.tracks.colours import EXACT, LOOSE, NEAR, Array
+from worldseal.sandbox.probes.tracks.confirming import Sighting
 from worldseal.sandbox.probes.tracks.readings import Readings, View
 from worldseal.sandbox.probes.tracks.settings import Look
 
@@ -15,6 +17,7 @@ _SPARE_BLOBS = 3
 _TRIAL_SAMPLES = 9
 # A shape that is this much larger or smaller is another thing.
 _GROWTH = 1.5
+_MIN_RIM_LEVELS = 10  # a pixel
 
 Trail = dict[int, Blob]  # by sample
 
@@ -25,7 +28,9 @@ def screen_view(samples: int, height: int) -> View:
     return View(np.zeros((samples, 3, 4)), np.broadcast_to(flip, (samples, 3, 4)))
 
 
-def find_candidates(readings: Readings, look: Look, colour: int, view: View) -> list[Candidate]:
+def find_candidates(
+    readings: Readings, look: Look, colour: int, view: View, sightings: Sequence[Sighting]
+) -> list[Candidate]:
     """All that has the look's colour, which is number `colour`, and its shape.
 
     The exact colour is followed where that serves, as it leaves out glows and fading trails.
@@ -55,7 +60,9 @@ def find_candidates(readings: Readings, look: Look, colour: int, view: View) -> 
         for trail in _link([blobs(at, level) for at in samples], readings.steps, 4 * most):
             tried = [(trail[at], own) for at, own in zip(trial, new, strict=True) if at in trail]
             if 2 * sum(blob in own for blob, own in tried) > len(tried):
-                candidates.append(_candidate(trail, look, view, level))
+                blurred = look.shape == "sphere" and level != EXACT
+                fitted = _to_rim(trail, sightings) if blurred else trail
+                candidates.append(_candidate(fitted, look, view, level))
     return candidates
 
 
@@ -97,6 +104,33 @@ def _cost(trail: Trail, at: int, blob: Blob, steps: Array) -> float:
     # Of two trails that fit, the established one goes on.
     doubt = last.length * (1 / len(trail) + 0.1 * min(10, at - latest - 1))
     return math.dist((blob.x, blob.y), (x, y)) + 2 * abs(blob.length - last.length) + doubt
+
+
+def _to_rim(trail: Trail, sightings: Sequence[Sighting]) -> Trail:
+    """A disc's trail, moved and resized to the sharpest circle that the frames show about it.
+
+    A glow makes the pixels of its colour reach too far, and shading leaves out its dark side.
+    """
+    radius = float(np.median([blob.length for blob in trail.values()])) / 2
+    pace = max(0.5, radius / 24)
+    radii = np.arange(0.4 * radius, 1.4 * radius, pace)
+    offsets = np.arange(-4, 5) * max(0.5, radius / 16)
+    shifts = (offsets + 1j * offsets[:, None]).ravel()
+    spokes = shifts[:, None, None] + radii[:, None] * np.exp(1j * math.tau * np.arange(24) / 24)
+    sharpness = []
+    for sighting in sightings:
+        if blob := trail.get(sighting.sample):
+            at = spokes.reshape(len(shifts), -1) + complex(blob.x - 0.5, blob.y - 0.5)
+            columns, rows = at.real.astype(np.float32), at.imag.astype(np.float32)
+            levels = cv2.remap(sighting.picture, columns, rows, cv2.INTER_LINEAR).astype(np.int16)
+            levels = levels.reshape(*spokes.shape, 3)
+            steps = abs(levels[:, 2:] - levels[:, :-2]).max(axis=3) / (2 * pace)
+            sharpness.append(np.sqrt(steps).mean(axis=2) ** 2)  # all round, not in one place
+    if not sharpness or (mean := np.mean(sharpness, axis=0)).max(initial=0) < _MIN_RIM_LEVELS:
+        return trail
+    shift, ring = np.unravel_index(mean.argmax(), mean.shape)
+    x, y, width = shifts[shift].real, shifts[shift].imag, 2 * radii[ring + 1]
+    return {at: Blob(blob.x + x, blob.y + y, width, width) for at, blob in trail.items()}
 
 
 def _candidate(trail: Trail, look: Look, view: View, level: int) -> Candidate:

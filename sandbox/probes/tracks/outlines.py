@@ -46,7 +46,7 @@ def _centre(hull: Array) -> Array | None:
     moments = cv2.moments(hull)
     if moments["m00"] < 30:
         return None
-    return np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    return np.array([moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]])
 
 
 def fit_polygon(mask: Array, sides: int) -> Outline | None:

@@ -75,7 +75,7 @@ class TracksProbe(Probe[TrackSettings]):
             candidates: list[Candidate] = (
                 in_world.find_candidates(readings, look, colour)
                 if is_world
-                else on_screen.find_candidates(readings, look, colour, screen)
+                else on_screen.find_candidates(readings, look, colour, screen, sightings)
             )
             taken = [
                 found.candidate
@@ -131,7 +131,7 @@ class TracksProbe(Probe[TrackSettings]):
         self, choices: dict[Look, Choice], sightings: list[Sighting], is_world: bool, why: str
     ) -> tuple[Recording, Tracks]:
         found: dict[str, tuple[Look, Found]] = {}
-        missing = {}
+        missing: dict[str, str] = {}
         for look in filter(choices.__contains__, self.settings.bodies):
             bodies = choices[look].bodies
             found |= {name: (look, one) for name, one in zip(look.ids, bodies, strict=False)}

@@ -19,8 +19,7 @@ def _unpack(text: str, columns: int, kind: type = np.float32) -> Array:
 
 
 def _sound(rows: Array) -> Array:
-    sound: Array = (abs(rows) < _FAR).all(axis=1)
-    return sound
+    return np.asarray((abs(rows) < _FAR).all(axis=1))
 
 
 @dataclass(frozen=True)

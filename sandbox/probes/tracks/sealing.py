@@ -42,7 +42,7 @@ def record_body(name: str, look: Look, found: Found, times: Array, first: int) -
 
 def record_camera(view: View, times: Array, first: int, digits: int) -> Body:
     """The camera, which looks along its own -z."""
-    drawn = view.pose.any(axis=(1, 2))
+    drawn = np.asarray(view.pose.any(axis=(1, 2)))
     frames = _filled_in(view.pose, drawn, times)[first:]
     return _body("camera", "pivot", frames, drawn[first:], digits)
 

@@ -150,3 +150,21 @@ def test_the_seed_alone_picks_the_instants(page):
     assert first == again
     assert first.recording.times_s != other.recording.times_s
     assert first.frame("sighting-1").time_s != other.frame("sighting-1").time_s
+
+
+ORBITERS = ["#ffe020", "#ff3030", "#30e030", "#3060ff", "#ff30e0", "#20e0e0"]
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize(
+    ("page", "centre", "spacing", "width", "within"),
+    [("lit.html", (0, 0), 1.5, 1, 0.02), ("glowing.html", (320, 180), 32, 24, 2.5)],
+)
+def test_balls_keep_their_place_and_size_under_effects(page, centre, spacing, width, within):
+    bodies = [{"id": f"b{i}", "colour": c, "shape": "sphere"} for i, c in enumerate(ORBITERS)]
+    scene = follow(page, bodies, sightings=4)
+    assert BodiesFound().run(scene.evidence).passed, scene.tracks
+    for i in range(6):
+        arm = i * spacing * np.exp(1j * (scene.times / (1 + i) + 2 * i))
+        assert_path(scene, f"b{i}", centre[0] + arm.real, centre[1] + arm.imag, within)
+        assert scene.body(f"b{i}").size[0] == pytest.approx(width, abs=within), i

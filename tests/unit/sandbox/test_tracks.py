@@ -68,7 +68,14 @@ prompt = "prompt.md"\nchecks = [{{ {check} }}]\nshots.bodies = [{{ id = "ball", 
 
 def test_a_colour_goes_to_the_nearest_that_is_stated():
     table = match_table([(255, 48, 48), (255, 140, 0), (255, 255, 255)])
-    pixels = [(255, 48, 48), (140, 25, 25), (250, 135, 10), (200, 200, 200), (40, 8, 8), (0, 0, 255)]
+    pixels = [
+        (255, 48, 48),
+        (140, 25, 25),
+        (250, 135, 10),
+        (200, 200, 200),
+        (40, 8, 8),
+        (0, 0, 255),
+    ]
     found = [divmod(table[(r >> 3 << 10) | (g >> 3 << 5) | b >> 3], 4) for r, g, b in pixels]
     assert found == [(0, NEAR), (0, LOOSE), (1, NEAR), (2, NEAR), (0, 0), (0, 0)]
 
@@ -79,7 +86,9 @@ def disc(x, y, radius):
 
 def polygon(sides, radius, angle=0.3):
     normals = angle + math.tau * (np.arange(sides) + 0.5) / sides
-    reach = np.max([(COLUMNS - 120) * np.cos(a) + (ROWS - 120) * np.sin(a) for a in normals], axis=0)
+    reach = np.max(
+        [(COLUMNS - 120) * np.cos(a) + (ROWS - 120) * np.sin(a) for a in normals], axis=0
+    )
     return reach < radius * math.cos(math.pi / sides)
 
 
@@ -89,7 +98,10 @@ def blobs(mask, most=12, **look):
     return find_blobs(np.column_stack([rows, starts, ends]), Look(**BALL | look), most)
 
 
-HEAP = [(120 + 28 * math.cos(i * math.tau / 6), 120 + 28 * math.sin(i * math.tau / 6), 14) for i in range(6)]
+HEAP = [
+    (120 + 28 * math.cos(i * math.tau / 6), 120 + 28 * math.sin(i * math.tau / 6), 14)
+    for i in range(6)
+]
 
 
 @pytest.mark.parametrize(
@@ -104,9 +116,23 @@ HEAP = [(120 + 28 * math.cos(i * math.tau / 6), 120 + 28 * math.sin(i * math.tau
         ([(100, 100, 14)], lambda mask: mask & ~disc(95, 95, 5)),
         ([(100, 100, 8)], lambda mask: mask | (disc(100, 160, 62) & ~disc(100, 160, 58))),
         ([(100, 100, 8)], lambda mask: mask | ((abs(ROWS - 100) < 3) & (COLUMNS < 100))),
-        ([(30, 30, 8)], lambda mask: mask | polygon(4, 30) | (disc(190, 50, 30) & ~disc(190, 50, 24))),
+        (
+            [(30, 30, 8)],
+            lambda mask: mask | polygon(4, 30) | (disc(190, 50, 30) & ~disc(190, 50, 24)),
+        ),
     ],
-    ids="apart touching overlapping unequal heaped covered with-a-highlight on-a-ring trailing beside-others".split(),
+    ids=[
+        "apart",
+        "touching",
+        "overlapping",
+        "unequal",
+        "heaped",
+        "covered",
+        "with-a-highlight",
+        "on-a-ring",
+        "trailing",
+        "beside-others",
+    ],
 )
 def test_discs_are_told_apart_and_from_what_is_no_disc(discs, change):
     found = blobs(change(np.any([disc(*one) for one in discs], axis=0)), shape="sphere")
@@ -173,4 +199,8 @@ def test_nonsense_raises_nothing_and_is_no_gear():
 
 def test_a_run_that_was_never_read_has_no_parts():
     readings = Readings([], [1, 2])
-    assert (readings.parts, readings.views, [len(runs) for runs in readings.runs]) == ([], {}, [0, 0])
+    assert (readings.parts, readings.views, [len(runs) for runs in readings.runs]) == (
+        [],
+        {},
+        [0, 0],
+    )
