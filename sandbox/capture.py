@@ -12,6 +12,7 @@ from worldseal.sandbox.evidence import Evidence, Limits
 from worldseal.sandbox.picture_files import PictureFiles
 from worldseal.sandbox.probes import find_class
 from worldseal.sandbox.probes.base import Probe
+from worldseal.sandbox.repacking import repacked
 from worldseal.sandbox.run import Run, Runner, Scouting
 from worldseal.sandbox.shots import EARLY_S, ScheduledCall, Shot, Shots
 
@@ -91,7 +92,8 @@ def _scout_and_shoot(runner: Runner) -> Evidence:
         parts = found.fields if isinstance(found.fields, list) else [found.fields]
         fields = {name: value for part in parts for name, value in part}
         evidence = evidence.model_copy(update=fields | general)
-    return evidence.model_copy(update={"frames": tuple(frames)})
+    pictures = repacked(evidence.pictures)
+    return evidence.model_copy(update={"frames": tuple(frames), "pictures": pictures})
 
 
 def _runs_with_webgpu(runner: Runner, without: Run) -> bool:
