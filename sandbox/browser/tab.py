@@ -5,7 +5,7 @@ import json
 import secrets
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -79,10 +79,10 @@ def open_tab(
             tab = Tab(process, setup, limits, settings, site)
         except PageStopped as error:
             raise InfrastructureError(f"the browser did not start ({error})") from error
-        if spares and (followed or setup.busy):
-            spares.prepare(sandbox, flags, limits)
+        wanted = followed or setup.busy
         try:
-            yield tab
+            with spares.preparing(sandbox, flags, limits) if spares and wanted else nullcontext():
+                yield tab
             tab.check_rasteriser()
         except (PageStopped, ProtocolError, ValidationError) as error:
             # A process killed for its memory looks at first like any other crash.

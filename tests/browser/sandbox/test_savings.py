@@ -51,15 +51,17 @@ def test_a_page_that_goes_on_after_an_error_is_shot_each_time(cause):
 def test_a_spare_is_given_out_once_to_a_like_run_or_else_ended(monkeypatch):
     order = Bubblewrap(), chromium.flags("llvmpipe")
     before, kept = set(psutil.Process().children()), spares.Spares()
-    kept.prepare(*order, Limits())
-    assert kept.take(*order, Limits(memory_mb=700)) is None
+    with kept.preparing(*order, Limits()):
+        assert kept.take(*order, Limits(memory_mb=700)) is None
     assert kept.take(order[0], chromium.flags("swiftshader"), Limits()) is None
     kept.take(*order, Limits()).close()
     assert kept.take(*order, Limits()) is None
 
-    monkeypatch.setattr(spares, "KEPT_S", 0)
-    kept.prepare(*order, Limits())
-    for _ in range(3000):
+    monkeypatch.setattr(spares, "KEPT_AFTER_S", 0)
+    with kept.preparing(*order, Limits()):
+        while set(psutil.Process().children()) <= before:
+            time.sleep(0.02)
+    for _ in range(1500):
         time.sleep(0.02)
         if set(psutil.Process().children()) <= before:
             break
@@ -67,6 +69,7 @@ def test_a_spare_is_given_out_once_to_a_like_run_or_else_ended(monkeypatch):
     kept.close()
 
 
+@pytest.mark.sweep
 def test_a_trial_in_spare_sandboxes_has_the_same_id_and_none_outlasts_the_grader():
     before = set(psutil.Process().children())
     with Grader(QUICK, jobs=1, sandbox="bubblewrap") as grader:
