@@ -25,6 +25,7 @@ class Gap:
 
     excess: float
     words: str
+    time_s: float | None = None
 
 
 def fact(holds: bool, words: str) -> Gap:
@@ -36,7 +37,8 @@ def worst(times: Array, errors: Array, tolerance: float, words: str) -> Gap:
     """The instant with the largest error. `words` has `{}` where that error goes."""
     at = int(np.argmax(abs(errors)))
     error = abs(float(errors[at]))
-    return Gap(error / tolerance, f"{words.replace('{}', f'{error:.3f}')} at {times[at]:.2f} s")
+    said = f"{words.replace('{}', f'{error:.3f}')} at {times[at]:.2f} s"
+    return Gap(error / tolerance, said, float(times[at]))
 
 
 def near(found: float, wanted: float, tolerance: float, words: str, unit: str = "") -> Gap:
@@ -79,8 +81,17 @@ class MotionCheck(Check):
             passed=not failed,
             expected=self.statement(),
             actual="; ".join([*failed[:3], *more]) or f"at worst, {gaps[0].words}",
+            frames=_sighting_near(evidence, gaps[0].time_s) if failed else (),
             measured={"of_tolerance": round(min(gaps[0].excess, 1e6), 3)},
         )
+
+
+def _sighting_near(evidence: Evidence, time_s: float | None) -> tuple[str, ...]:
+    """The frame of a page on which to show its tracks: the nearest in time, or else the last."""
+    frames = [frame for frame in evidence.frames if "sighting" in frame.tags]
+    if time_s is not None:
+        frames.sort(key=lambda frame: -abs(frame.time_s - time_s))
+    return tuple(frame.name for frame in frames[-1:])
 
 
 def listed(ids: Sequence[str]) -> str:

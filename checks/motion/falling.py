@@ -89,7 +89,7 @@ class Launch(MotionCheck):
         top, height = _apex(landing.earlier)
         height -= landing.position[1]
         start = 2 * top - landing.time
-        reach = length(_level(landing.before)) * (landing.time - start)
+        reach = float(length(_level(landing.before))) * (landing.time - start)
         yield near(reach / unit, self._range, self.tolerance, f"{self.id} has a range of {{}}")
         yield near(height / unit, self._height, self.tolerance, f"{self.id} rises by {{}}")
         if start > self.by_s + _LATE_S:
@@ -141,7 +141,7 @@ class Bounces(MotionCheck):
 def _landings(flights: Flights, count: int) -> list[Impact]:
     """The first bounces, each with the longest flight of the hop before it and after it."""
     name = flights.path.name
-    if flights.fall.acceleration[1] >= 0:
+    if flights.fall.acceleration[1] >= 0 or not flights.flights:
         raise Absent(f"{name} does not fall")
     heights = flights.path.points[:, 1]
     hops = [[flights.flights[0]]]

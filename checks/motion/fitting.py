@@ -11,6 +11,7 @@ from worldseal.checks.motion.scene import Absent, Array, Scene, length
 
 UP = np.array([0.0, 1.0, 0.0])
 _MIN_SAMPLES = 12
+_LARGEST = 1e15  # and its inverse the smallest, so that no sum of squares overflows
 _SHAPES_WITH_AN_ANGLE = ("gear", "polygon")
 
 
@@ -31,6 +32,8 @@ class Path:
             seen, points = seen & shown(scene, around), points - scene.position(around)
         if seen.sum() < _MIN_SAMPLES:
             raise Absent(f"{name} was shown at only {seen.sum()} instants")
+        if (far := abs(points[seen]).max(axis=1) > _LARGEST).any():
+            raise Absent(f"{name} flies off to infinity at {scene.times[seen][far][0]:.2f} s")
         return cls(name, scene.times[seen], points[seen], radius_of(scene, name))
 
     def at(self, times: Array | float) -> Array:
@@ -46,8 +49,8 @@ def shown(scene: Scene, name: str) -> Array:
 def radius_of(scene: Scene, name: str) -> float:
     """Half of a body's longest side."""
     radius = float(np.median(length(scene.edges(name)).max(axis=1))) / 2
-    if radius <= 0:
-        raise Absent(f"{name} has no size")
+    if not 1 / _LARGEST < radius < _LARGEST:
+        raise Absent(f"{name} has a radius of {radius:.3g}")
     return radius
 
 
@@ -98,7 +101,8 @@ class Plane:
 
     def towards(self, angles: Array | float) -> Array:
         """The unit vector at each angle."""
-        return np.stack([np.cos(angles), np.sin(angles)], axis=-1) @ self.axes[:2]
+        vectors: Array = np.stack([np.cos(angles), np.sin(angles)], axis=-1) @ self.axes[:2]
+        return vectors
 
 
 @dataclass(frozen=True)

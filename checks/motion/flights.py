@@ -67,7 +67,8 @@ class Impact:
     @property
     def position(self) -> Array:
         """Where the body was."""
-        return (self.earlier.position_at(self.time) + self.later.position_at(self.time)) / 2
+        both: Array = self.earlier.position_at(self.time) + self.later.position_at(self.time)
+        return both / 2
 
     @property
     def jump(self) -> float:

@@ -179,7 +179,7 @@ class Tumbler(Model):
 
 class Collisions(Model):
     pixels, restitution, reach, room, friction, curve, swap = 84, 1, 1, 3.5 + 2j, 0, 0, False
-    wraps = False
+    wraps, radii = False, (0.5,) * 5
 
     def start(self):
         places = [-2.5 - 1.2j, 2.5 - 1.2j, 0, 2.5 + 1.2j, -2.5 + 1.2j]
@@ -205,7 +205,7 @@ class Collisions(Model):
         collide(self.at, self.velocity, self.masses, self.reach, self.restitution, self.swap)
 
     def bodies(self):
-        return {name: (at, 0.5) for name, at in zip(self.ids, self.at, strict=True)}
+        return {name: (self.at[i], self.radii[i]) for i, name in enumerate(self.ids)}
 
 
 class Gears(Model):
@@ -285,7 +285,13 @@ def watch(model, horizon_s, steps_per_second=240, on_screen=True):
         if step in drawn:
             pictures[f"{step}.png"] = _picture(model)
             frames.append(
-                Frame(name=f"f{step}", time_s=step / 60, tags=(), canvases=(), scene=f"{step}.png")
+                Frame(
+                    name=f"f{step}",
+                    time_s=step / 60,
+                    tags=("sighting",),
+                    canvases=(),
+                    scene=f"{step}.png",
+                )
             )
     noise = np.random.default_rng(chance.randrange(2**32))
     bodies = []

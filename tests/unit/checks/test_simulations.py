@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 
 import numpy as np
 import pytest
@@ -93,6 +94,7 @@ FAULTS = [
     ("tumbler", {"carry": 0}, "walls-carry", "the walls hand on"),
     ("tumbler", {"carry": -1}, "walls-carry", "the walls hand on -"),
     ("tumbler", {"round_inside": True}, "walls-carry", ""),
+    ("collisions", {"radii": [0.5, 0.5, 0.4, 0.5, 0.5]}, "one-size", "green has a diameter of 0.8"),
     ("collisions", {"speed": 2.7}, "start-speed", "sets off at 2.7"),
     ("collisions", {"curve": 1}, "glides", "touch nothing"),
     ("collisions", {"wraps": True}, "glides", "jumps"),
@@ -131,32 +133,55 @@ def test_every_check_of_the_pack_has_a_near_miss_and_points(pack):
         assert own - {"bodies-found"} == {check for of, _, check, _ in FAULTS if of == task.id}
 
 
-@pytest.mark.parametrize("task", MODELS)
-@pytest.mark.parametrize(
-    "motion", ["still", "at one point", "in a line", "at random", "seen twice"]
-)
-def test_senseless_tracks_are_rejected_and_break_no_check(pack, task, motion):
-    times, chance = np.arange(1, 61) / 30, np.random.default_rng(1)
-    bodies = []
-    for index, look in enumerate(pack.task(task).shots.bodies):
-        points = {
-            "at one point": np.zeros((1, 3)),
-            "still": [[3 * index, 0, 0]],
-            "in a line": np.outer(times + index, [1, 1, 0]),
-        }.get(motion, chance.normal(size=(60, 3)))
-        opacity = [[i < 2] for i in range(60)] if motion == "seen twice" else [[1]]
-        bodies.append(body(look.id, points, 1, opacity=opacity))
-    seen = evidence(
-        times,
-        bodies,
-        **{
-            key: getattr(simulate(pack, "solar-system", 1, 1), key)
-            for key in ("frames", "pictures", "tracks")
-        },
+def damaged(right, chance):
+    """The evidence of a right answer, with senseless tracks for some of its bodies."""
+    count = chance.choice([1, 12, 13, 60, 60, 200])
+    times, bodies = np.array(right.recording.times_s[:count]), []
+    share, usual = chance.choice([0.3, 1]), chance.integers(10)
+    for sound in right.recording.bodies:
+        points, steps = np.array(sound.position[:count]), np.arange(count)[:, None]
+        ways = [
+            0 * points,
+            points[:1],
+            points[0] + steps * [1, 1, 0],
+            points[0] + steps**2 * [0, -1, 0],
+            chance.normal(size=(count, 3)),
+            points * 30.0**steps,
+            points * 1e-200,
+            points[steps[:, 0] // 7 * 7],
+            points[:, [0, 2, 1]],
+            points + 50 * (steps % 2),
+        ]
+        if chance.random() < share:
+            points = ways[chance.choice([usual, usual, chance.integers(10)])]
+        opacity = (chance.random((count, 1)) < chance.choice([0.3, *[1] * 9])).tolist()
+        size = chance.choice([0, 1e-9, *[sound.size[0]] * 30])
+        bodies.append(body(sound.id, points, size, opacity=opacity))
+    return evidence(
+        times, bodies, frames=right.frames, pictures=right.pictures, tracks=right.tracks
     )
-    results = own_results(pack, task, 1, seen)
-    assert sum(not result.passed for result in results.values()) >= 2
-    assert all(math.isfinite(n) for result in results.values() for n in result.measured.values())
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("task", MODELS)
+@pytest.mark.parametrize("cases", [10, pytest.param(300, marks=pytest.mark.sweep)])
+def test_senseless_tracks_break_no_check(pack, task, cases):
+    right, chance = simulate(pack, task, 1, 60), np.random.default_rng(cases)
+    right = right.model_copy(
+        update={"frames": [right.frames[0].model_copy(update={"time_s": 0.2})]}
+    )
+    for _ in range(cases):
+        for result in own_results(pack, task, 1, damaged(right, chance)).values():
+            assert all(map(math.isfinite, result.measured.values()))
+            assert not re.search(r"\b(nan|inf)\b", result.actual)
+
+
+def test_a_failure_cites_the_frame_that_is_nearest_to_it(pack):
+    seen = simulate(pack, "tumbler", 1, 60, reach=0)
+    results = own_results(pack, "tumbler", 1, seen)
+    time = float(re.search(r"at ([\d.]+) s", results["apart"].actual)[1])
+    assert results["apart"].frames == (min(seen.frames, key=lambda f: abs(f.time_s - time)).name,)
+    assert results["falls"].frames == ()
 
 
 def test_a_misread_sample_and_a_hidden_stretch_are_no_fault(pack):
