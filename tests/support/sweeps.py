@@ -12,6 +12,7 @@ PARTS = {
     r"test_corpus_pages.py": ["real-pages"],
     r"test_ladder.py": ["island-twins-1", "island-twins-2", "island-twins-3"],
     r"island|test_day_and_seasons.py": ["islands"],
+    r"test_simulations.py": ["simulations"],
     r"test_play.py|test_first_person.py": ["play-1", "play-2"],
     r"tests/browser/packs/|test_scenespec.py": ["packs"],
     r"tests/browser/": ["browser"],

@@ -11,11 +11,9 @@ from worldseal.packs import BUILT_IN, new_pack
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(
-            name, marks=[pytest.mark.sweep] * (name in ("scenes", "island", "simulations"))
-        )
+        pytest.param(name, marks=[pytest.mark.sweep] * (name in ("scenes", "island")))
         for name in (*BUILT_IN, "new")
-        if name != "play"  # see test_play.py
+        if name not in ("play", "simulations")  # see test_play.py and test_simulations.py
     ],
 )
 def test_solutions_pass_and_near_misses_fail(name, tmp_path):
