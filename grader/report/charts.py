@@ -23,6 +23,7 @@ _MAX_DOTS = 52
 _MAX_ACTIONS = 200
 _MAX_LABEL = 120
 _LOG_RANGE = 20
+_FARTHEST = 1e9  # a submission may put things anywhere
 _COST_PLOT_PX = (200, 1300), (286, 286)  # its least and greatest width, and height
 
 
@@ -98,7 +99,8 @@ class FromAbove:
     @classmethod
     def around(cls, points: Sequence[Sequence[float]], margin: float) -> Self:
         """The view of these points (x, z), with this share of their extent free on each side."""
-        low, high = np.min(points or [(0, 0)], axis=0), np.max(points or [(0, 0)], axis=0)
+        near = np.clip(points or [(0, 0)], -_FARTHEST, _FARTHEST)
+        low, high = near.min(axis=0), near.max(axis=0)
         half = float((high - low).max() or 1) * (0.5 + margin)
         return cls(*(Axis(middle - half, middle + half) for middle in map(float, (low + high) / 2)))
 

@@ -100,7 +100,7 @@ def trial_details(
             if data and evidence.flaws is not None:
                 scorer = instance.scorer if instance else None
                 _draw_document(details, trial, data, scorer, pictures, shows_answer)
-    except (DamagedTrial, ValueError, LookupError, TypeError, cv2.error) as error:
+    except (DamagedTrial, ArithmeticError, ValueError, LookupError, TypeError, cv2.error) as error:
         # Another release's evidence costs this page its pictures, and not the report.
         why = str(error).partition("\n")[0]
         return Details(None, why, details.source, details.request, details.messages)

@@ -167,17 +167,15 @@ def _by_step(evidence: Evidence, play: Play) -> dict[int, Frame]:
 
 
 def _blamed(check: CheckResult, gestures: list[Gesture], frames: dict[int, Frame]) -> list[Gesture]:
-    """The gestures between the frames that a check cites, or else those that it names."""
+    """The last gesture between the frames that a check cites, or else those that it names."""
     cited = [step for step, f in frames.items() if {f.scene, f.visitor} & {*check.frames}]
     made = [gesture for gesture in gestures if gesture.span.name != "start"]
     named = [g for g in made if g.span.name == check.id or g.span.what in check.actual]
     if not cited:
         return named
-    earlier = [gesture for gesture in made if gesture.span.first < max(cited)]
-    if len(cited) == 1:
-        return [gesture for gesture in earlier if gesture in named][-1:] or earlier[-1:]
-    between = [gesture for gesture in earlier if gesture.span.last >= min(cited)]
-    return [gesture for gesture in between if gesture in named] or between
+    since = min(cited) if len(cited) > 1 else 0
+    between = [g for g in made if since <= g.span.last and g.span.first < max(cited)]
+    return ([gesture for gesture in between if gesture in named] or between)[-1:]
 
 
 def _stills(

@@ -101,7 +101,7 @@ def _overlay(scene: Scene, frame: Frame, to_screen: Array) -> pixels.Picture:
             cv2.circle(drawn, (x, y), 5, _WHITE, 2, cv2.LINE_AA)
             for ink, width in ((_BLACK, 4), (_WHITE, 1)) if len(bodies) <= _MAX_LABELS else ():
                 font = cv2.FONT_HERSHEY_SIMPLEX
-                cv2.putText(drawn, body.id, (x + 10, y - 10), font, 0.6, ink, width, cv2.LINE_AA)
+                cv2.putText(drawn, body.id, (x + 10, y - 10), font, 0.8, ink, width, cv2.LINE_AA)
     return drawn
 
 
@@ -140,4 +140,5 @@ def _degrees_turned(scene: Scene, name: str) -> Array:
     """How far a body has turned about its own axis since the start."""
     axes = scene.track(name, "basis").reshape(-1, 3, 3)
     along, across = (axes[:, 0] * axes[0, :2, None]).sum(axis=2)
-    return np.degrees(np.unwrap(np.arctan2(across, along)))
+    degrees: Array = np.degrees(np.unwrap(np.arctan2(across, along)))
+    return degrees

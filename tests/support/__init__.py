@@ -13,6 +13,7 @@ from worldseal.grader.cli import cli
 ROOT = Path(__file__).parents[2]
 CORPUS = ROOT.parent / "shared" / "corpus"
 QUICK = Path(__file__).with_name("quick")
+PLAYED = QUICK.with_name("played")
 WORLDSEAL = str(Path(sys.executable).with_name("worldseal"))
 
 needs_corpus = pytest.mark.skipif(

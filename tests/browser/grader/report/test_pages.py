@@ -8,13 +8,16 @@ import math
 import re
 import shutil
 import threading
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from tests.released.observe import unpack
-from tests.support import QUICK, ROOT, canvas_page
+from tests.support import PLAYED, QUICK, ROOT, canvas_page
 from tests.support.boards import HOSTILE, seal_run
 from tests.support.chat_server import ChatServer
 from tests.support.forgery import REFERENCE, run, run_json
@@ -47,6 +50,7 @@ def site(tmp_path_factory):
     thrower = folder / "thrower.html"
     thrower.write_text(canvas_page(f"window.ran = 1; throw new Error(`{MARKUP}`)"))
     page = grade(thrower, pack=QUICK, sandbox="bubblewrap", store=store)
+    played = grade(PLAYED / "page.html", pack=PLAYED, sandbox="bubblewrap", store=store)
     spec = (ROOT / "examples/carousel.json").read_text().replace('"span": 3}', '"span": 5}')
     specs = grade_trials([NamedTrial(MARKUP, "bounce", spec.encode())], pack="scenes", store=store)
 
@@ -70,7 +74,7 @@ def site(tmp_path_factory):
         done = run("report", *snapshots, "-o", folder / name, "--store", store)
         assert done.exit_code == 0, done.stderr
 
-    first = (REFERENCE, page.path, specs.path, swept.path, island, scored.path, plans)
+    first = (REFERENCE, page.path, specs.path, swept.path, island, scored.path, plans, played.path)
     report("site", *first, opinions["path"], old_opinions)
     report("site/disclosed", released / "disclosure")
     with pytest.MonkeyPatch.context() as patch:
@@ -107,7 +111,7 @@ def page(browser, site):
 def test_every_page_fits_and_runs_nothing_of_a_submission(width, scheme, page, site):
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(color_scheme=scheme)
-    kinds = ("index", "compare", "opinions-1", "entry-4-0", *(f"trial-{n}-0-1" for n in "1234567"))
+    kinds = ("index", "compare", "opinions-1", "entry-4-0", *(f"trial-{n}-0-1" for n in "12345678"))
     for file in (
         file for file in [site / "index.html", *site.glob("pages/*.html")] if file.stem in kinds
     ):
@@ -294,6 +298,39 @@ def test_opinions_are_in_words_and_a_reply_shows_on_what_it_disputes(page):
     expect(page.locator(".disputed")).to_contain_text("it decides nothing")
     page.trial("trial-4-0-2")
     expect(page.locator(".disputed")).to_have_count(0)
+
+
+def test_the_input_that_failed_is_shown_with_its_frames_and_on_the_path(page):
+    page.trial("trial-8-0-1")
+    gesture = page.locator(".gesture:visible")
+    expect(gesture).to_contain_text(re.compile("hold W.*fails stays.*backwards .180°", re.S))
+    expect(gesture.locator("figcaption strong")).to_have_text(["Before", "After", "With no input"])
+    faced, went = (
+        page.locator(f".stride.now .{part}").bounding_box() for part in ("faced", "went")
+    )
+    assert faced["y"] + faced["height"] < went["y"]  # it faces up the map, and went down it
+
+    page.locator(".inputs a").first.click()
+    expect(gesture).to_contain_text("The camera stayed as it was")
+    expect(gesture.locator(".pointer circle")).to_have_attribute("cx", "25.0%")
+    page.get_by_role("link", name="See the input").click()
+    expect(gesture).to_contain_text("hold W")
+    page.get_by_role("button", name="Previous").press("Enter")
+    expect(gesture).to_contain_text("1 of 2")
+
+
+def test_a_track_is_drawn_over_the_frames_where_its_body_goes(page, site):
+    page.trial("trial-8-0-1")
+    expect(page.locator("#tracks .bodies")).to_contain_text("ball: confirmed in")
+    page.locator("#tracks").get_by_role("slider").press("Home")
+    address = page.locator("#tracks .scrubber img").get_attribute("src")
+    with Image.open(url2pathname(urlsplit(address).path)) as drawn:
+        right_half = np.asarray(drawn)[:, drawn.width // 2 :, 0]
+    rows, columns = np.nonzero(right_half > 70)  # at 0.2 s the ball itself is on the left
+    assert abs(rows - len(right_half) / 2).max() < 5
+    assert columns.max() / right_half.shape[1] == pytest.approx(
+        3 / (6 * 0.4663 * 240 / 136), abs=0.03
+    )
 
 
 def test_copied_turns_back_into_copy(page):

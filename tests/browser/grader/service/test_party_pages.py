@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import MOVING, QUICK, STILL, in_process
+from tests.support import MOVING, PLAYED, QUICK, STILL, in_process
 from tests.support.boards import HOSTILE
 from tests.support.service import close, new_round, right, serving, wrong
 from worldseal.snapshots import StoreError
@@ -106,6 +106,8 @@ def test_from_signing_in_to_a_verified_receipt(page, tmp_path, kind, width, sche
         picture = page.locator("main figure img").first
         picture.scroll_into_view_if_needed()
         expect(picture).not_to_have_js_property("naturalWidth", 0)
+        expect(page.get_by_role("region", name="What was asked")).to_be_visible()
+        expect(page.get_by_role("img", name="The reference")).to_have_count(0)
         first = save(page, "Save the receipt", tmp_path)
 
         drop(page, "fixed", passing)
@@ -129,6 +131,24 @@ def test_from_signing_in_to_a_verified_receipt(page, tmp_path, kind, width, sche
     with contextlib.chdir(tmp_path):
         done = in_process(*suggested, "--receipt", first, "--signers", round_.folder / "signers")
     assert done.returncode == 0 and "1 graded, 1 replaced" in done.stdout, done.stdout
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("feedback", ["full", "status"])
+def test_a_party_sees_inputs_and_tracks_only_with_full_feedback(page, tmp_path, feedback):
+    round_ = new_round(tmp_path / "round", "party", pack=PLAYED, tasks=(), feedback=feedback)
+    with serving(round_, sandbox="bubblewrap") as client:
+        party = client("party")
+        upload = party.graded(party.upload((PLAYED / "page.html").read_bytes(), "page"))
+        page.set_extra_http_headers({"Authorization": party.headers["Authorization"]})
+        page.goto(f"{client.url}/submissions/{upload['id']}/")
+        expect(page.locator("#state")).to_contain_text("rejected")
+        page.screenshot(path=tmp_path / "trial.png", full_page=True)
+        pictures = page.locator(".gesture:visible img, #tracks img, .animation img")
+        expect(pictures).to_have_count(5 if feedback == "full" else 0)
+        for picture in pictures.all():
+            picture.scroll_into_view_if_needed()
+            expect(picture).not_to_have_js_property("naturalWidth", 0)
 
 
 def only(allowed, data, store):

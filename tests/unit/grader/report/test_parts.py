@@ -9,6 +9,7 @@ import pytest
 
 from worldseal.checks.island.rubric import Passes
 from worldseal.grader.audit.opinions import length_effects
+from worldseal.grader.report.charts import FromAbove
 from worldseal.grader.report.marks import spread
 from worldseal.grader.report.rubric_words import in_words
 from worldseal.packs import load_pack
@@ -54,6 +55,12 @@ def test_marks_stay_apart_at_every_width_and_move_only_if_they_must():
         ]
         assert min(itertools.starmap(math.dist, itertools.combinations(centres, 2))) >= 20
     assert spread([(10, 10), (50, 10), (10, 50)], (200, 1300), (286, 286)) == [(0, 0)] * 3
+
+
+@pytest.mark.parametrize("points", [[], [(3, 3)], [(0, 0), (1.7e308, -1.7e308)], [(1e300, 1e300)]])
+def test_a_view_from_above_has_a_grid_wherever_things_are(points):
+    across, down, _ = FromAbove.around(points, margin=0.1).grid
+    assert 2 <= len(across) <= 6 and 2 <= len(down) <= 6
 
 
 def test_a_length_effect_is_over_the_lengths_that_were_judged():
