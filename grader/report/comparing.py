@@ -30,8 +30,8 @@ def results_of(shown: Shown) -> list[Line]:
         )
     for mark in trial.score.marks if trial.score else ():
         earned = f"{mark.earned:g} of {max(0, mark.points):g}"
-        tone = _tone(not mark.lost)
-        lines.append(_line(f"item {mark.id}", mark.asks, earned, tone, in_words(mark.actual)))
+        title, tone = f"{mark.asks} ({mark.id})", _tone(not mark.lost)
+        lines.append(_line(f"item {mark.id}", title, earned, tone, in_words(mark.actual)))
     return lines
 
 

@@ -159,6 +159,8 @@ def _draw(details: Details, trial: Verdict, evidence: Evidence, pictures: Pictur
     }
     details.evidence, details.frames = evidence, frames
     details.urls = {n: pictures.sealed(evidence, n) for n in evidence.pictures if n in wanted}
+    # A check cites a picture, or a frame by its name.
+    details.urls |= {frame.name: details.urls[frame.scene] for frame in frames}
     if trial.score and trial.score.has_rungs:
         details.lost = lost_points(trial.score, evidence, pictures)
     details.plays = play_views(evidence, checks)
@@ -173,7 +175,9 @@ def _draw(details: Details, trial: Verdict, evidence: Evidence, pictures: Pictur
     portrait = next(portraits, frames[len(frames) // 2])
     details.thumbnail = pictures.thumbnail(evidence, portrait.scene)
     blamed = [name for check in checks if check.passed is False for name in check.frames]
-    details.first = next((f for name in blamed for f in frames if f.scene == name), portrait)
+    details.first = next(
+        (f for name in blamed for f in frames if name in (f.scene, f.name)), portrait
+    )
     runs = [played.get(view.name, []) for view in details.plays]
     if len(longest := max([*runs, untouched], key=len)) > 1:
         details.animation = pictures.animation(evidence, longest)

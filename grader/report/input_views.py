@@ -128,13 +128,16 @@ def _play_view(
     rate = play.steps_per_second
     across = Axis(0, max(play.steps, *(span.last for span in play.spans)) / rate)
     path, spans = _path(play), play.spans[:_MAX_GESTURES]
-    # A span that holds others, such as a whole route, is no single gesture.
-    parts = [span for span in spans if not play.poses or not _holds_others(span, spans)]
+    # Neither a span that holds others, such as a whole route, nor parking the pointer is a gesture
+    # that a check can point at. Keys that are held together do not hold each other.
+    parts = [span for span in spans if not (play.poses and _holds_others(span, spans))]
+    parts = [span for span in parts if span.name != "move"] or parts
     gestures = [
         Gesture(
             number,
             span,
-            when=f"{span.first / rate:.2f} to {span.last / rate:.2f} s",
+            when=" to ".join(f"{step / rate:.2f}" for step in sorted({span.first, span.last}))
+            + " s",
             x=across.x(span.first / rate),
             width=across.x((span.last - span.first) / rate),
             effect=span.missing or _effect(play, span) or _effect_on_player(evidence, play, span),
@@ -168,7 +171,7 @@ def _by_step(evidence: Evidence, play: Play) -> dict[int, Frame]:
 
 def _blamed(check: CheckResult, gestures: list[Gesture], frames: dict[int, Frame]) -> list[Gesture]:
     """The last gesture between the frames that a check cites, or else those that it names."""
-    cited = [step for step, f in frames.items() if {f.scene, f.visitor} & {*check.frames}]
+    cited = [step for step, f in frames.items() if {f.name, f.scene, f.visitor} & {*check.frames}]
     made = [gesture for gesture in gestures if gesture.span.name != "start"]
     named = [g for g in made if g.span.name == check.id or g.span.what in check.actual]
     if not cited:
