@@ -26,13 +26,14 @@ class BodiesFound(MotionCheck):
     def gaps(self, scene: Scene) -> Iterator[Gap]:
         if (tracks := scene.tracks) is None:
             raise Absent("no bodies were looked for")
-        for why in dict.fromkeys(tracks.missing.values()):
-            names = [name for name, reason in tracks.missing.items() if reason == why]
+        # Sorted, as the keys of sealed evidence are, so that a recheck says the same.
+        for why in sorted(set(tracks.missing.values())):
+            names = sorted(name for name, reason in tracks.missing.items() if reason == why)
             yield fact(False, f"{', '.join(names)}: {why}")
-        for name, share in tracks.in_view.items():
+        for name, share in sorted(tracks.in_view.items()):
             words = f"{name} is in view for {share:.0%} of the time"
             yield Gap(self.min_in_view / max(share, 1e-6), words)
-        for name, count in tracks.more_alike.items() if self.exact else ():
+        for name, count in sorted(tracks.more_alike.items()) if self.exact else ():
             yield fact(
                 False, f"besides {name}, {count} more of the same colour and size can be seen"
             )

@@ -5,8 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.support import worldseal
 from worldseal.checks.motion import BodiesFound
 from worldseal.checks.motion.scene import Scene
+from worldseal.packs import load_pack
 from worldseal.sandbox.browser.tab import BrowserSetup
 from worldseal.sandbox.capture import capture
 from worldseal.sandbox.evidence import Limits
@@ -168,3 +170,12 @@ def test_balls_keep_their_place_and_size_under_effects(page, centre, spacing, wi
         arm = i * spacing * np.exp(1j * (scene.times / (1 + i) + 2 * i))
         assert_path(scene, f"b{i}", centre[0] + arm.real, centre[1] + arm.imag, within)
         assert scene.body(f"b{i}").size[0] == pytest.approx(width, abs=within), i
+
+
+@pytest.mark.sweep
+def test_a_trial_with_bodies_and_held_keys_rechecks_and_replays(tmp_path):
+    (tmp_path / "jumper.html").write_text(load_pack("play").pose("jumper", "1").alternative)
+    options = ["--pack", "play", "--task", "jumper", "--task-seed", "1", "--sandbox", "bubblewrap"]
+    for command in (["grade", "jumper.html", *options], ["verify", "latest", "--replay"]):
+        done = worldseal(*command, cwd=tmp_path)
+        assert done.returncode == 0, done.stdout + done.stderr
