@@ -87,8 +87,8 @@ function createCameraLog(world) {
     const scale = [round(lens[0]), round(lens[5])];
     const numbers = [...eye, ...ahead, ...up, ...scale];
     const { step } = world.clock;
-    if (!numbers.every((value) => Math.abs(value) < 1e12)) lostAt ??= step;
-    else if (String(numbers) !== latest) {
+    lostAt = numbers.every((value) => Math.abs(value) < 1e12) ? null : (lostAt ?? step);
+    if (lostAt === null && String(numbers) !== latest) {
       latest = String(numbers);
       poses.push({ step, eye, ahead, up, scale, perspective: lens[11] !== 0 });
     }

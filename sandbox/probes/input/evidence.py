@@ -136,8 +136,8 @@ class Reading(Model):
 class Play(Model):
     """One cold run with input. A control, which names its play in `control_of`, has only `setup`.
 
-    `poses` has the camera at each step in which it changed. From the step `lost_at` on, its
-    position or direction was at times not a number. `frames` are names in `Evidence.frames`.
+    `poses` has the camera at each step in which it changed. From the step `lost_at` to the end,
+    its place or direction was not a number. `frames` are names in `Evidence.frames`.
     `readings` has the text, where a policy read it and found it changed.
     """
 

@@ -11,7 +11,6 @@ from worldseal.sandbox.evidence import Limits
 from worldseal.sandbox.isolation.bubblewrap import Bubblewrap
 
 GAME = Path(__file__).with_name("first_person_game.html")
-ALL = "walks strafes turns tilts level walls"
 FAILS = {
     "narrow ws-reversed low-walls no-collision": "walks walls",
     "narrow fast flat draws-once-started": "",
@@ -31,7 +30,7 @@ FAILS = {
     "turns-about-own-axes looks-only-ahead": "level walls",
     "world-axes no-collision": "walks strafes walls",
     "walls-drawn-aside": "walls",
-    "nan": ALL,
+    "nan": "not-blank walks strafes turns tilts level walls",
     "picture-mirrored": "strafes turns",
 }
 
