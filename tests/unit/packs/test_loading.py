@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.support import in_process
+from tests.support import in_process, tutorial
+from worldseal.grader.pack_check import checks_without_near_miss
 from worldseal.packs import PackError, load_pack, new_pack
 
 
@@ -65,3 +66,14 @@ def test_the_digest_follows_the_text_not_how_it_was_saved(own, encoding):
 def test_new_overwrites_nothing(own):
     with pytest.raises(PackError, match="not empty"):
         new_pack(own)
+
+
+@pytest.mark.parametrize("source", ["game", "simulation", "tutorial"])
+def test_what_an_author_starts_from_is_seeded_and_has_points_and_near_misses(source, tmp_path):
+    if source == "tutorial":
+        pack = load_pack(tutorial.write_pack(tmp_path))
+    else:
+        new_pack(tmp_path, source)
+        pack = load_pack(tmp_path)
+    assert all(pack.is_seeded(task) and task.points for task in pack.manifest.tasks)
+    assert not checks_without_near_miss(pack)
