@@ -24,7 +24,9 @@ _WAIT_FOR_CONTROL_S = 10
 _OPENING_S, _LOADING_S = 5, 3
 _REST_S = 1
 _SPEED_STEPS = 3  # a page may move its camera in only every second or third step
-_AT_REST = 0.04  # of the greatest speed since the gesture began
+# At rest, as a share of the greatest speed. A tap's measure allows for the glide that is left.
+_AT_REST = {"tap": 0.15, "look": 0.08, "walk": 0.04}
+_LEANING_DEG, _RIGHTING_DEG = 2, 0.03
 _TRIAL_PIXELS = 30
 _SURE_DEGREES_PER_PIXEL, _LEAST_DEGREES_PER_PIXEL = 0.04, 0.005
 # Many games drop a longer move, which some browsers send by mistake.
@@ -153,13 +155,20 @@ class Walker:
             steps = 2 * _SPEED_STEPS
             peak = self._speeds(since, player.step)
             limits = [
-                max(_AT_REST * top, 1.3 * idle) + 1e-5
+                max(_AT_REST[kind] * top, 1.3 * idle) + 1e-5
                 for top, idle in zip(peak, self._idle, strict=True)
             ]
             for step in range(begun + _SPEED_STEPS, player.step + 1):
                 if all(map(operator.le, self._speeds(step - _SPEED_STEPS, step), limits)):
                     self._rest_steps[kind] = step - begun
-                    return
+                    if not self._is_righting():
+                        return
+
+    def _is_righting(self) -> bool:
+        """Whether the view has leant into a turn, and is on its way back."""
+        before, now = self.player.pose_at(self.player.step - _SPEED_STEPS), self.pose
+        leant = abs(now.roll)
+        return bool(before and leant > _LEANING_DEG and abs(before.roll) - leant > _RIGHTING_DEG)
 
     def _moved(self, moves: list[Move]) -> bool:
         return any(move.distance > 3 * self._idle[0] * move.steps for move in moves)
@@ -202,7 +211,7 @@ class Walker:
         first = self.player.step
         with self.player.span(name, what) as numbers:
             yield numbers
-            self.rest(first, kind="walk" if "held" in numbers else "look")
+            self.rest(first, kind="tap" if "held" in numbers else "look")
 
     def _look(self, dx: int, dy: int, name: str) -> Point:
         side = ("right" if dx > 0 else "left") if dx else ("down" if dy > 0 else "up")

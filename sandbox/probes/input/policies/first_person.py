@@ -19,6 +19,7 @@ from worldseal.sandbox.probes.input.walls import REACH, Surroundings
 # From the first heading. Some faults show only between the world's axes, or only facing backward.
 _HEADINGS = (50, 125, 200, 280)
 _HEADINGS_WITHIN_THE_WINDOW = (50, -50)
+_TILTED_HEADINGS = (50, 200, -50)
 _TILT_DEG, _SHOWN_TURN_DEG = 20, 15
 _TRIES = 3
 _SHOWN_STEPS, _SHOWN_FAST_STEPS = 8, 3
@@ -72,7 +73,8 @@ class _Tour:
             for offset in _HEADINGS if walker.turns_freely else _HEADINGS_WITHIN_THE_WINDOW:
                 walker.face(first + offset, within=10)
                 self._try_keys()
-                self._try_tilting(turning=offset == _HEADINGS[0])
+                if offset in _TILTED_HEADINGS:
+                    self._try_tilting(turning=offset == _HEADINGS[0])
         self._show()
         with self.player.span("walls", "walk into walls"), suppress(NoCamera):
             self._try_walls()
@@ -101,8 +103,8 @@ class _Tour:
         """Turning while tilted rolls a camera that turns about its own axis. All is undone."""
         self.walker.tilt(_TILT_DEG)
         if turning:
-            self.walker.turn(-40)
-            self.walker.turn(40)
+            self.walker.turn(-25)
+            self.walker.turn(25)
         self.walker.tilt(-_TILT_DEG)
 
     def _show(self) -> None:
