@@ -39,6 +39,7 @@ class Candidate:
     level: int = EXACT
     opaque: bool = True
     solid: bool = True
+    full: bool = True  # at full strength, as the first copies in its trail are not
     anchor: Part | None = None
 
     @property
@@ -56,7 +57,7 @@ class Candidate:
         """Higher for a body than for its glow, its trail, its orbit or its swatch in a legend."""
         moves = np.ptp(self.position[self.shown], axis=0).max() > 0.5 * self.width
         present = float(self.shown.mean())
-        weight = self.width * present * (2 if moves else 1)
+        weight = self.width * present * (2 if moves else 1) * (1.5 if self.full else 1)
         tinted = self.level > LOOSE, self.level > UNKNOWN
         return (self.opaque, *tinted, self.solid, present > 0.5, self.level, float(f"{weight:.3g}"))
 

@@ -85,7 +85,8 @@ def _confirm(
 
 def _is_like(candidate: Candidate, body: Candidate) -> bool:
     sizes = sorted([candidate.width, body.width])
-    return candidate.rank[:-1] == body.rank[:-1] and sizes[0] >= _ALIKE_SIZE * sizes[1]
+    same_kind = candidate.rank[:-1] == body.rank[:-1] and candidate.full == body.full
+    return same_kind and sizes[0] >= _ALIKE_SIZE * sizes[1]
 
 
 def _is_same(candidate: Candidate, other: Candidate) -> bool:

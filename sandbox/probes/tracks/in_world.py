@@ -27,7 +27,7 @@ class Piece:
         points = part.triangles.reshape(-1, 3)
         self.corners = points.min(axis=0) + _CORNERS * np.ptp(points, axis=0)
         self.opaque = bool(np.median(part.opacity[self.shown]) >= _OPAQUE)
-        samples = np.flatnonzero(self.shown)
+        samples = np.fullnonzero(self.shown)
         scales = np.linalg.norm(part.matrices[samples, :, :3], axis=(1, 2))
         # It may grow in or pulse, so it is measured at the first sample of its usual size.
         usual = abs(scales / np.quantile(scales, 0.5, method="lower") - 1) < 1e-3
@@ -127,5 +127,6 @@ def _candidate(group: Sequence[Piece], look: Look, readings: Readings) -> Candid
         level=max(piece.part.level for piece in group),
         opaque=any(piece.opaque for piece in group),
         solid=solid.filled,
+        full=bool(np.median(anchor.part.opacity[anchor.shown]) == 1),
         anchor=anchor.part,
     )

@@ -17,6 +17,7 @@ _SPARE_BLOBS = 3
 _TRIAL_SAMPLES = 9
 # A shape that is this much larger or smaller is another thing.
 _GROWTH = 1.5
+_MIN_BRIGHT = 0.1
 _MIN_RIM_LEVELS = 10  # a pixel
 
 Trail = dict[int, Blob]  # by sample
@@ -37,10 +38,18 @@ def find_candidates(
     """
     most = len(look.ids) + _SPARE_BLOBS
 
-    def blobs(sample: int, level: int) -> list[Blob]:
+    def runs_of(sample: int, level: int) -> Array:
         runs = readings.runs[sample]
         own = (runs[:, 3] >= 4 * colour + level) & (runs[:, 3] <= 4 * colour + EXACT)
-        return find_blobs(runs[own, :3].astype(int), look, most)
+        return runs[own, :3].astype(int)
+
+    def blobs(sample: int, level: int) -> list[Blob]:
+        found = find_blobs(runs_of(sample, level), look, most)
+        if level != LOOSE or look.shape != "sphere":
+            return found
+        # A shaded ball has its full colour somewhere, and the copies that trail it do not.
+        bright = runs_of(sample, NEAR)
+        return [blob for blob in found if _share_of(blob, bright) >= _MIN_BRIGHT] or found
 
     samples = range(len(readings.steps))
     trial = samples[:: max(1, len(samples) // _TRIAL_SAMPLES)]
@@ -64,6 +73,14 @@ def find_candidates(
                 fitted = _to_rim(trail, sightings) if blurred else trail
                 candidates.append(_candidate(fitted, look, view, level))
     return candidates
+
+
+def _share_of(disc: Blob, runs: Array) -> float:
+    """The share of a disc that these runs cover."""
+    radius = disc.length / 2
+    reach = np.sqrt((radius**2 - (runs[:, 0] + 0.5 - disc.y) ** 2).clip(min=0))
+    ends = runs[:, 1:].clip(disc.x - reach[:, None], disc.x + reach[:, None])
+    return float(np.diff(ends).sum()) / (math.pi * radius**2)
 
 
 def _is_new(blob: Blob, earlier: Sequence[Blob], looser: Sequence[Blob], least: float) -> bool:
@@ -162,5 +179,6 @@ def _candidate(trail: Trail, look: Look, view: View, level: int) -> Candidate:
         size=np.array([length, breadth, length if look.shape == "sphere" else 0]),
         surfaces=(Surface(edges, "convex"), Surface(edges, "wire"))[: 1 + (look.shape != "sphere")],
         view=view,
+        full=level == EXACT,
         teeth=int(repeats) if look.shape in ("gear", "polygon") else 0,
     )

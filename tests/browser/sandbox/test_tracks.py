@@ -179,3 +179,27 @@ def test_a_trial_with_bodies_and_held_keys_rechecks_and_replays(tmp_path):
     for command in (["grade", "jumper.html", *options], ["verify", "latest", "--replay"]):
         done = worldseal(*command, cwd=tmp_path)
         assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.sweep
+def test_copies_that_trail_a_ball_are_not_taken_for_more_balls():
+    edits = [("t / (1 + i)", "2 * t"), ("back / 12), 6 - back / 5", "back / 15), 12 - back / 4")]
+    bodies = [{"id": f"b{i}", "colour": ORBITERS[i], "shape": "sphere"} for i in (3, 4, 5)]
+    scene = follow("glowing.html", bodies, edits)
+    assert BodiesFound().run(scene.evidence).passed, scene.tracks
+    arm = 160 * np.exp(1j * (2 * scene.times + 10))
+    assert_path(scene, "b5", 320 + arm.real, 180 + arm.imag, 1)
+
+
+@pytest.mark.sweep
+def test_a_see_through_drum_with_edges_is_one_body():
+    drum = """const walls = [], glass = group(7, 2);
+    const prism = new THREE.CylinderGeometry(2, 2, 1, 6).rotateX(Math.PI / 2);
+    add(prism, { color: 0x20e0e0, transparent: true, opacity: 0.05 }, glass);
+    const line = new THREE.LineBasicMaterial({ color: 0x20e0e0 });
+    glass.add(new THREE.LineSegments(new THREE.EdgesGeometry(prism), line)); //"""
+    edits = [("const walls =", drum), ("arm.rotation.z = t;", "glass.rotation.z = 0.7 * t;")]
+    scene = follow("world.html", BODIES[2:], edits)
+    assert_path(scene, "drum", 7, 2, 0.01)
+    assert_turns(scene, "drum", 6, 0.7, 0.001)
+    assert scene.body("drum").size == pytest.approx((4, 4, 1), abs=0.02)
