@@ -27,7 +27,7 @@ class Piece:
         points = part.triangles.reshape(-1, 3)
         self.corners = points.min(axis=0) + _CORNERS * np.ptp(points, axis=0)
         self.opaque = bool(np.median(part.opacity[self.shown]) >= _OPAQUE)
-        samples = np.fullnonzero(self.shown)
+        samples = np.flatnonzero(self.shown)
         scales = np.linalg.norm(part.matrices[samples, :, :3], axis=(1, 2))
         # It may grow in or pulse, so it is measured at the first sample of its usual size.
         usual = abs(scales / np.quantile(scales, 0.5, method="lower") - 1) < 1e-3
