@@ -88,8 +88,8 @@ class RodLengths(MotionCheck):
             words = f"beside that of {self.ids[longest]}, the rod of {wheel.name} is {{}} long"
             yield near(wheel.radius / unit, wanted, self.tolerance, words)
             stretch = length(Path.of(scene, wheel.name).points - wheel.centre) / wheel.radius - 1
-            words = f"the rod of {wheel.name} changes its length by {{}}%"
-            yield worst(wheel.times, 100 * lasting(stretch), 100 * self.stretch, words)
+            words = f"the rod of {wheel.name} changes its length by {{}} of it"
+            yield worst(wheel.times, lasting(stretch), self.stretch, words)
 
 
 class Amplitude(MotionCheck):
