@@ -8,6 +8,8 @@ import numpy as np
 from worldseal.sandbox.probes.tracks.colours import EXACT, LOOSE, UNKNOWN, Array
 from worldseal.sandbox.probes.tracks.readings import Part, View
 
+_TRAIL_SAMPLES = 40
+
 
 def place(matrices: Array, points: Array) -> Array:
     """Points carried by matrices that have 4 columns. The leading axes of both broadcast."""
@@ -73,3 +75,11 @@ class Candidate:
         apart = np.linalg.norm(self.position[both] - other.position[both], axis=1)
         reach = 0.25 * min(self.width, other.width)
         return bool(both.any() and (apart < reach).mean() > 0.9)
+
+    def trails(self, other: "Candidate") -> bool:
+        """Whether it nearly always is where the other has lately been."""
+        near = np.zeros(len(self.shown), bool)
+        for lag in range(1, min(_TRAIL_SAMPLES, len(near))):
+            apart = np.linalg.norm(self.position[lag:] - other.position[:-lag], axis=1)
+            near[lag:] |= other.shown[:-lag] & (apart < 0.4 * other.width)
+        return bool(near[self.shown].mean() > 0.7)

@@ -55,6 +55,10 @@ def choose(
             found.append(verdict)
         elif candidate.level != UNKNOWN:
             doubts.append(verdict)
+    for copy in found[::-1]:
+        others = (other.candidate for other in found if other is not copy)
+        if len(found) > wanted and any(map(copy.candidate.trails, others)):
+            found = [other for other in found if other is not copy]
     noun = f"polygon with {look.sides} sides" if look.sides else _NOUNS.get(look.shape, look.shape)
     what = f"{noun} of the colour {look.colour}"
     why = f"only {len(found)} of {wanted} were found that are a {what}"
