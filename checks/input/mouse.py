@@ -1,7 +1,7 @@
 """`turns`, `tilts` and `level`: the mouse looks around as a head would."""
 
 import math
-from statistics import median, median_high
+from statistics import median
 
 from pydantic import Field
 
@@ -46,7 +46,8 @@ class _Mouse(PlayCheck):
                 return f"{doing} {pixels:g} px {verb} the view {-towards[worst]:.0f}° {wrong}", own[
                     worst
                 ]
-            if (rate := median_high(own)) < self.min_deg_per_100_px:
+            # The upper quartile, since a game may end or pause part of the way through.
+            if (rate := sorted(own)[len(own) * 3 // 4]) < self.min_deg_per_100_px:
                 return f"{doing} {verb} the view {abs(rate):.1f}° for 100 px", rate
             rates.append(rate)
         return (None, min(rates)) if rates else ("the mouse could not be moved", 0)

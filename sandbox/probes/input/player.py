@@ -261,11 +261,18 @@ class Player:
         if not self._readings or self._readings[-1].lines != lines:
             self._readings.append(Reading(step=self.step, lines=lines))
 
-    def section(self) -> Section | None:
-        """Keep and return the walls around the camera. It takes two steps, to see what moves."""
-        self.call("input.notePlaces")
+    def watch_scene(self) -> None:
+        """Leave out of later sections whatever moves from now on, such as the player's body."""
+        self.call("input.notePlaces", True)
+
+    def section(self, *, as_before: bool = False) -> Section | None:
+        """Keep and return the walls around the camera; with `as_before`, at the last one's heights.
+
+        It takes two steps, to see what moves.
+        """
+        self.call("input.notePlaces", False)
         self.advance(2)
-        if (found := self.call("input.section")) is None:
+        if (found := self.call("input.section", as_before)) is None:
             return None
         self._sections.append(Section.model_validate(found))
         return self._sections[-1]

@@ -11,8 +11,11 @@ function createSections(world, cameras) {
   const MAX_FACES = 1200;
   const MAX_TRIANGLES = 4e6;
   const [BACK_SIDE, DOUBLE_SIDE, NORMAL_BLENDING] = [1, 2, 1];
-  /** Where each mesh stood two steps ago. @type {Map<any, string>} */
-  let places = new Map();
+  /** Where each mesh last stood. @type {Map<any, string>} */
+  const places = new Map();
+  /** Enemies, doors, and the player's own body. */
+  const moved = new Set();
+  let heights = { level: 0, floor: /** @type {number | null} */ (null) };
 
   /** @typedef {{node: any, matrix: ArrayLike<number>, vertices: Float32Array, centre: number[], reach: number[]}} Solid */
 
@@ -34,7 +37,16 @@ function createSections(world, cameras) {
 
   /** Before r125 a geometry may be a list of vertices and faces. @param {any} geometry */
   const buffersOf = (geometry) => (geometry.attributes ? geometry : geometry._bufferGeometry);
-  const placeOf = (/** @type {any} */ node) => String(node.matrixWorld.elements);
+
+  /** The meshes that have not been seen to move. */
+  function standing() {
+    return meshes().filter((node) => {
+      const place = String(node.matrixWorld.elements);
+      if ((places.get(node) ?? place) !== place) moved.add(node);
+      places.set(node, place);
+      return !moved.has(node);
+    });
+  }
 
   /** Each copy of each mesh, with the box around it. @param {any[]} nodes @returns {Solid[]} */
   function solidsOf(nodes) {
@@ -109,7 +121,7 @@ function createSections(world, cameras) {
       const [[x, y, z], [nx, ny, nz]] = [corners[0], normalOf(corners)];
       const height = y - (nx * (eye[0] - x) + nz * (eye[2] - z)) / ny;
       const isBelow = height < eye[1] - 1e-3 && Math.abs(ny) > 0.5;
-      if (isBelow && material.depthWrite !== false) floor = Math.max(floor, height);
+      if (isBelow && !isClear(material)) floor = Math.max(floor, height);
     });
     return floor > -Infinity ? floor : null;
   }
@@ -177,23 +189,29 @@ function createSections(world, cameras) {
   }
 
   return {
-    notePlaces() {
-      places = new Map(cameras.view ? meshes().map((node) => [node, placeOf(node)]) : []);
+    /** With `afresh`, what was seen to move earlier is forgotten. @param {boolean} afresh */
+    notePlaces(afresh) {
+      if (afresh) {
+        places.clear();
+        moved.clear();
+      }
+      if (cameras.view) standing();
     },
-    /** The section around the camera, of what has not moved since `notePlaces`. */
-    take() {
+    /** The section around the camera; with `asBefore`, at the last one's heights. @param {boolean} asBefore */
+    take(asBefore) {
       const eye = cameras.view?.matrix.slice(12, 15) ?? [NaN];
       if (!eye.every((part) => Math.abs(part) < 1e12)) return null;
-      const solids = solidsOf(meshes().filter((node) => places.get(node) === placeOf(node)));
-      const floor = floorUnder(solids, eye);
-      const tall = Math.max(0, eye[1] - (floor ?? 0));
+      const solids = solidsOf(standing());
+      if (!asBefore) heights = { level: eye[1], floor: floorUnder(solids, eye) };
+      const { level, floor } = heights;
+      const tall = Math.max(0, level - (floor ?? 0));
       /** A wall exactly as high as a cut is cut too. @param {number[]} shares */
       function facesAt(...shares) {
-        const heights = shares.map((share) => eye[1] - (1 - share) * tall - 1e-3);
+        const cuts = shares.map((share) => level - (1 - share) * tall - 1e-3);
         const crossed = solids.filter(({ centre, reach }) =>
-          heights.some((height) => Math.abs(height - centre[1]) <= reach[1]),
+          cuts.some((height) => Math.abs(height - centre[1]) <= reach[1]),
         );
-        return cut(crossed, heights)
+        return cut(crossed, cuts)
           .flatMap((line) => facesOf(line, eye))
           .filter(({ width, distance }) => width > Math.max(2e-3, tall / 20) && distance < 1e9)
           .sort((a, b) => a.distance - b.distance)

@@ -64,6 +64,7 @@ class Walker:
         for attempt in range(_WAIT_FOR_CONTROL_S):
             self._await_opening()
             if player.pose():
+                player.watch_scene()
                 for key in KEY_BEARINGS:
                     spawn = self.pose
                     if self._moved(self.tap(key, name="try")):

@@ -122,8 +122,8 @@ class Surroundings:
                     continue
                 onward = path[index + 1 :]
                 depth = _depth_behind(hit.face, onward)
-                stays_level = all(map(self.is_level_with, onward[:_CLIMB_STEPS]))
-                if stays_level and depth >= _INSIDE * self.eye_height:
+                highest = max(onward[:_CLIMB_STEPS], key=lambda pose: pose.eye[1])
+                if self.is_level_with(highest) and depth >= _INSIDE * self.eye_height:
                     yield Crossing(hit.face, after.step, depth)
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import CORPUS, needs_corpus, sampled
 from worldseal.packs import load_pack
 from worldseal.sandbox.browser.tab import BrowserSetup
 from worldseal.sandbox.capture import capture
@@ -32,6 +33,9 @@ FAILS = {
     "walls-drawn-aside": "walls",
     "nan": "not-blank walks strafes turns tilts level walls",
     "picture-mirrored": "strafes turns",
+    "body leans": "",
+    "slow low-walls no-collision": "walls",
+    "orbits low-walls": "turns walls",  # the camera trails the player into walls
 }
 
 
@@ -42,10 +46,23 @@ def failures(page):
     return {name: result.actual for name, result in results.items() if not result.passed}
 
 
-@pytest.mark.parametrize(
-    "traits",
-    [pytest.param(name, marks=[pytest.mark.sweep] * bool(n)) for n, name in enumerate(FAILS)],
-)
+@pytest.mark.parametrize("traits", sampled(FAILS, "narrow ws-reversed low-walls no-collision"))
 def test_each_fault_fails_its_own_check(traits):
     failed = failures(GAME.read_bytes().replace(b"TRAITS", traits.encode()))
     assert list(failed) == FAILS[traits].split(), failed
+
+
+@needs_corpus
+@pytest.mark.sweep
+@pytest.mark.parametrize(
+    ("file", "fails"),
+    [
+        ("games/voxel/round-0.html", ""),
+        ("games/voxel/round-9.html", ""),
+        # Its player starts within a wall's collision box, so every step is refused.
+        ("pages/claude-opus-4-1-20250805/architectural_walkthrough.html", "walks strafes walls"),
+    ],
+)
+def test_real_games(file, fails):
+    failed = failures((CORPUS / file).read_bytes())
+    assert list(failed) == fails.split(), failed

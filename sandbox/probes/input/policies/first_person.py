@@ -79,8 +79,8 @@ class _Tour:
         with self.player.span("walls", "walk into walls"), suppress(NoCamera):
             self._try_walls()
 
-    def _survey(self) -> Surroundings:
-        if (section := self.player.section()) is None:
+    def _survey(self, *, as_before: bool = False) -> Surroundings:
+        if (section := self.player.section(as_before=as_before)) is None:
             raise NoCamera
         return Surroundings(section, self.walker.pose)
 
@@ -158,7 +158,7 @@ class _Tour:
                 walker.face(target[0] + slant - bearing, within=5)
             self._push(key, walker.pose.heading + bearing)
             if crossed := {crossing.face for crossing in self.around.crossings(self._path())}:
-                self.around = self._survey()  # it may have been a door, which has opened
+                self.around = self._survey(as_before=True)  # it may have been a door that opened
                 if crossed & set(self.around.section.faces):
                     player.frame("through")
                     return
