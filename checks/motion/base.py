@@ -3,10 +3,10 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from worldseal.checks.base import Check, Result, no_frames, unmeasured
 from worldseal.checks.motion.scene import Absent, Array, Scene
@@ -47,13 +47,6 @@ def near(found: float, wanted: float, tolerance: float, words: str, unit: str = 
     return Gap(abs(found / wanted - 1) / tolerance, f"{said}, where {wanted:.3g}{unit} is expected")
 
 
-def one_for_each(ids: Sequence[str], **lists: Sequence[object]) -> None:
-    """Raises ValueError unless each of these parameters has one value for each id."""
-    for key, values in lists.items():
-        if len(values) != len(ids):
-            raise ValueError(f"{key} has {len(values)} values, and ids has {len(ids)}")
-
-
 class MotionCheck(Check):
     """Passes when no gap is larger than its tolerance."""
 
@@ -84,6 +77,20 @@ class MotionCheck(Check):
             frames=_sighting_near(evidence, gaps[0].time_s) if failed else (),
             measured={"of_tolerance": round(min(gaps[0].excess, 1e6), 3)},
         )
+
+
+class ValueForEach(MotionCheck):
+    """A check whose parameter `VALUES` has one value for each of `ids`."""
+
+    VALUES: ClassVar[str]
+
+    ids: Ids
+
+    @model_validator(mode="after")
+    def _check_count(self) -> Self:
+        if (count := len(getattr(self, self.VALUES))) != len(self.ids):
+            raise ValueError(f"{self.VALUES} has {count} values, and ids has {len(self.ids)}")
+        return self
 
 
 def _sighting_near(evidence: Evidence, time_s: float | None) -> tuple[str, ...]:

@@ -2,22 +2,18 @@
 
 import math
 from collections.abc import Iterator
-from typing import Self
 
 import numpy as np
-from pydantic import model_validator
 
 from worldseal.checks.motion.base import (
     Gap,
-    Ids,
-    MotionCheck,
     Positive,
     Share,
+    ValueForEach,
     fact,
     listed,
     near,
     numbers,
-    one_for_each,
     worst,
 )
 from worldseal.checks.motion.fitting import Path, Plane, Wheel, lasting, steady_rate
@@ -27,19 +23,15 @@ from worldseal.checks.motion.scene import Array, Scene, length
 _LEAST_TURN = math.radians(3)
 
 
-class Circles(MotionCheck):
+class Circles(ValueForEach):
     """Bodies keep their distances from another, wherever that goes, and stay in one plane."""
 
-    ids: Ids
+    VALUES = "radii"
+
     around: str
     radii: tuple[Positive, ...]
     ruler: Ruler = Ruler()
     tolerance: Share = 0.04
-
-    @model_validator(mode="after")
-    def _check_counts(self) -> Self:
-        one_for_each(self.ids, radii=self.radii)
-        return self
 
     def statement(self) -> str:
         return (
@@ -63,23 +55,19 @@ class Circles(MotionCheck):
             yield worst(path.times, depths, self.tolerance * radius, words)
 
 
-class Periods(MotionCheck):
+class Periods(ValueForEach):
     """Bodies go round steadily, each in its own time.
 
     They go round the body `around`, all in one sense. Without it, each goes round a fixed centre,
     or turns on the spot if it is a gear or a polygon.
     """
 
-    ids: Ids
+    VALUES = "periods_s"
+
     periods_s: tuple[Positive, ...]
     around: str | None = None
     tolerance: Share = 0.03
     tolerance_degrees: Positive = 5
-
-    @model_validator(mode="after")
-    def _check_counts(self) -> Self:
-        one_for_each(self.ids, periods_s=self.periods_s)
-        return self
 
     def statement(self) -> str:
         centre = f" `{self.around}`" if self.around else ""

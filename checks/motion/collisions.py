@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from worldseal.checks.motion.base import (
     Gap,
     Ids,
-    MotionCheck,
     Positive,
     Share,
+    ValueForEach,
     listed,
     numbers,
-    one_for_each,
 )
 from worldseal.checks.motion.fitting import degrees_between
 from worldseal.checks.motion.flights import Flights, Impact
@@ -52,14 +50,11 @@ class _Collision:
         return float(length(self.masses * self.errors)) / self.exchanged
 
 
-class _Conserves(MotionCheck):
+class _Conserves(ValueForEach):
+    VALUES = "masses"
+
     ids: Ids = Field(min_length=2)
     masses: tuple[Positive, ...]
-
-    @model_validator(mode="after")
-    def _check_counts(self) -> Self:
-        one_for_each(self.ids, masses=self.masses)
-        return self
 
     def _collisions(self, table: Table) -> list[_Collision]:
         masses = dict(zip(self.ids, self.masses, strict=True))

@@ -7,21 +7,20 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from worldseal.checks.motion.base import (
     Gap,
     Ids,
-    MotionCheck,
     Share,
+    ValueForEach,
     fact,
     listed,
     near,
     numbers,
-    one_for_each,
 )
 from worldseal.checks.motion.fitting import Wheel, radius_of
 from worldseal.checks.motion.outlines import View
@@ -42,14 +41,11 @@ class _Teeth:
     steadiness: float
 
 
-class _Train(MotionCheck):
+class _Train(ValueForEach):
+    VALUES = "teeth"
+
     ids: Ids = Field(min_length=2)
     teeth: tuple[Annotated[int, Field(ge=_FEWEST_TEETH, le=_MOST_TEETH)], ...]
-
-    @model_validator(mode="after")
-    def _check_counts(self) -> Self:
-        one_for_each(self.ids, teeth=self.teeth)
-        return self
 
     def _pairs(self) -> Iterator[tuple[int, int]]:
         return itertools.pairwise(range(len(self.ids)))

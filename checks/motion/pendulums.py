@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from worldseal.checks.motion.base import (
     Gap,
@@ -15,11 +15,11 @@ from worldseal.checks.motion.base import (
     MotionCheck,
     Positive,
     Share,
+    ValueForEach,
     fact,
     listed,
     near,
     numbers,
-    one_for_each,
     worst,
 )
 from worldseal.checks.motion.fitting import UP, Path, Wheel, lasting
@@ -61,18 +61,14 @@ class _Swing:
         return np.array([start + abs(self.angles[start:end]).argmax() for start, end in sides])
 
 
-class RodLengths(MotionCheck):
+class RodLengths(ValueForEach):
     """Bobs keep their distances from fixed pivots, and those are in the stated ratios."""
 
-    ids: Ids
+    VALUES = "lengths"
+
     lengths: tuple[Positive, ...]
     tolerance: Share = 0.05
     stretch: Share = 0.03
-
-    @model_validator(mode="after")
-    def _check_counts(self) -> Self:
-        one_for_each(self.ids, lengths=self.lengths)
-        return self
 
     def statement(self) -> str:
         return (
@@ -122,20 +118,16 @@ class Amplitude(MotionCheck):
                 yield fact(False, f"{name} stops swinging after {swing.crossings[-1]:.2f} s")
 
 
-class SwingPeriods(MotionCheck):
+class SwingPeriods(ValueForEach):
     """Bobs swing as real pendulums do, at an amplitude that need not be small."""
 
-    ids: Ids
+    VALUES = "lengths"
+
     lengths: tuple[Positive, ...]
     degrees: Angle
     gravity: Positive = 9.81
     tolerance: Share = 0.015
     tolerance_degrees: Positive = 4
-
-    @model_validator(mode="after")
-    def _check_counts(self) -> Self:
-        one_for_each(self.ids, lengths=self.lengths)
-        return self
 
     @property
     def periods_s(self) -> list[float]:
