@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from worldseal.grader.engine.batch import ProgressLines
 from worldseal.grader.engine.grader import Grader
+from worldseal.grader.engine.progress import BatchProgress
 from worldseal.grader.engine.trial import TrialRequest, TrialResult
 from worldseal.grader.kinds import kind_of
 from worldseal.grader.rescore import rescore_as
@@ -101,7 +101,7 @@ def check_pack(
         rasteriser=rasteriser,
         store=store,
         fresh=store is None,
-        on_event=ProgressLines(progress, len(run)),
+        on_event=BatchProgress(progress, len(run)),
     ) as grader:
         futures = [grader.submit_request(case.request(pack)) for case in run]
         graded = [(case, future.result()) for case, future in zip(run, futures, strict=True)]

@@ -1,6 +1,7 @@
 """The `worldseal` command. The library raises; only this package prints and exits."""
 
 import io
+import os
 import signal
 import sys
 from importlib import import_module
@@ -121,4 +122,6 @@ def main() -> None:
     # Characters that the terminal cannot show are printed as escapes.
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":
         sys.stdout.reconfigure(errors="backslashreplace")
+    # NumPy and SciPy would each start threads that spin, on the cores that the browser needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     cli(prog_name="worldseal")

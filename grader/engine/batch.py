@@ -7,9 +7,6 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from worldseal.grader.engine.grader import Grader
-from worldseal.grader.engine.progress import BatchProgress
-
-ProgressLines = BatchProgress
 
 _T = TypeVar("_T")
 

@@ -70,28 +70,30 @@ class BatchProgress:
             else:
                 del self._running[key], self._said_at[key]
                 if event.result.status != "cancelled":
-                    self._count(event, now)
-                    self.finished(event, self._done)
-            if self._display:
-                running = tuple(self._running.values())
-                self._display.show(
-                    BatchStatus(self._done, self._total, running, self._expected_end)
-                )
+                    self._on_finished(event)
+            self._show()
 
-    def finished(self, event: TrialFinished, done: int) -> None:
-        """Say how a trial ended."""
+    def _on_finished(self, event: TrialFinished) -> None:
+        """Count the trial, and say how it ended."""
         verdict, last = event.result.verdict, event.result.attempts[-1]
+        self._count(reused=bool(last.reused))
         failed = [check.id for check in verdict.checks if check.required and check.passed is False]
         why = last.error or verdict.reason or ", ".join(failed)
         self._say(
-            f"[{done}/{self._total}] {event.request.label}: {verdict.status}"
+            f"[{self._done}/{self._total}] {event.request.label}: {verdict.status}"
             + f" ({why})" * bool(why)
             + f" in {last.wall_s:.1f} s"
             + ", from earlier evidence (--fresh runs it again)" * bool(last.reused)
         )
 
-    def _count(self, event: TrialFinished, now: float) -> None:
+    def _count(self, *, reused: bool) -> None:
+        now = time.monotonic()
         self._done += 1
-        self._reused += bool(event.result.attempts[-1].reused)  # these took no time
+        self._reused += reused  # these took no time
         if were_run := self._done - self._reused:
             self._expected_end = now + (now - self._began) / were_run * (self._total - self._done)
+
+    def _show(self) -> None:
+        if self._display:
+            running = tuple(self._running.values())
+            self._display.show(BatchStatus(self._done, self._total, running, self._expected_end))

@@ -38,7 +38,9 @@ class Planned:
 
     def request(self, source: bytes | Path | None) -> TrialRequest:
         """The request to grade this submission as this trial."""
-        return TrialRequest(self.pack, self.instance, source, self.seed)
+        return TrialRequest(
+            self.pack, self.instance, source, self.seed, label=self.instance.task.id
+        )
 
 
 @dataclass

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from worldseal.grader import verifier
-from worldseal.grader.engine.events import notices_to
 from worldseal.grader.engine.grader import Grader
 from worldseal.grader.engine.journal import TrialJournal
 from worldseal.grader.engine.sealing import GradingDraft
@@ -77,6 +76,7 @@ def run(
                 return grading
         if fresh:
             shutil.rmtree(path.with_suffix(".trials"), ignore_errors=True)
+        counts = Progress(sum(map(len, plan.trials)), progress)
         with (
             Grader(
                 plan.packs,
@@ -87,7 +87,7 @@ def run(
                 tls=tls,
                 store=home,
                 fresh=fresh,
-                on_event=notices_to(progress),
+                on_event=counts,
                 journal=TrialJournal(path.with_suffix(".trials"), as_first_run=True),
             ) as grader,
             ModelClients(journal, read_keys(file.parent), progress) as clients,
@@ -95,7 +95,7 @@ def run(
             # Without a sandbox, nobody could tell whether the earlier trials still stand.
             if plan.run.sandbox.encode() in journal.files(_DRAWN).values():
                 grader.executor.prove(threading.Event())
-            grading = _Sweep(plan, clients, grader, give_up).seal()
+            grading = _Sweep(plan, clients, grader, counts, give_up).seal()
         if all(trial.counts for row in grading.results for trial in row.trials):
             journal.add_files(whole, {"snapshot": grading.snapshot.encode()})
         else:
@@ -131,7 +131,9 @@ def _without_submission(trial: Planned, lost: LaneFault | None) -> TrialResult:
 
 
 class _Sweep:
-    def __init__(self, plan: Plan, clients: ModelClients, grader: Grader, giving_up: bool) -> None:
+    def __init__(
+        self, plan: Plan, clients: ModelClients, grader: Grader, progress: Progress, giving_up: bool
+    ) -> None:
         self._plan, self._clients, self._grader = plan, clients, grader
         self._giving_up, self._has_drawn = giving_up, False
         self._say = clients.say
@@ -143,7 +145,7 @@ class _Sweep:
             if isinstance(lane, ModelLane)
         }
         self._total = sum(map(len, plan.trials))
-        self._progress = Progress(self._total, self._say)
+        self._progress = progress
         self._deadline = plan.run.budget_s and time.monotonic() + plan.run.budget_s
         self._expired = False
 
