@@ -87,7 +87,7 @@ class _ViewCheck(Check):
     KINDS: ClassVar[tuple[Kind, ...]]
     FIELD: ClassVar[str]
 
-    min_changed: float = Field(default=0.0005, gt=0, le=1)
+    min_changed: float = Field(default=0.0002, gt=0, le=1)
 
     @abstractmethod
     def _expected(self) -> str: ...
@@ -224,7 +224,8 @@ class Pans(_ViewCheck):
         return self.min_shift
 
     def _did(self, amount: float, thing: str) -> str:
-        return f"shifted the {thing} by {amount:.1%} of the canvas's width"
+        share = f"{amount:.1%} of" if amount <= 1 else "more than"
+        return f"shifted the {thing} by {share} the canvas's width"
 
     def _fault(self, effect: _Effect) -> str | None:
         turn = effect.amount("turn")

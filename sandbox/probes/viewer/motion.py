@@ -75,23 +75,27 @@ class Readings:
 
 
 def moved_model(played: Readings, opposite: Readings) -> Response | None:
-    """The largest thing that a gesture moved otherwise than the opposite gesture did."""
+    """The largest thing that a gesture moved otherwise than the opposite gesture did.
+
+    A model may be made of small parts, so it is all that moved which must be large.
+    """
     sizes = {
         index: thing.size
         for index, (thing, twin) in enumerate(zip(played.things, opposite.things, strict=False))
-        if thing == twin and thing.size >= _LARGE
+        if thing == twin and thing.size > 0
     }
     moved = [
         index
         for index in sizes
         if not np.allclose(played.travel(index), opposite.travel(index), _SAME, _SAME**2)
     ]
-    if not moved:
+    size = sum(sizes[index] for index in moved)
+    if not moved or size < min(_LARGE, sum(sizes.values()) / 2):
         return None
     return Response(
         played=played.strokes(moved[0]),
         opposite=opposite.strokes(moved[0]),
-        share=round(sum(sizes[index] for index in moved) / sum(sizes.values()), 3),
+        share=round(size / sum(sizes.values()), 3),
     )
 
 

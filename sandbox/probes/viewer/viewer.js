@@ -3,7 +3,7 @@
 
 probes.viewer = (_realm, world) => {
   const MAX_NODES = 4000;
-  const MAX_THINGS = 24;
+  const MAX_THINGS = 64;
   const SAMPLES = 48;
   // An element that covers this share of the canvas is a layer over it, and no panel.
   const LAYER_SHARE = 0.8;

@@ -10,13 +10,13 @@ ALL = {"orbits", "zooms", "pans"}
 OPUS, SONNET = "pages/claude-opus-4-1-20250805", "pages/claude-sonnet-4-20250514"
 # What each page's source does, model-labelled.
 REAL = {
-    f"{OPUS}/molecular_explorer.html": {"orbits", "zooms"},  # turns the model
+    f"{OPUS}/molecular_explorer.html": {"orbits", "zooms"},  # turns a model of small parts
     f"{OPUS}/solar_system_simulation.html": {"orbits", "zooms"},  # each drag starts from one angle
     f"{SONNET}/solar_system_simulation.html": {"orbits", "zooms"},  # every button orbits
     f"{SONNET}/interactive_solar_system.html": {"orbits", "zooms"},
     f"{SONNET}/product_configurator.html": ALL,
     "pages/gpt-4o/particle_system_simulation.html": set(),
-    "pages/gpt-5-2025-08-07/interactive_solar_system.html": ALL,
+    "pages/grok-4-fast-non-reasoning/data_driven_dashboard.html": set(),  # looks around
     "pages/grok-4-fast-non-reasoning/molecular_explorer.html": ALL,
     "games/mazes/o3.html": {"orbits", "zooms"},  # panning is switched off
 }

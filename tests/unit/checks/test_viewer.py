@@ -42,9 +42,9 @@ def view(turn=0, look=0, far=10, aside=0, lens=2, flat=False, down=30, model=Non
     return Reading(pose, [m.T.ravel().tolist() for m in (whole, whole if small is None else small)])
 
 
-def evidence_of(page, kind, drawn=True):
+def evidence_of(page, kind, drawn=True, things=THINGS):
     ours, theirs = (
-        Readings(THINGS, tuple([page(t, sign * given) for t, given in part] for part in PARTS))
+        Readings(things, tuple([page(t, sign * given) for t, given in part] for part in PARTS))
         for sign in (1, -1)
     )
     gesture = Gesture(
@@ -107,6 +107,13 @@ def test_each_movement_passes_its_own_check_alone(name):
     page, passing = PAGES[name]
     found = results(page)
     assert {check for check, result in found.items() if result.passed} == passing, found
+
+
+def test_a_model_of_small_parts_counts_and_a_speck_beside_a_large_one_does_not():
+    speck = Thing(middle=(1, 0, 0), depth=10, size=0.02)
+    whole = evidence_of(lambda t, u: view(model=about_y(40 * u)), "drag", things=[speck, speck])
+    part = evidence_of(lambda t, u: view(small=about_y(40 * u)), "drag", things=[THINGS[0], speck])
+    assert [Orbits().run(evidence).passed for evidence in (whole, part)] == [True, False]
 
 
 def test_a_failure_says_what_was_done_and_what_happened():
