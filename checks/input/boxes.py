@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from worldseal.checks.pixels import Mask, Picture, canvas_mask, decode
-from worldseal.sandbox.base import Model
-from worldseal.sandbox.evidence import Box, Evidence
+from worldseal.sandbox.evidence import Box, Evidence, Model
 from worldseal.sandbox.probes.input.evidence import FrameInput, InputEvidence, Pose, Vector
 
 Hues = NDArray[np.float32]  # in degrees; NaN for no colour

@@ -21,8 +21,7 @@ from worldseal.checks.input.boxes import (
 )
 from worldseal.checks.input.boxes_shown import MAX_BOXES, BoxCheck
 from worldseal.checks.pixels import Mask, distance
-from worldseal.sandbox.base import Model
-from worldseal.sandbox.evidence import Evidence
+from worldseal.sandbox.evidence import Evidence, Model
 from worldseal.sandbox.probes.input.evidence import FrameInput, InputEvidence, Vector, turned
 
 _MIN_PIXELS = 20
