@@ -3,6 +3,7 @@
 No depth is known, so each pixel is tried at several, and takes the one that fits it best.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +37,7 @@ _NEARNESSES = (
     0.4,
     0.5,
 )
+_USUAL_NEARNESS = 0.045
 _PATCH = (7, 7)
 _LEAST_LEVELS = 0.25
 _LEAST_PIXELS = 40
@@ -80,12 +82,11 @@ def compare(evidence: Evidence, play: Play, first: Frame, second: Frame) -> Sigh
     changed = change > least
 
     def explained(start: Pose, end: Pose) -> float:
-        left = np.min(_misfits(old, start, end, new), axis=0)
+        left = np.min(_misfits(old, start, end, new, _NEARNESSES), axis=0)
         seen = changed & np.isfinite(left)
         return round(float((left[seen] < _EXPLAINS * change[seen]).mean()), 3) if seen.any() else 0
 
-    predictions = _misfits(old, before, after, old)
-    predicted = predictions[len(predictions) // 3]
+    (predicted,) = _misfits(old, before, after, old, (_USUAL_NEARNESS,))
     expected = (predicted > least) & np.isfinite(predicted)
     return Sight(
         int(changed.sum()), int(expected.sum()), explained(before, after), explained(after, before)
@@ -109,7 +110,9 @@ def _difference(one: Image, other: Image) -> Image:
     return cv2.blur(pixels.strongest(np.abs(one - other)), _PATCH)
 
 
-def _misfits(picture: Image, start: Pose, end: Pose, other: Image) -> list[Image]:
+def _misfits(
+    picture: Image, start: Pose, end: Pose, other: Image, nearnesses: Sequence[float]
+) -> list[Image]:
     """For each depth, how far `other` is from the picture at `start` as it would look from `end`.
 
     It is infinite for what was out of view.
@@ -129,7 +132,7 @@ def _misfits(picture: Image, start: Pose, end: Pose, other: Image) -> list[Image
     travel = axes[0] @ np.subtract(end.eye, start.eye)
     distance = float(np.linalg.norm(travel))
     views, whole = [], np.full((height, width), 255, np.uint8)
-    for nearness in _NEARNESSES if distance > 1e-4 else (0,):
+    for nearness in nearnesses if distance > 1e-4 else (0,):
         plane = axes[0] @ axes[1].T + np.outer(travel * nearness / max(distance, 1e-4), (0, 0, 1))
         back = to_pixels[0] @ plane @ np.linalg.pinv(to_pixels[1])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
