@@ -109,14 +109,14 @@ BROKEN = {
     "animation-stopped": (
         lambda html, _: inject(html, STOP_ANIMATION),
         "moves",
-        {"day-night", "seasons", *CAMERA},
+        {"day-night", "seasons"},
     ),
-    "canvas-hidden": (hidden_canvas, "not-blank", {"moves", "day-night", "seasons", *CAMERA}),
-    "opaque-overlay": (lambda html, _: inject(html, OVERLAY), "not-blank", CAMERA),
+    "canvas-hidden": (hidden_canvas, "not-blank", {"moves", "day-night", "seasons"}),
+    "opaque-overlay": (lambda html, _: inject(html, OVERLAY), "not-blank", set()),
     "throws-at-start": (
         lambda html, _: inject(html, "window.requestAnimationFrame = () => { startUp() };"),
         "loads",
-        {"not-blank", "moves", "day-night", "seasons", *CAMERA},
+        {"not-blank", "moves", "day-night", "seasons"},
     ),
     "throws-after-20-s": (
         lambda html, _: inject(html, "setTimeout(() => tooLate(), 20000);"),

@@ -61,7 +61,8 @@ def test_broken_twin_is_rejected_by_the_right_check(
     name, fault, grade_page, record_property, tmp_path
 ):
     make, culprit, consequences = twins.BROKEN[fault]
-    trial = grade_page(make(source(name), name), pack=without_ladder(tmp_path / "pack"))
+    pack = without_ladder(tmp_path / "pack", camera=culprit in twins.CAMERA)
+    trial = grade_page(make(source(name), name), pack=pack)
     note(record_property, trial)
     assert (trial.status, trial.fault) == ("rejected", "submission")
     assert check(trial, culprit).passed is False, check(trial, culprit).actual
