@@ -12,7 +12,7 @@ from worldseal.grader.engine.progress import BatchProgress
 from worldseal.grader.engine.trial import TrialRequest, TrialResult
 from worldseal.grader.kinds import kind_of
 from worldseal.grader.rescore import rescore_as
-from worldseal.packs import Pack, PackError, TaskInstance, load_pack
+from worldseal.packs import Pack, PackError, Task, TaskInstance, load_pack
 from worldseal.sandbox.browser.chromium import Rasteriser
 from worldseal.sandbox.isolation import Kind
 
@@ -88,7 +88,8 @@ def check_pack(
         further = list(_further_instances(pack, instance)) if sound and not quick else []
         examples += _examples(instance, further)
         if not quick:
-            wrong_answers += _other_solutions(pack, instance, all_solved)
+            others = all_solved if _asks_for_content(instance.task) else solved
+            wrong_answers += _other_solutions(pack, instance, others)
             wrong_answers += _on_other_seeds(instance, further)
     seen = {case.drawn_as for case in examples}
     run = examples + list({c.drawn_as: c for c in wrong_answers if c.drawn_as not in seen}.values())
@@ -185,6 +186,15 @@ def _examples(instance: TaskInstance, further: Sequence[TaskInstance]) -> Iterat
     yield from (_Case(instance, miss.name, miss.text, miss.fails) for miss in instance.misses)
 
 
+def _asks_for_content(task: Task) -> bool:
+    """Whether it has numbers, inputs or bodies, and requires a check of its own.
+
+    Checks on light and motion alone cannot tell one page's subject from another's.
+    """
+    is_specific = task.numbers or {"input", "tracks"} & task.shots.probe_names()
+    return bool(is_specific) and any(use.required and use.is_tasks_own for use in task.checks)
+
+
 def _other_solutions(
     pack: Pack, instance: TaskInstance, tasks: Sequence[TaskInstance]
 ) -> Iterator[_Case]:
@@ -196,8 +206,7 @@ def _other_solutions(
     else:
         following = (*others[place:], *others[:place])
         others = [other for other in following if other.solution != instance.solution]
-        asks_for_content = any(use.required and use.is_tasks_own for use in instance.task.checks)
-        others = others[:MAX_OTHER_PAGES] if asks_for_content else []
+        others = others[:MAX_OTHER_PAGES] if _asks_for_content(instance.task) else []
         group = f"other tasks' solutions ({len(others)})"
     for other in () if instance.task.open_ended else others:
         yield _Case(instance, f"that of {other.task.id}", str(other.solution), group=group)

@@ -30,6 +30,22 @@ numbers = { red = 240 }
 PAGE = """<body style="margin: 0"><canvas width=64 height=64></canvas><script>
 const pen = document.querySelector("canvas").getContext("2d");
 pen.fillStyle = "rgb({{red}}, 0, 0)"; pen.fillRect(0, 0, 60, 60);</script>"""
+SUNSETS = """
+name = "sunsets"
+version = "1"
+tasks = [{ id = "a", solution = "a.html" }, { id = "b", solution = "b.html" }]
+
+[every_task]
+prompt = "prompt.md"
+shots = { width = 64, height = 64, horizon_s = 2, pairs = 0, at_s = { noon = 0.5, dusk = 1.5 } }
+
+[[every_task.checks]]
+id = "luminance"
+with = { bright = "noon", dark = "dusk", returns = false, region = "canvas" }
+"""
+DUSK = (
+    '<script>setTimeout(() => { pen.fillStyle = "#400"; pen.fillRect(0, 0, 60, 60) }, 1e3)</script>'
+)
 
 
 @pytest.mark.sweep
@@ -68,3 +84,14 @@ def test_a_check_too_lax_to_tell_seeds_or_tasks_apart_is_found(tmp_path, few_can
     assert [bool(row["trials"][0]["attempts"][0]["reused"]) for row in kept["results"]] == [
         True
     ] * 2
+
+
+def test_tasks_with_only_checks_on_light_are_not_tried_on_each_other(tmp_path, few_canaries):
+    """Release 0.1 passed such a pack."""
+    (tmp_path / "pack.toml").write_text(SUNSETS)
+    (tmp_path / "prompt.md").write_text("A sunset.")
+    for name, red in (("a", 220), ("b", 240)):
+        (tmp_path / f"{name}.html").write_text(PAGE.replace("{{red}}", str(red)) + DUSK)
+    done = in_process("pack", "check", tmp_path, "--sandbox", "bubblewrap", "--json")
+    cases = [finding["case"] for finding in json.loads(done.stdout)["findings"]]
+    assert (done.returncode, cases) == (0, ["the solution"] * 2), done.stdout
