@@ -96,7 +96,7 @@ def _signature_files(snapshot: Snapshot) -> list[Path]:
     """The signature files next to a snapshot, under its own name or under its id."""
     given = Path(os.path.abspath(snapshot.path))  # noqa: PTH100 - a link keeps its own name
     places = dict.fromkeys([given, given.resolve(), given.resolve().with_name(snapshot.id)])
-    files = (file for place in places for file in _candidate_paths(place))
+    files = (file for place in places for file in signature_paths(place))
     return [file for file in files if os.path.isfile(file)]  # noqa: PTH113 - any name's length
 
 
@@ -127,7 +127,8 @@ def _check_one(file: Path, allowed: Path, root: bytes) -> Signature:
     return Signature(file, None, f"the signers file does not allow its {key} ({why})")
 
 
-def _candidate_paths(place: Path) -> list[Path]:
+def signature_paths(place: Path) -> list[Path]:
+    """The names that the signatures of the folder or archive at `place` can have."""
     numbers = itertools.chain([""], (f".{n}" for n in range(2, _MAX_SIGNATURES + 1)))
     return [Path(f"{place}{number}.sig") for number in numbers]
 
@@ -139,7 +140,7 @@ def _read(file: Path) -> bytes:
 
 def _store(signature: bytes, snapshot: Path) -> Path:
     """Store a signature under the first free name: none is ever replaced."""
-    for file in _candidate_paths(snapshot.resolve()):
+    for file in signature_paths(snapshot.resolve()):
         with writing(file):
             if file.is_file() and _read(file) == signature:
                 return file

@@ -10,7 +10,11 @@ from pathlib import Path
 
 from worldseal.grader.errors import UsageError
 from worldseal.snapshots import Snapshot, SnapshotError, layout, locate
+from worldseal.snapshots.destination import writing
+from worldseal.snapshots.signatures import signature_paths
 from worldseal.snapshots.store import newest_first
+
+_REMOVED = ".removed-"
 
 
 @dataclass(frozen=True)
@@ -79,10 +83,19 @@ def choose_for_removal(names: Iterable[str], store: Path) -> list[Stored]:
 
 def remove(snapshot: Stored) -> None:
     """Delete it and its signatures. An interrupt leaves no part of it under its id."""
-    hidden = snapshot.path.with_name(f".removed-{snapshot.id}")
-    snapshot.path.rename(hidden)
-    for path in (hidden, *snapshot.path.parent.glob(f"{snapshot.id}*.sig")):
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+    store = snapshot.path.parent
+    finish_removals(store)
+    with writing(store):
+        snapshot.path.rename(store / f"{_REMOVED}{snapshot.id}")
+        for signature in signature_paths(snapshot.path):
+            signature.unlink(missing_ok=True)
+    finish_removals(store)
+
+
+def finish_removals(store: Path) -> int:
+    """Delete what `remove` has set aside, even if it was then interrupted. Returns how many."""
+    hidden = list(store.glob(_REMOVED + "[0-9a-f]" * 64))
+    with writing(store):
+        for path in hidden:
+            (Path.unlink if path.is_symlink() else shutil.rmtree)(path)
+    return len(hidden)

@@ -13,6 +13,7 @@ from worldseal.grader.cli import common_options
 from worldseal.grader.cli.terminal import styled, write, write_json, write_table
 from worldseal.sandbox.mirror import Mirror
 from worldseal.snapshots import default_store
+from worldseal.snapshots.destination import writing
 from worldseal.snapshots.draft import remove_abandoned_drafts
 
 _NAMES_SHOWN = 3
@@ -63,14 +64,16 @@ def clean(unsealed: bool, mirror: bool, store: Path | None) -> None:
     It never deletes a snapshot, nor a model's reply that a run has paid for.
     """
     home = (store or default_store()).resolve()
-    write(f"removed  drafts of killed commands: {remove_abandoned_drafts(home)}")
+    left = remove_abandoned_drafts(home) + stores.finish_removals(home)
+    write(f"removed  folders left by killed commands: {left}")
     for what, folder, asked, flag in (
         ("unsealed trials", home / submissions.JOURNAL, unsealed, "--unsealed"),
         ("cached libraries", Mirror().folder, mirror, "--mirror"),
     ):
         size = decimal(stores.size_of(folder))
         if asked and folder.is_dir():
-            shutil.rmtree(folder)
+            with writing(folder):
+                shutil.rmtree(folder)
         write(f"removed  {what}: {size}" if asked else f"kept     {what}: {size}; see {flag}")
     size = decimal(sum(snapshot.size_bytes for snapshot in stores.list_store(home)))
     write(f"kept     snapshots: {size}; see `worldseal list` and `worldseal remove`")

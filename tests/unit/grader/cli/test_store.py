@@ -100,3 +100,24 @@ def test_clean_takes_no_snapshot_no_live_draft_and_no_paid_reply(gradings, store
         assert paid.exists() and not unsealed.exists() and not library.exists()
         assert len(list(store.parent.glob(".worldseal-draft-*"))) == 1
     assert all(verify_folder(grading.path).ok for grading in gradings)
+
+
+def test_remove_leaves_a_copy_beside_the_snapshot_its_signature(gradings, store):
+    name = gradings[0].snapshot
+    kept = {store / f"{name}{end}" for end in (".tar", ".tar.sig", "-public.sig")}
+    for file in (*kept, store / f"{name}.2.sig"):
+        file.write_text("held")
+    assert in_process("remove", "--yes", name).returncode == 0
+    assert set(store.glob(f"*{name}*")) == kept
+
+
+def test_clean_finishes_a_remove_that_was_interrupted(gradings, store, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("shutil.rmtree", interrupt)
+        assert CliRunner().invoke(cli, ["remove", "--yes", "latest"]).exit_code != 0
+    assert [snapshot["id"] for snapshot in listed()] == [gradings[0].snapshot]
+    assert "killed commands: 1" in in_process("clean").stdout
+    assert not list(store.glob(f"*{gradings[1].snapshot}*"))
