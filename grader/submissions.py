@@ -14,7 +14,9 @@ from worldseal.grader.kinds.page import JSON_HINT
 from worldseal.packs import Pack, Task
 
 JOURNAL = ".unsealed-trials"  # in the store
+REPORT = "worldseal-report"  # what `grade --report` writes, in the current folder
 
+_SKIPPED = ("node_modules", REPORT)
 _MAX_NAMED = 5
 
 
@@ -81,12 +83,13 @@ def assign(
 ) -> list[tuple[str, Task, Submission]]:
     """Give each submission its name and task. In a pack of several tasks, its path says which.
 
-    Where every path says so, `task` picks the files of that task.
+    Where every path says so, `task` picks the files of that task. A lone task with numbers may be
+    laid out in the same way, so that a party's answers to several task seeds make one entry.
     """
     tasks = pack.manifest.tasks
     if task is not None or len(tasks) == 1:
         only = tasks[0] if task is None else pack.task(task)
-        ids = {known.id for known in tasks} if len(tasks) > 1 else set()
+        ids = {known.id for known in tasks} if len(tasks) > 1 or only.numbers else set()
         laid_out = [file for file in found if len(file.below) >= 3 and file.below[-2] in ids]
         if not laid_out or len(laid_out) < len(found):
             _refuse_namesakes((file.name, file) for file in found)
@@ -130,7 +133,7 @@ def _refuse_namesakes(keys: Iterable[tuple[str, Submission]]) -> None:
 
 
 def _walk(folder: Path, problems: list[str]) -> Iterator[tuple[Path, list[str], list[str]]]:
-    """Like os.walk, in order, without hidden files, `node_modules` and snapshots."""
+    """Like os.walk, in order, without hidden files, `node_modules`, our report and snapshots."""
 
     def note(error: OSError) -> None:
         problems.append(f"{error.filename}: {error.strerror}")
@@ -140,7 +143,7 @@ def _walk(folder: Path, problems: list[str]) -> Iterator[tuple[Path, list[str], 
         if "B3SUMS" in files and "header.json" in files:
             folders.clear()
             continue
-        folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
+        folders[:] = sorted(name for name in folders if name[0] != "." and name not in _SKIPPED)
         yield Path(root), folders, sorted(name for name in files if name[0] != ".")
 
 

@@ -7,18 +7,19 @@ from typing import Any
 import click
 
 from worldseal import grader
+from worldseal.grader import submissions
 from worldseal.grader.audit import opinions
 from worldseal.grader.cli import options
 from worldseal.grader.cli.opinions import show_opinions
 from worldseal.grader.cli.progress import showing_progress
-from worldseal.grader.cli.publishing import open_report, show_reply
+from worldseal.grader.cli.publishing import make_report, open_report, show_reply
 from worldseal.grader.cli.tables import show_grading
 from worldseal.grader.cli.terminal import say, write, write_json, write_results
 from worldseal.grader.records import read_grading
 from worldseal.grader.report import destination, replies
 from worldseal.snapshots import Snapshot
 
-_REPORT_FOLDER = Path("worldseal-report")
+_REPORT_FOLDER = Path(submissions.REPORT)
 
 
 @click.command()
@@ -52,9 +53,7 @@ def grade(paths: tuple[str, ...], report: bool, as_json: bool, **settings: Any) 
         grading = grader.grade(paths, progress=progress, **settings)
     print_grading(grading, as_json)
     if report:
-        from worldseal.grader.report.site import write_report  # slow to import
-
-        index = write_report([grading.path], _REPORT_FOLDER, store=settings["store"]).index
+        index = make_report([grading.path], output=_REPORT_FOLDER, store=settings["store"]).index
         (say if as_json else write)(f"report   {index}")
         open_report(index)
     sys.exit(grading.exit_code)

@@ -1,15 +1,19 @@
 """The commands `report` and `reply`."""
 
 import webbrowser
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from worldseal.grader.cli import common_options
 from worldseal.grader.cli.terminal import say, styled, write, write_json
 from worldseal.grader.report.replies import MAX_WORDS, Reply, read_statement, seal_reply
+
+if TYPE_CHECKING:
+    from worldseal.grader.report.site import Report
 
 _PATH = click.Path(path_type=Path)
 
@@ -26,15 +30,7 @@ def report(snapshots: tuple[str, ...], show: bool, as_json: bool, **settings: An
 
     Give judges' opinions beside the grading that they describe. Replies are found in the store.
     """
-    from worldseal.grader.report.site import write_report  # slow to import
-
-    made = write_report(snapshots, progress=say, **settings)
-    if made.shows_held_out and not settings["reveal_seeds"]:
-        say(
-            "The held-out seeds are not in the report, but its trials show the tasks drawn from "
-            "them. To publish the board alone, report on a `--board` disclosure of the whole "
-            "snapshot."
-        )
+    made = make_report(snapshots, **settings)
     if as_json:
         write_json({**asdict(made), "index": str(made.index)})
     else:
@@ -45,6 +41,20 @@ def report(snapshots: tuple[str, ...], show: bool, as_json: bool, **settings: An
         write("report   ", styled(made.index, "bold"))
     if show:
         open_report(made.index)
+
+
+def make_report(snapshots: Sequence[str | Path], **settings: Any) -> "Report":
+    """Write a report, and warn if it shows tasks that held-out seeds drew."""
+    from worldseal.grader.report.site import write_report  # slow to import
+
+    made = write_report(snapshots, progress=say, **settings)
+    if made.shows_held_out and not settings.get("reveal_seeds"):
+        say(
+            "The held-out seeds are not in the report, but its trials show the tasks drawn from "
+            "them. To publish the board alone, report on a `--board` disclosure of the whole "
+            "snapshot."
+        )
+    return made
 
 
 def open_report(index: Path) -> None:
