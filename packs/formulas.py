@@ -10,7 +10,6 @@ import operator
 import re
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -176,8 +175,11 @@ class Formulas:
                 return _ARITHMETIC[type(sign)](*sides)
             case ast.Compare(ops=[sign], comparators=[right]) if type(sign) in _COMPARISONS:
                 return _COMPARISONS[type(sign)](of(node.left), of(right))
-            case ast.BoolOp(op=word, values=parts):
-                return (all if isinstance(word, ast.And) else any)(map(of, parts))
+            case ast.BoolOp(op=word, values=[*parts, last]):
+                for value in map(of, parts):
+                    if bool(value) == isinstance(word, ast.Or):
+                        return value
+                return of(last)
             case ast.IfExp():
                 return of(node.body if of(node.test) else node.orelse)
             case ast.Attribute(attr=name):
@@ -235,11 +237,15 @@ def names_used(stated: Any) -> set[str]:
     if isinstance(stated, dict | list):
         members = stated.values() if isinstance(stated, dict) else stated
         return set().union(*map(names_used, members))
-    names: set[str] = set()
-    for formula in MARK.findall(stated) if isinstance(stated, str) else ():
-        with suppress(_BadFormula):
-            names |= _names(_parse(formula))
-    return names
+    return set().union(*map(names_in, MARK.findall(stated) if isinstance(stated, str) else ()))
+
+
+def names_in(formula: str) -> set[str]:
+    """The names of numbers in one formula. A bad one uses none."""
+    try:
+        return _names(_parse(formula))
+    except _BadFormula:
+        return set()
 
 
 def _names(node: ast.AST) -> set[str]:

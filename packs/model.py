@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from itertools import product
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -22,11 +23,13 @@ from worldseal.packs.kinds import KINDS
 from worldseal.sandbox.evidence import Limits, Model
 from worldseal.sandbox.probes.input.settings import InputSettings
 from worldseal.sandbox.probes.island.settings import IslandSettings
+from worldseal.sandbox.probes.tracks.settings import TrackSettings
 from worldseal.sandbox.settings import LibraryName
 from worldseal.sandbox.shots import Shots
 
 MAX_TASKS = 5000
 _MAX_EXPLAINED = 20
+_KEYS_OF_BODIES = ("id", "ids", "around", "container", "between", "radius_of", "diameter_of")
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
 Points = Annotated[float, Field(ge=0, le=1_000_000, strict=True, allow_inf_nan=False)]
@@ -169,7 +172,7 @@ class Task(Model):
                     f"the check {use.id} needs the frames {', '.join(sorted(unknown))}, and the "
                     f"shots give only {', '.join(sorted(self.shots.selectors()))}"
                 )
-            if reason := use.check.unfit_for(frames):
+            if reason := use.check.unfit_for(frames) or _unknown_body(use.check, self.shots):
                 raise ValueError(f"the check {use.id} does not fit the shots: {reason}")
         if self.rubric:
             if (atlas := self.shots.of(IslandSettings).atlas) is None:
@@ -215,6 +218,20 @@ def _frames_of(shots: Shots) -> TaskFrames:
     played = frozenset(frame for name, script in scripts for frame in script.frame_names(name))
     named = played.union(shots.at_s)
     return TaskFrames(width=shots.width, height=shots.height, named=named, with_text=played)
+
+
+def _unknown_body(check: Check, shots: Shots) -> str | None:
+    """A check on a body that is not followed would blame every submission for lacking it."""
+    looks = shots.of(TrackSettings).bodies
+    if not looks or "recording" not in check.NEEDS:
+        return None
+    followed = [name for look in looks for name in look.ids]
+    for owner, key in product((check, getattr(check, "ruler", None)), _KEYS_OF_BODIES):
+        stated = getattr(owner, key, None)
+        for name in stated if isinstance(stated, tuple) else [stated]:
+            if isinstance(name, str) and name not in followed:
+                return f"its {key} names {name}, and the bodies are {', '.join(followed)}"
+    return None
 
 
 def _refuse_duplicates(what: str, names: Iterable[str]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from worldseal.packs.formulas import MAX_MARKS, Formulas, is_number, names_used
+from worldseal.packs.formulas import MAX_MARKS, Formulas, is_number, names_in, names_used
 from worldseal.packs.generators import Draw
 from worldseal.packs.sources import PackError
 
@@ -57,7 +57,7 @@ def draw_numbers(numbers: object, task_id: str, seed: str, where: str) -> Formul
 def needed_for(names: Iterable[str], numbers: Mapping[str, Any]) -> dict[str, Any]:
     """The numbers of these names, and those that they are worked out from.
 
-    If none of them is drawn, all numbers are kept, so that a seeded task stays seeded.
+    One other may stay as a 0, so that a seeded task stays seeded and its marks are still filled.
     """
     sources, needed = _dependencies(numbers), set[str]()
     left = numbers.keys() & names
@@ -65,16 +65,17 @@ def needed_for(names: Iterable[str], numbers: Mapping[str, Any]) -> dict[str, An
         needed |= left
         left = {source for name in left for source in sources[name]} - needed
     kept = {name: stated for name, stated in numbers.items() if name in needed}
-    return kept if has_draws(kept) else dict(numbers)
+    if has_draws(numbers) and not has_draws(kept):
+        return kept | {min(numbers.keys() - needed): {"pick": [0]}}
+    return kept or dict.fromkeys(sorted(numbers)[:1], 0)
 
 
 def _dependencies(numbers: Mapping[str, Any]) -> dict[str, list[str]]:
     """For each number, those that it is worked out from."""
-    marked = {
-        name: "{{" + " ".join(stated.splitlines()) + "}}" if _is_formula(stated) else stated
+    return {
+        name: sorted((names_in if _is_formula(stated) else names_used)(stated) & numbers.keys())
         for name, stated in numbers.items()
     }
-    return {name: sorted(names_used(stated) & numbers.keys()) for name, stated in marked.items()}
 
 
 def _is_formula(stated: object) -> bool:

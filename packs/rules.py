@@ -48,7 +48,12 @@ def _task_files(pack: Pack, task_ids: Collection[str], stated: dict[str, Any]) -
         if "numbers" in task:
             used = names_used([pack.files[task["prompt"]], task.get("shots"), task["checks"]])
             own["numbers"] = needed_for(used, task["numbers"])
-        named += [task["prompt"], task.get("rubric"), task.get("shots", {}).get("atlas")]
+        shots = task.get("shots")  # a formula may stand for the whole table
+        named += [
+            task["prompt"],
+            task.get("rubric"),
+            isinstance(shots, dict) and shots.get("atlas"),
+        ]
     shared.pop("numbers", None)
     return {name: pack.files[name] for name in named if isinstance(name, str)}
 

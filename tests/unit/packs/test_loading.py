@@ -54,6 +54,21 @@ def test_a_mistake_is_named(own, old, new, words):
         load_pack(own)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('around = "planet"', 'around = "sun"', "circles .* its around names sun"),
+        ('id = "inner"', 'id = "inner", count = 2', "ids names inner, and the bodies .* inner-1"),
+        ('between = ["planet"', 'between = ["plant"', "its between names plant"),
+    ],
+)
+def test_a_check_on_a_body_that_is_not_followed_is_the_packs_mistake(tmp_path, old, new, words):
+    new_pack(tmp_path / "own", "simulation")
+    edit(tmp_path / "own", old, new)
+    with pytest.raises(PackError, match=words):
+        load_pack(tmp_path / "own")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_the_digest_follows_the_text_not_how_it_was_saved(own, encoding):
     digest = load_pack(own).digest

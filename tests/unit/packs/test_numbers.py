@@ -1,5 +1,6 @@
 """Tasks whose numbers a task seed draws, written in TOML alone."""
 
+import itertools
 import json
 import re
 
@@ -107,6 +108,7 @@ def test_a_maze_has_one_way_between_any_two_cells_and_its_goal_is_farthest():
         ("floor(2 * sin(radians(30)))", "1"),
         ("round(x ** 1.5 / 3, 2)", "2.67"),
         ("-x % 3 + 7 // 2", "5"),
+        ("[x - 4 or 7, x or 1 / 0, x and 2, x < 3 and 1 / 0]", "[7, 4, 2, false]"),
         ("[n * x for n in range(1, 4)][1:]", "[8, 12]"),
         ("'far' if x > 3 and not x == 5 else 'near'", "far"),
         ("lines(['#' + text(x), max(1, x), sum([0.5, 1])])", "#4\n4\n1.5"),
@@ -196,6 +198,56 @@ def test_the_rules_pose_the_same_task_and_hold_nothing_of_the_solutions(write):
     assert (part.prompt, part.task.shots, part.seed) == (whole.prompt, whole.task.shots, "99")
 
 
+def one_task(keys, prompt="Any."):
+    task = f'id = "a"\nprompt = "p"\nchecks = [{{ id = "loads" }}]\n{keys}'
+    return pack_from_files(
+        {"pack.toml": f'name = "a"\nversion = "1"\n[[tasks]]\n{task}', "p": prompt}
+    )
+
+
+@pytest.mark.parametrize("secret", ["4321", "{ pick = [4321, 4322] }"])
+@pytest.mark.parametrize("prompt", ["{{1 + 1}}", "{{shown}}"])
+def test_the_rules_hide_a_solutions_number_though_the_prompt_shows_no_draw(secret, prompt):
+    pack = one_task(f"numbers = {{ answer = {secret}, shown = 2 }}", prompt)
+    files = rule_files(pack, ["a"])
+    assert "432" not in files["pack.toml"] and are_rules_of(files, pack, ["a"])
+    rules = pack_from_files(files)
+    assert (rules.pose("a", "9").prompt, rules.pose("a", "9").seed) == (
+        "2",
+        pack.pose("a", "9").seed,
+    )
+    assert rule_files(rules, ["a"]) == files
+
+
+def test_the_rules_keep_what_a_formula_with_a_brace_and_drawn_shots_need():
+    numbers = """[tasks.numbers]
+    words = "'{' + text(zoom) + '}'"
+    zoom = { from = 1, to = 9 }
+    window = { pick = [{ width = 100 }, { width = 200 }] }"""
+    pack = one_task('shots = "{{window}}"\n' + numbers, "{{words}}")
+    whole, part = pack.pose("a", "9"), pack_from_files(rule_files(pack, ["a"])).pose("a", "9")
+    assert re.fullmatch(r"\{\d\}", whole.prompt)
+    assert (part.prompt, part.task.shots) == (whole.prompt, whole.task.shots)
+
+
+def test_a_pack_of_one_task_ranks_its_teams_and_warns_of_its_report(write, tmp_path, monkeypatch):
+    """Graded twice from the current folder, which by then also holds the report."""
+    seeds = commit_seeds(tmp_path / "seeds.json", 2, "own").seeds
+    for team, name in itertools.product(("alder", "birch"), (seeds[0], "2")):
+        (folder := tmp_path / "entries" / team / "spin").mkdir(parents=True, exist_ok=True)
+        (folder / f"{name}.html").write_text("")  # graded without a browser
+    monkeypatch.chdir(tmp_path / "entries")
+    monkeypatch.setattr("webbrowser.open", bool)
+    for _ in range(2):
+        options = ("--pack", write(), "--seeds", "../seeds.json", "--report", "--json")
+        done = in_process("grade", ".", *options)
+        rows = json.loads(done.stdout)["results"]
+        assert {(row["submission"], row["task_seed"]) for row in rows} == set(
+            itertools.product(("alder", "birch"), seeds)
+        )
+        assert "its trials show the tasks drawn" in done.stderr
+
+
 def test_show_and_solve_take_the_task_seed(write):
     posed = load_pack(folder := write()).pose("spin", "7")
     assert in_process("pack", "solve", folder, "--task-seed", 7).stdout == posed.solution
@@ -258,8 +310,7 @@ def test_pack_check_names_a_check_that_has_no_near_miss(write):
     ],
 )
 def test_pack_check_draws_the_numbers_of_many_seeds(tmp_path, numbers, prompt, words):
-    task = f'id = "a"\nprompt = "p"\nchecks = [{{ id = "loads" }}]\n[tasks.numbers]\n{numbers}'
-    (tmp_path / "pack.toml").write_text(f'name = "a"\nversion = "1"\n[[tasks]]\n{task}')
-    (tmp_path / "p").write_text(prompt)
+    for name, text in one_task(f"[tasks.numbers]\n{numbers}", prompt).files.items():
+        (tmp_path / name).write_text(text)
     finding = check_pack(str(tmp_path), "bubblewrap", "llvmpipe", lambda _: None)[-1]
     assert finding.ok is False and re.search(words, finding.actual)
