@@ -7,7 +7,12 @@ import re
 PARTS = {
     r"move_a_score_little\[opus-5": ["largest-world-seeds"],
     r"move_a_score_little": ["world-seeds-1", "world-seeds-2"],
-    r"test_corpus_worlds.py.*twin": ["world-twins-1", "world-twins-2", "world-twins-3"],
+    r"test_corpus_worlds.py.*twin": [
+        "world-twins-1",
+        "world-twins-2",
+        "world-twins-3",
+        "world-twins-4",
+    ],
     r"test_corpus_worlds.py|real_world": ["real-worlds"],
     r"test_corpus_pages.py|test_viewers.py": ["real-pages"],
     r"test_ladder.py": ["island-twins-1", "island-twins-2", "island-twins-3"],
