@@ -13,7 +13,7 @@ from worldseal.sandbox.probes.input.evidence import InputEvidence
 from worldseal.sandbox.probes.tracks import in_world, on_screen
 from worldseal.sandbox.probes.tracks.candidates import Candidate
 from worldseal.sandbox.probes.tracks.choosing import Choice, Found, choose
-from worldseal.sandbox.probes.tracks.colours import match_table
+from worldseal.sandbox.probes.tracks.colours import Array, match_table
 from worldseal.sandbox.probes.tracks.confirming import Sighting
 from worldseal.sandbox.probes.tracks.evidence import HELD_KEYS, TrackEvidence, Tracks
 from worldseal.sandbox.probes.tracks.holding import held_keys, key_calls
@@ -30,6 +30,7 @@ from worldseal.sandbox.run import Run, Runner
 from worldseal.sandbox.shots import EARLY_S, ScheduledCall, Shot
 
 _SAMPLES_PER_READ = 100
+_MIN_GAP_S = 1e-3
 
 
 class TracksProbe(Probe[TrackSettings]):
@@ -86,7 +87,8 @@ class TracksProbe(Probe[TrackSettings]):
             window = settings.width, settings.height
             choices[look] = choose(look, candidates, sightings, window, taken)
         no_three = "the page draws no three.js scene" if is_world and not readings.of_three else ""
-        recording, tracks = self._record(choices, sightings, is_world, no_three)
+        times = readings.times_s(settings.steps_per_second)
+        recording, tracks = self._record(choices, sightings, times, is_world, no_three)
         plays = evidence.of(InputEvidence).plays | (
             {HELD_KEYS: self._keys} if settings.hold else {}
         )
@@ -128,7 +130,12 @@ class TracksProbe(Probe[TrackSettings]):
         return list(sightings.values())
 
     def _record(
-        self, choices: dict[Look, Choice], sightings: list[Sighting], is_world: bool, why: str
+        self,
+        choices: dict[Look, Choice],
+        sightings: list[Sighting],
+        times: Array,
+        is_world: bool,
+        why: str,
     ) -> tuple[Recording, Tracks]:
         found: dict[str, tuple[Look, Found]] = {}
         missing: dict[str, str] = {}
@@ -137,18 +144,20 @@ class TracksProbe(Probe[TrackSettings]):
             found |= {name: (look, one) for name, one in zip(look.ids, bodies, strict=False)}
             missing |= dict.fromkeys(look.ids[len(bodies) :], why or choices[look].why_missing)
         candidates = [one.candidate for _, one in found.values()]
-        times = np.array(self._steps) / self.settings.steps_per_second
         first = min((int(candidate.shown.argmax()) for candidate in candidates), default=0)
+        # A sample for which nothing was drawn anew says nothing new.
+        kept = np.diff(np.maximum.accumulate(times), prepend=-1) > _MIN_GAP_S
+        kept[: first + 1] = np.arange(first + 1) == first
         camera, to_screen = None, {}
         for candidate in candidates[:1]:
             view = candidate.view
             to_screen = {one.name: record_matrix(view.to_screen[one.sample]) for one in sightings}
             if is_world:
-                camera = record_camera(view, times, first, digits_for(candidate.width))
+                camera = record_camera(view, times, kept, digits_for(candidate.width))
         recording = Recording(
             phases_s=(),
-            times_s=tuple(times[first:].round(5).tolist()),
-            bodies=tuple(record_body(name, *pair, times, first) for name, pair in found.items()),
+            times_s=tuple(times[kept].tolist()),
+            bodies=tuple(record_body(name, *pair, times, kept) for name, pair in found.items()),
             lamps=(),
             labels={},
         )
@@ -157,7 +166,7 @@ class TracksProbe(Probe[TrackSettings]):
             to_screen=to_screen,
             camera=camera,
             seen={name: one.seen for name, (_, one) in found.items()},
-            in_view={name: one.in_view[first:].mean().round(3) for name, (_, one) in found.items()},
+            in_view={name: one.in_view[kept].mean().round(3) for name, (_, one) in found.items()},
             missing=missing,
             more_alike={look.id: one.more_alike for look, one in choices.items() if one.more_alike},
         )

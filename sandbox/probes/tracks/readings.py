@@ -12,6 +12,7 @@ from worldseal.sandbox.probes.tracks.colours import Array
 
 # A page may hold any numbers. Beyond this one, products would overflow.
 _FAR = 1e9
+_IDLE_S = 0.11
 
 
 def _unpack(text: str, columns: int, kind: type = np.float32) -> Array:
@@ -101,6 +102,14 @@ class Readings:
         """Each sample's runs of pixels: row, first column, the column after the last, match."""
         by_step = dict(self._all("runs"))
         return [_unpack(by_step.get(step, ""), 4, np.uint16) for step in self.steps]
+
+    def times_s(self, steps_per_second: int) -> Array:
+        """When each sample was drawn. A picture that has stood for long is of the present."""
+        by_step = dict(self._all("ages"))
+        ages = np.array([by_step.get(step, 0) for step in self.steps]) / 1000
+        return np.round(
+            self.steps / steps_per_second - np.where(ages < _IDLE_S, ages, 0).clip(0), 5
+        )
 
     def _rows(self, key: str, columns: int) -> Array:
         texts = ["", *(answer[key] for answer in self._answers)]

@@ -20,18 +20,18 @@ def digits_for(width: float) -> int:
     return min(12, 3 - math.floor(math.log10(width)))
 
 
-def record_body(name: str, look: Look, found: Found, times: Array, first: int) -> Body:
-    """A body from sample `first` on. One that is mostly out of view counts only while in it."""
+def record_body(name: str, look: Look, found: Found, times: Array, kept: Array) -> Body:
+    """A body at the `kept` samples. One that is mostly out of view counts only while in it."""
     candidate = found.candidate
     mostly_in_view = 2 * found.in_view.sum() >= candidate.shown.sum()
     shown = candidate.shown if mostly_in_view else found.in_view
-    frames = _filled_in(candidate.frames, shown, times)[first:]
+    frames = _filled_in(candidate.frames, shown, times)[kept]
     if look.shape == "sphere":
         scales = np.linalg.norm(frames[..., :3], axis=1).max(axis=1)
         frames[..., :3] = scales[:, None, None] * np.eye(3)
     kind = "box" if look.shape == "any" else look.shape
     digits = digits_for(candidate.width)
-    return _body(name, kind, frames, shown[first:], digits).model_copy(
+    return _body(name, kind, frames, shown[kept], digits).model_copy(
         update={
             "color": (look.rgb,),
             "size": _track(candidate.size[None], digits)[0],
@@ -40,11 +40,11 @@ def record_body(name: str, look: Look, found: Found, times: Array, first: int) -
     )
 
 
-def record_camera(view: View, times: Array, first: int, digits: int) -> Body:
+def record_camera(view: View, times: Array, kept: Array, digits: int) -> Body:
     """The camera, which looks along its own -z."""
     drawn = np.asarray(view.pose.any(axis=(1, 2)))
-    frames = _filled_in(view.pose, drawn, times)[first:]
-    return _body("camera", "pivot", frames, drawn[first:], digits)
+    frames = _filled_in(view.pose, drawn, times)[kept]
+    return _body("camera", "pivot", frames, drawn[kept], digits)
 
 
 def record_matrix(matrix: Array) -> tuple[float, ...]:

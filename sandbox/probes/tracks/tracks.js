@@ -45,6 +45,20 @@ probes.tracks = (realm, world) => {
   let parts;
   /** @type {ReturnType<typeof followPixels>} */
   let pixels;
+  /** When the page last drew a scene, and a canvas in any way. A timer does so between steps. */
+  const drawnAt = { world: -1, screen: -1 };
+  /** For each unread sample, its step and the age of its picture in ms. @type {number[][]} */
+  const ages = [];
+
+  /** @param {"on2DDraw" | "onWebGLDraw"} hook */
+  function noteDraws(hook) {
+    const { clock, draws } = world;
+    const earlier = draws[hook];
+    draws[hook] = (/** @type {any[]} */ ...args) => {
+      drawnAt.screen = clock.peek();
+      Reflect.apply(earlier, draws, args);
+    };
+  }
 
   /** A scene that cannot be read shows no bodies. @param {() => void} read */
   function attempt(read) {
@@ -57,6 +71,7 @@ probes.tracks = (realm, world) => {
   world.onRender.push((call, { nested }) =>
     attempt(() => {
       const { scene, camera } = call;
+      drawnAt.world = drawnAt.screen = world.clock.peek();
       if (scene.matrixWorldAutoUpdate ?? scene.autoUpdate ?? true) scene.updateMatrixWorld();
       if (!camera.parent && camera.matrixWorldAutoUpdate !== false) camera.updateMatrixWorld();
       if (started && started.order.space !== "screen") parts.note(call, nested);
@@ -67,6 +82,8 @@ probes.tracks = (realm, world) => {
     const space = started?.order.space;
     const inWorld = space === "world" || (space === "auto" && world.live);
     attempt(inWorld ? parts.sample : pixels.sample);
+    const { step, timeOf } = world.clock;
+    ages.push([step, timeOf(step) - (inWorld ? drawnAt.world : drawnAt.screen)]);
   }
   world.afterStep.push(() => void (started?.steps.has(world.clock.step) && sample()));
 
@@ -78,11 +95,13 @@ probes.tracks = (realm, world) => {
       started = { order, steps: new Set(order.steps) };
       parts = followParts(world, matcher);
       pixels = followPixels(realm, world, matcher, order.drawn);
+      noteDraws("on2DDraw");
+      noteDraws("onWebGLDraw");
       const { live } = world;
       if (live && order.space !== "screen") attempt(() => parts.note(live, false));
     },
     sample,
     /** All that was sampled since the last call. */
-    read: () => ({ ...parts.take(), ...pixels.take() }),
+    read: () => ({ ...parts.take(), ...pixels.take(), ages: ages.splice(0) }),
   };
 };

@@ -203,3 +203,17 @@ def test_a_see_through_drum_with_edges_is_one_body():
     assert_path(scene, "drum", 7, 2, 0.01)
     assert_turns(scene, "drum", 6, 0.7, 0.001)
     assert scene.body("drum").size == pytest.approx((4, 4, 1), abs=0.02)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("every_ms", [16, 50])
+def test_a_page_that_draws_from_a_timer_is_timed_by_its_drawing(every_ms):
+    edits = [
+        ("requestAnimationFrame(function draw(ms) {", "setInterval((ms = performance.now()) => {"),
+        ("  requestAnimationFrame(draw);\n})", f"}}, {every_ms})"),
+        ("40 + 50 * t, 100", "40 + 150 * t, 30"),
+    ]
+    ball = {"id": "ball", "colour": "#30e030", "shape": "sphere", "count": 2}
+    scene = follow("canvas.html", [ball], edits, horizon_s=2)
+    assert_path(scene, "ball-0", 40 + 150 * scene.times, 30, 0.7)
+    assert np.diff(scene.times).min() > every_ms / 1000 - 0.002
