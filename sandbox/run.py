@@ -251,7 +251,9 @@ class RunningPage:
         """Loads finish at the same steps in every run, wherever its shots fall."""
         while self.step < target:
             doing = "watching" if self._note_readers else "running"
-            announce(f"{doing}, at {self.step // self._rate} of {self._settings.horizon_s:g} s")
+            second, horizon_s = self.step // self._rate, self._settings.horizon_s
+            # A run with input may last longer than the horizon.
+            announce(f"{doing}, at {second}{f' of {horizon_s:g}' * (second <= horizon_s)} s")
             stop = self._next_stop()
             to = min(target, stop)
             order = {

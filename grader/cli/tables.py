@@ -9,7 +9,7 @@ from rich.text import Text
 
 from worldseal.grader import Grading, Row, Trial
 from worldseal.grader.cli.figures import show_statistics
-from worldseal.grader.cli.terminal import styled, write, write_table
+from worldseal.grader.cli.terminal import has_room_for, styled, write, write_table
 
 _COLOURS = {"accepted": "green", "rejected": "red"}
 _MAX_ROWS = 100
@@ -66,7 +66,10 @@ def _show_rows(rows: Sequence[Row]) -> None:
         of_pack = [row for row in rows if row.pack == pack]
         checks = {check.id for row in of_pack for check in row.trials[0].checks}
         is_json = any(row.trials[0].checks_for("validity") for row in of_pack)
-        (_show_failed if is_json or len(checks) > _MAX_COLUMNS else _show_checks)(of_pack)
+        tasks = {row.task for row in of_pack}
+        others = ["submission", "rejected", "score", *[max(tasks, key=len)] * (len(tasks) > 1)]
+        fits = len(checks) <= _MAX_COLUMNS and has_room_for([*others, *checks])
+        (_show_checks if fits and not is_json else _show_failed)(of_pack)
 
 
 def _show_summary(rows: Iterable[Row]) -> None:

@@ -39,10 +39,21 @@ def write(*parts: object, style: str = "") -> None:
     Console().print(Text.assemble(*texts), soft_wrap=True)
 
 
+def _table_console() -> tuple[Console, int]:
+    """Where a table goes, and the padding of its columns there."""
+    console = Console() if Console().is_terminal else Console(width=_WIDTH_OF_A_PIPE)
+    return console, int(console.width >= _WIDE)
+
+
+def has_room_for(headings: Collection[str]) -> bool:
+    """Whether a table with columns as wide as these headings fits."""
+    console, gap = _table_console()
+    return len((" " * (1 + gap)).join(headings)) <= console.width
+
+
 def write_table(headings: list[str], rows: list[list[Text]], long: Collection[str]) -> None:
     """A table. On a narrow terminal the `long` columns wrap."""
-    console = Console() if Console().is_terminal else Console(width=_WIDTH_OF_A_PIPE)
-    gap = int(console.width >= _WIDE)
+    console, gap = _table_console()
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, gap, 0, 0))
     for heading in headings:
         table.add_column(styled(heading), overflow="fold", no_wrap=heading not in long)

@@ -30,7 +30,7 @@ _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 
 @dataclass
 class TrackViews:
-    """`urls` has the frames with tracks on them, by the name of the sealed picture.
+    """`urls` has the frames with tracks on them, by their names and those of their pictures.
 
     `colours` are by the bodies' ids, and `charts` by their titles. `paths` are seen from `above`.
     """
@@ -56,7 +56,7 @@ def track_views(evidence: Evidence, tracks: Tracks, pictures: Pictures) -> Track
     views.frames = sorted(frames, key=lambda frame: frame.time_s)
     for frame in views.frames:
         drawn = _overlay(scene, frame, np.reshape(tracks.to_screen[frame.name], (3, 4)))
-        views.urls[frame.scene] = pictures.drawn(drawn)
+        views.urls[frame.scene] = views.urls[frame.name] = pictures.drawn(drawn)
     _add_charts(views, scene)
     return views
 

@@ -1,11 +1,13 @@
 """The starters of `pack new`, and what `pack check` finds in a pack of pages."""
 
 import json
+import re
 
 import pytest
 
 from tests.support import failed, in_process
 from worldseal.grader import Grader
+from worldseal.grader.report.site import write_report
 from worldseal.packs import new_pack
 
 LAX = """
@@ -63,6 +65,17 @@ def test_text_and_regions_are_read_around_an_input(tmp_path, few_canaries):
     with Grader(tmp_path / "own", sandbox="bubblewrap") as grader:
         result = grader.grade(grader.pack.pose("coin").misses[-1].text)
     assert (failed(result), result.score.total) == ({"wins"}, 4)
+
+
+def test_a_failed_check_on_bodies_shows_its_frame_with_the_tracks(tmp_path, few_canaries):
+    new_pack(tmp_path / "own", "simulation")
+    with Grader(tmp_path / "own", sandbox="bubblewrap", store=tmp_path / "store") as grader:
+        result = grader.grade(grader.pack.pose("moons").misses[-1].text)
+        write_report([grader.seal({"a": [result]}).path], tmp_path / "report")
+    (page,) = (tmp_path / "report").glob("pages/trial-*.html")
+    failure, tracks = page.read_text().split("</section>")[:2]
+    assert failed(result) == {"periods"} and 'id="tracks"' in tracks
+    assert re.search('class="cited">.*?href="(.*?)"', failure, re.S)[1] in tracks
 
 
 def test_a_check_too_lax_to_tell_seeds_or_tasks_apart_is_found(tmp_path, few_canaries):

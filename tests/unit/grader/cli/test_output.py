@@ -45,6 +45,18 @@ def test_a_long_grading_ends_in_a_summary_that_explains_its_letters(tmp_path):
     assert "R: the share of required checks passed" in printed
 
 
+def test_a_narrow_terminal_names_the_failed_checks_and_keeps_room_for_the_names(
+    tmp_path, monkeypatch
+):
+    (tmp_path / "a-long-name.html").write_text("")  # graded without a browser
+    in_process("grade", tmp_path / "a-long-name.html", "--pack", "play", "--task", "first-person")
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    for columns, has_every_check in (("80", False), ("120", True)):
+        monkeypatch.setenv("COLUMNS", columns)
+        headings, _, row, *_ = in_process("show", "latest").stdout.splitlines()
+        assert "a-long-name" in row and ("strafes" in headings) == has_every_check
+
+
 def test_off_a_terminal_a_long_trial_gets_a_line_every_half_minute(monkeypatch):
     pack, lines = load_pack("basic"), []
     request, progress = (
