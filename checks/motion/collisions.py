@@ -116,7 +116,8 @@ class Energy(_Conserves):
         table, kept = Table(scene, self.ids), []
         for hit in self._collisions(table):
             before, after = (hit.masses @ length(side) ** 2 for side in (hit.before, hit.after))
-            doubt = 2 * length(hit.masses * length(hit.after) * hit.errors) / max(before, after)
+            speeds = np.maximum(length(hit.before), length(hit.after))
+            doubt = 2 * length(hit.masses * speeds * hit.errors) / max(before, after)
             change = after / max(before, 1e-9 * after) - 1
             words = f"{hit.words}, their energy changes by {change:+.0%}"
             kept.append(Gap(abs(change) / (self.tolerance + 2 * doubt), words))

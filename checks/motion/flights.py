@@ -21,7 +21,9 @@ _MAX_SAMPLES = 120  # in one flight; a longer one is cut, with no impact at the 
 _MIN_SAMPLES = 4
 _MIN_CURVE_SAMPLES = 6
 _COST_OF_A_CUT = 25  # in squared standard errors of a sample
-_TIMING_S = 0.003  # the error that is always allowed in a sample's instant
+# The error that is always allowed in a sample's instant. A page that runs on a timer of its own
+# slowly falls up to a frame behind and then catches up, which must not be taken for an impact.
+_TIMING_S = 0.006
 _ALIKE = 0.15  # how far two flights' accelerations may differ and be the same
 _STILL = np.zeros(3)
 
@@ -44,7 +46,8 @@ class Flight:
         middle, spread = straight.mean(axis=0), float((since**2).sum())
         velocity = (since * straight).sum(axis=0) / spread
         scatter = math.sqrt(((straight - middle - velocity * since) ** 2).sum() / (len(times) - 2))
-        return cls(times, middle, velocity, acceleration, max(scatter, noise) / math.sqrt(spread))
+        error = max(scatter, noise, _TIMING_S / 2 * float(length(velocity))) / math.sqrt(spread)
+        return cls(times, middle, velocity, acceleration, error)
 
     def position_at(self, time: float) -> Array:
         """Where the parabola is at an instant, which may lie outside the flight."""
@@ -100,7 +103,10 @@ class Impact:
 
 @dataclass(frozen=True)
 class Fall:
-    """The acceleration in free flight, and the share of the body's upright acceleration like it."""
+    """The acceleration in free flight, and its share against curves that bend the other way.
+
+    The share of a body that bobs up and down is a half at most.
+    """
 
     acceleration: Array
     share: float
@@ -119,9 +125,8 @@ class Flights:
         self.path = path
         self._noise = _noise(path)
         speeds = length(np.diff(path.points, axis=0)) / np.diff(path.times)
-        self._slack = max(
-            self._noise, _TIMING_S * float(np.quantile(speeds, 0.75)), 0.002 * path.radius
-        )
+        brisk = float(np.quantile(speeds[speeds >= speeds.mean() / 4], 0.75))  # rests aside
+        self._slack = max(self._noise, _TIMING_S * brisk, 0.002 * path.radius)
         self.fall = self._fall() if falling else Fall(_STILL, 0)
         straight = path.points - np.outer(path.times**2 / 2, self.fall.acceleration)
         self._parts = _cut(path.times, straight, 1, self._slack)
@@ -177,7 +182,7 @@ class Flights:
         alike = length(found[:, None] - found) <= _ALIKE * length(found)[:, None]
         chosen = alike[(alike @ gains).argmax()]
         mean = np.average(found[chosen], axis=0, weights=errors[chosen] ** -2)
-        return Fall(mean, float(gains[chosen].sum() / gains.sum()))
+        return Fall(mean, float(gains[chosen].sum() / gains[chosen | (found @ mean < 0)].sum()))
 
     def _curve(self, part: range) -> _Curve:
         since = self.path.times[part] - self.path.times[part].mean()

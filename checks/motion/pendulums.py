@@ -44,6 +44,9 @@ class _Swing:
         if abs(wheel.plane.normal @ UP) > math.sin(math.radians(_MAX_TILT_DEGREES)):
             raise Absent(f"{name} does not swing in an upright plane")
         times, angles = wheel.times, (wheel.angles + 1.5 * math.pi) % math.tau - math.pi
+        # Right at the bottom, a misread pixel could pass for one more swing.
+        aside = abs(angles) > math.radians(1.5)
+        times, angles = times[aside], angles[aside]
         before = np.flatnonzero(np.diff(angles > 0) & (abs(np.diff(angles)) < math.pi))
         share = angles[before] / (angles[before] - angles[before + 1])
         if len(before) < 3:

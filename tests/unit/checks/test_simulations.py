@@ -12,8 +12,9 @@ from tests.support.simulated import MODELS, body, evidence, own_results, simulat
 from worldseal.checks import find_check
 from worldseal.packs import load_pack
 
-# A page's steps per second. All but 60 and 240 draw each state a little late, by changing amounts.
-STEP_RATES = (240, 60, 100, 50, 120)
+# A page's steps per second. Those that are no multiple of 60 draw each state late by changing
+# amounts, as does a timer of 16 or 17 ms.
+STEP_RATES = (240, 60, 1000 / 16, 100, 50, 1000 / 17, 120)
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +28,7 @@ def failures(pack, task, seed, seen):
 
 
 def right_answer(pack, task, seed):
-    return simulate(pack, task, seed, STEP_RATES[seed % 5], on_screen=seed % 2 == 0)
+    return simulate(pack, task, seed, STEP_RATES[seed % 7], on_screen=seed % 2 == 0)
 
 
 @pytest.mark.parametrize("task", MODELS)
@@ -214,6 +215,16 @@ def test_a_polygon_needs_no_dot_and_balls_may_come_to_roll(pack):
     assert run("falls", seen, ids=ids, gravity=3, ruler={"radius_of": "drum"}).passed
     assert not run("stays-inside", seen, ids=ids, container="drum", sides=4).passed
     assert "needs `sides`" in run("stays-inside", seen, ids=ids, container=ids[0]).actual
+
+
+@pytest.mark.parametrize("seed", [7, 8])
+def test_a_timer_that_beats_against_the_frames_does_not_shorten_a_throw(pack, seed):
+    results = own_results(pack, "projectile", seed, simulate(pack, "projectile", seed, 1000 / 16))
+    assert results["launch"].measured["of_tolerance"] < 0.5
+
+
+def test_a_bob_that_is_drawn_twice_at_the_bottom_swings_only_once(pack):
+    assert failures(pack, "pendulums", 32, simulate(pack, "pendulums", 32, 50)) == {}
 
 
 def test_bobbing_is_not_falling():
