@@ -4,6 +4,9 @@
 function followParts({ clock }, matcher) {
   // A trail or a swarm of a body's colour must leave room for the body.
   const [MAX_PARTS, MAX_OF_KIND, CROWDED, MAX_OF_KIND_IF_CROWDED] = [1200, 160, 800, 8];
+  // So must scenery that has only a like hue, or a shader of its own, however early it was made.
+  const MAX_UNLIKELY = 600;
+  const roomFor = (/** @type {number} */ match) => ((match & 3) < 2 ? MAX_UNLIKELY : MAX_PARTS);
   const [MAX_TRIANGLES, ALL_TRIANGLES, FEW_TRIANGLES] = [40_000, 300_000, 200];
   const MAX_SCENES = 8;
   // Colours that keep changing are looked at twice a second, and a shape that does is a trail.
@@ -26,12 +29,12 @@ function followParts({ clock }, matcher) {
   const nothing = () => ({ shapes: [], parts: [], moves: [], views: [] });
   let unread = nothing();
 
-  /** @param {any} node */
-  function shapeOf(node) {
+  /** @param {any} node @param {number} room */
+  function shapeOf(node, room) {
     const surface = surfaceOf(node, triangles < ALL_TRIANGLES ? MAX_TRIANGLES : FEW_TRIANGLES);
     const digest = `${surface.length} ${surface.reduce((sum, x, i) => sum + x * ((i % 97) + 1), 0)}`;
     if (!shapes.has(digest)) {
-      if (shapes.size >= MAX_PARTS) return -1;
+      if (shapes.size >= room) return -1;
       shapes.set(digest, shapes.size);
       unread.shapes.push(toBase64(surface));
       triangles += surface.length / 9;
@@ -69,7 +72,7 @@ function followParts({ clock }, matcher) {
       ? "segment"
       : `${id} ${version ?? data.version} ${drawRange.count}`;
     if (stamp !== known.stamp) {
-      const shape = shapeOf(node);
+      const shape = shapeOf(node, Math.max(...[...known.matches.values()].map(roomFor)));
       if (shape !== known.shape) {
         known.parts.clear();
         known.reshaped++;
@@ -100,7 +103,7 @@ function followParts({ clock }, matcher) {
     const [nearest] = gone.sort((a, b) => away(a) - away(b));
     if (nearest) return Object.assign(nearest, { node });
     const room = parts.length < CROWDED ? MAX_OF_KIND : MAX_OF_KIND_IF_CROWDED;
-    if (ofKind.length >= room || parts.length >= MAX_PARTS) return null;
+    if (ofKind.length >= room || parts.length >= roomFor(described.match)) return null;
     const part = { number: parts.length, kind, node, now, sent: null, last: now };
     parts.push(part);
     kinds.set(kind, [...ofKind, part]);

@@ -1,20 +1,29 @@
 // Samples a page at given steps: the parts of its three.js scenes, or else the pixels of its canvases.
 
 /**
+ * What an element's border and padding leave of it, in its own window.
+ * @param {any} element @returns {number[]} left, top, width and height
+ */
+function contentBox(element) {
+  const [rect, style] = [element.getBoundingClientRect(), styleOf(element)];
+  const scale = rect.width / element.offsetWidth || 1; // of a CSS transform
+  const [left, top, right, bottom] = ["Left", "Top", "Right", "Bottom"].map(
+    (side) =>
+      scale * (parseFloat(style[`border${side}Width`]) + parseFloat(style[`padding${side}`])),
+  );
+  return [rect.left + left, rect.top + top, rect.width - left - right, rect.height - top - bottom];
+}
+
+/**
  * Where an element's content lies in the window, whether or not all of it shows.
  * @param {any} element @returns {number[]} left, top, width and height
  */
 function placeInWindow(element) {
-  let [left, top] = [0, 0];
-  for (let at = element; at; at = frameOf(at)) {
-    const rect = at.getBoundingClientRect();
-    [left, top] = [left + rect.left + at.clientLeft, top + rect.top + at.clientTop];
+  let [left, top, width, height] = contentBox(element);
+  for (let frame = frameOf(element); frame; frame = frameOf(frame)) {
+    const [x, y] = contentBox(frame);
+    [left, top] = [left + x, top + y];
   }
-  const rect = element.getBoundingClientRect();
-  const [width, height] = [
-    rect.width - 2 * element.clientLeft,
-    rect.height - 2 * element.clientTop,
-  ];
   const fit = { contain: Math.min, cover: Math.max }[String(styleOf(element).objectFit)];
   if (!fit) return [left, top, width, height];
   const scale = fit(width / element.width, height / element.height);

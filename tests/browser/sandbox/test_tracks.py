@@ -217,3 +217,19 @@ def test_a_page_that_draws_from_a_timer_is_timed_by_its_drawing(every_ms):
     scene = follow("canvas.html", [ball], edits, horizon_s=2)
     assert_path(scene, "ball-0", 40 + 150 * scene.times, 30, 0.7)
     assert np.diff(scene.times).min() > every_ms / 1000 - 0.002
+
+
+@pytest.mark.sweep
+def test_a_canvas_with_a_border_padding_and_a_transform_is_read_where_it_shows():
+    box = "border: 10px solid; padding: 30px 70px; transform: scale(0.5); transform-origin: 0 0"
+    scene = follow("canvas.html", BODIES[:1], [("display: block", f"display: block; {box}")])
+    assert_path(scene, "planet", 90 + 30 * np.cos(scene.times), 290 + 30 * np.sin(scene.times), 1.5)
+
+
+@pytest.mark.sweep
+def test_scenery_of_a_like_hue_leaves_room_for_the_bodies():
+    rocks = """for (let i = 0; i < 1300; i++) {
+      add(new THREE.TetrahedronGeometry(0.01 + i / 1e5), { color: 0x8a6050 }).position.x = i / 200;
+    }"""
+    scene = follow("world.html", BODIES[:1], [("// Red:", f"{rocks}\n// Red:")], horizon_s=2)
+    assert_path(scene, "planet", 2 * np.cos(scene.times) - 7, 2 * np.sin(scene.times) + 3, 0.005)
