@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar, Self
 
 import numpy as np
@@ -26,6 +26,10 @@ class Gap:
     excess: float
     words: str
     time_s: float | None = None
+
+    def at(self, time_s: float) -> Self:
+        """The same, with the instant whose frame shows it best."""
+        return replace(self, time_s=float(time_s))
 
 
 def fact(holds: bool, words: str) -> Gap:
@@ -65,17 +69,24 @@ class MotionCheck(Check):
             return unmeasured(self.statement(), no_frames(evidence))
         try:
             gaps = list(self.gaps(Scene(evidence, evidence.recording)))
+            if not gaps:
+                raise Absent("the bodies were shown too seldom")
         except Absent as absent:
-            return unmeasured(self.statement(), str(absent))
+            result = unmeasured(self.statement(), str(absent))
+            return result.model_copy(update={"frames": _sighting_near(evidence, None)})
         gaps.sort(key=lambda gap: -gap.excess)
         failed = [gap.words for gap in gaps if not gap.excess <= 1]
         more = [f"and {len(failed) - 3} more"] if len(failed) > 3 else []
+        measured = {"of_tolerance": round(min(gaps[0].excess, 1e6), 3)}
+        frames = _sighting_near(evidence, gaps[0].time_s) if failed else ()
+        if frames and gaps[0].time_s is not None:
+            measured["at_s"] = round(gaps[0].time_s, 3)
         return Result(
             passed=not failed,
             expected=self.statement(),
             actual="; ".join([*failed[:3], *more]) or f"at worst, {gaps[0].words}",
-            frames=_sighting_near(evidence, gaps[0].time_s) if failed else (),
-            measured={"of_tolerance": round(min(gaps[0].excess, 1e6), 3)},
+            frames=frames,
+            measured=measured,
         )
 
 

@@ -49,7 +49,7 @@ class Circles(ValueForEach):
             at = errors.argmax()
             words = f"at {path.times[at]:.2f} s {path.name} is {{}} from {self.around}"
             found = radius + math.copysign(errors[at], distances[at] - radius)
-            yield near(found, radius, self.tolerance, words)
+            yield near(found, radius, self.tolerance, words).at(path.times[at])
             depths = lasting(path.points @ normal / unit)
             words = f"{path.name} is {{}} out of the plane"
             yield worst(path.times, depths, self.tolerance * radius, words)

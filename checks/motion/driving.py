@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from worldseal.checks.motion.base import Gap, Positive, fact
-from worldseal.checks.motion.held import HeldCheck, Stretch, acceleration, near, speeds
+from worldseal.checks.motion.base import Gap, Positive, fact, near
+from worldseal.checks.motion.held import HeldCheck, Stretch, acceleration, speeds
 from worldseal.checks.motion.scene import Absent, Array, Scene, length
 
 # A key has its full effect after this long.
@@ -69,7 +69,7 @@ class Pedal(HeldCheck):
         car, keys = Car(scene, self.id), (self.key,) if self.key else ()
         measure = self._speeding_up if self.key == "W" else self._slowing
         gaps = [
-            gap
+            gap.at(stretch.middle_s)
             for stretch in self.stretches(scene, "W", "S")
             if stretch.keys == keys and len(stretch.samples(scene, _SETTLE_S)) >= _MIN_SAMPLES
             for gap in measure(scene, car, stretch)
@@ -140,17 +140,17 @@ class Steers(HeldCheck):
             heading = np.interp(marks, car.path[samples], car.heading[samples])
             slip = np.degrees(abs(np.angle(np.exp(1j * (course - heading)))).max())
             words = f"{stretch}, {self.id} moved up to {slip:.0f}° from the way that it pointed"
-            yield Gap(slip / self.slip_degrees, words)
+            yield Gap(slip / self.slip_degrees, words, stretch.middle_s)
             # Its body may lean or drift, which shifts the path or the heading but not both.
             if stretch.keys:
                 turns += 1
                 bends = (np.polyfit(marks, angles, 1)[0] for angles in (course, heading))
                 ways = (self._turn(stretch, bend, car.speed[samples].mean()) for bend in bends)
-                yield min(ways, key=lambda gap: gap.excess)
+                yield min(ways, key=lambda gap: gap.excess).at(stretch.middle_s)
             else:
                 veer = np.degrees(min(np.ptp(course), np.ptp(heading)))
                 words = f"with neither A nor D {stretch}, {self.id} turned by {veer:.1f}°"
-                yield Gap(veer / self.straight_degrees, words)
+                yield Gap(veer / self.straight_degrees, words, stretch.middle_s)
         if not turns:
             raise Absent(f"{self.id} was not moving while A or D was held")
 
@@ -187,9 +187,10 @@ class StandsStill(HeldCheck):
                 done = f"holding {' and '.join(stretch.keys) or 'no key'} {stretch}, before any W,"
                 moved = abs(car.place[samples] - car.place[samples[0]]).max()
                 turned = np.degrees(np.ptp(car.heading[samples]))
-                yield Gap(moved / self.tolerance_m, f"{done} moved {self.id} by {moved:.2f} m")
+                words = f"{done} moved {self.id} by {moved:.2f} m"
+                yield Gap(moved / self.tolerance_m, words, stretch.middle_s)
                 words = f"{done} turned {self.id} on the spot by {turned:.0f}°"
-                yield Gap(turned / self.tolerance_degrees, words)
+                yield Gap(turned / self.tolerance_degrees, words, stretch.middle_s)
         yield fact(True, f"{self.id} waited for W")
 
 
@@ -225,6 +226,7 @@ class CameraFollows(HeldCheck):
         ):
             at = excess.argmax()
             where = words.format(values[at])
-            yield Gap(excess[at], f"at {times[at]:.1f} s the camera was {where} {self.id}")
+            said = f"at {times[at]:.1f} s the camera was {where} {self.id}"
+            yield Gap(excess[at], said, times[at])
         share = scene.tracks.in_view[self.id]
         yield fact(share >= during.mean(), f"{self.id} was in view for {share:.0%} of the time")

@@ -96,7 +96,7 @@ class StaysInside(InDrum):
             sunk = lasting(sunk.clip(min=0))
             if (out := sunk > 2).any():
                 words = f"{path.name} leaves the container at {path.times[out][0]:.2f} s"
-                yield Gap(sunk.max() / self.sink, words)
+                yield Gap(sunk.max() / self.sink, words, path.times[out][0])
             else:
                 yield worst(path.times, sunk, self.sink, f"{path.name} is {{}} radii into a wall")
             if self.in_plane:

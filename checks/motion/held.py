@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from worldseal.checks.motion.base import Gap, MotionCheck
+from worldseal.checks.motion.base import MotionCheck
 from worldseal.checks.motion.scene import Absent, Array, Scene
 from worldseal.sandbox.probes.input.evidence import InputEvidence
 from worldseal.sandbox.probes.tracks.evidence import HELD_KEYS
@@ -24,6 +24,11 @@ class Stretch:
 
     def __str__(self) -> str:
         return f"from {self.from_s:.1f} to {self.to_s:.1f} s"
+
+    @property
+    def middle_s(self) -> float:
+        """The instant that stands for it."""
+        return (self.from_s + self.to_s) / 2
 
     def samples(self, scene: Scene, after_s: float = 0) -> Array:
         """The indices of its samples, less those of its first `after_s` seconds."""
@@ -53,12 +58,6 @@ class HeldCheck(MotionCheck):
             )
             for first, last in itertools.pairwise(cuts)
         ]
-
-
-def near(found: float, wanted: float, share: float, words: str) -> Gap:
-    """A measurement against a stated number. `words` has a `{}` for the former."""
-    excess = float(abs(found / wanted - 1) / share)
-    return Gap(excess, words.format(f"{found + 0:.2f}") + f", not {wanted:g}" * (excess > 1))
 
 
 def speeds(times: Array, places: Array) -> Array:

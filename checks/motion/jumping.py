@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from pydantic import Field
 
-from worldseal.checks.motion.base import Gap, MotionCheck, Positive, fact
-from worldseal.checks.motion.held import WINDOW_S, HeldCheck, acceleration, near, speeds
+from worldseal.checks.motion.base import Gap, MotionCheck, Positive, fact, near
+from worldseal.checks.motion.held import WINDOW_S, HeldCheck, acceleration, speeds
 from worldseal.checks.motion.scene import Absent, Array, Scene
 from worldseal.sandbox.evidence import Model
 
@@ -87,20 +87,20 @@ class Runs(HeldCheck):
             if not stretch.keys:
                 moved = np.ptp(x[samples])
                 words = f"with neither A nor D {stretch}, {self.id} moved {moved:.2f} m along x"
-                yield Gap(moved / self.still_m, words)
+                yield Gap(moved / self.still_m, words, stretch.middle_s)
                 continue
             done, times = f"holding {stretch.keys[0]} {stretch}", scene.times[samples]
             speed = np.polyfit(times, x[samples], 1)[0]
             way = "right" if speed > 0 else "left"
             if abs(speed) < 0.01 * self.speed:
-                yield fact(False, f"{done} did not move {self.id}")
+                yield fact(False, f"{done} did not move {self.id}").at(stretch.middle_s)
             elif (speed > 0) != (stretch.keys[0] == "D"):
-                yield fact(False, f"{done} moved {self.id} to the {way}")
+                yield fact(False, f"{done} moved {self.id} to the {way}").at(stretch.middle_s)
             else:
                 words = f"{done} moved {self.id} {way} at {{}} m/s"
                 # Physics in fixed steps may gain or lose one within the stretch.
                 share = self.tolerance + _LAG_S / 2 / np.ptp(times)
-                yield near(abs(speed), self.speed, share, words)
+                yield near(abs(speed), self.speed, share, words).at(stretch.middle_s)
 
 
 class JumpHeight(_Jumping):
@@ -119,12 +119,10 @@ class JumpHeight(_Jumping):
         player = Player(scene, self.id)
         for done, samples in self.jumps(scene, player):
             rise = player.feet[samples].max() - player.feet[samples[0]]
+            gap = near(rise, self.height_m, self.tolerance, f"{done} lifted {self.id} by {{}} m")
             if rise < _STILL_M:
-                yield fact(False, f"{done} did not make {self.id} jump")
-            else:
-                yield near(
-                    rise, self.height_m, self.tolerance, f"{done} lifted {self.id} by {{}} m"
-                )
+                gap = fact(False, f"{done} did not make {self.id} jump")
+            yield gap.at(scene.times[samples[0]])
 
 
 class JumpGravity(_Jumping):
@@ -179,7 +177,7 @@ class NoAirJump(_Jumping):
             gain = climb[first : last + 1].max() - max(0, climb[first])
             done = f"pressing Space in mid-air at {time_s:.1f} s, {player.feet[first]:.1f} m up,"
             made = f"made {self.id} jump again" if gain > self.min_gain else "did nothing"
-            yield Gap(max(0, gain) / self.min_gain, f"{done} {made}")
+            yield Gap(max(0, gain) / self.min_gain, f"{done} {made}", time_s)
         if not tried:
             raise Absent(f"{self.id} was never in mid-air when Space was pressed")
 
@@ -224,7 +222,7 @@ class Lands(_Jumping):
             if samples.any():
                 at = samples.argmax()
                 where = f"at x = {x[at]:.1f}, y = {feet[at] + 0:.1f}"
-                yield fact(False, f"at {times[at]:.1f} s, {self.id} {words} {where}")
+                yield fact(False, f"at {times[at]:.1f} s, {self.id} {words} {where}").at(times[at])
 
 
 class PlatformsDrawn(MotionCheck):

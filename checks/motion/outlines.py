@@ -21,11 +21,12 @@ _ACROSS = np.arange(-30, 31)  # pixels to either side of a line
 _ON_THE_LINE = abs(_ACROSS) <= 6
 _MIN_STEP = 16
 _MIN_ALONG = 0.7
+_ROUNDING_S = 1e-3
 
 
 @dataclass(frozen=True)
 class View:
-    """A frame, and where in it the points of the world lie."""
+    """A frame, when its picture was drawn, and where in it the points of the world lie."""
 
     time: float
     brightness: Array
@@ -37,13 +38,13 @@ class View:
         tracks = scene.tracks
         views = [
             cls(
-                frame.time_s,
+                scene.times[scene.times <= frame.time_s + _ROUNDING_S][-1],
                 pixels.strongest(pixels.decode(scene.evidence, frame.scene)),
                 np.reshape(tracks.to_screen[frame.name], (3, 4)),
             )
             for frame in scene.evidence.frames
             if tracks and frame.name in tracks.to_screen
-            if scene.times[0] <= frame.time_s <= scene.times[-1]
+            if scene.times[0] <= frame.time_s + _ROUNDING_S
         ]
         if not views:
             raise Absent("no frame shows the bodies")

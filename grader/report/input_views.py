@@ -21,6 +21,7 @@ from worldseal.sandbox.probes.input.evidence import (
     Span,
     turned,
 )
+from worldseal.sandbox.probes.tracks.evidence import HELD_KEYS
 
 Point = tuple[float, float]
 
@@ -148,7 +149,8 @@ def _play_view(
     ]
     single = [gesture for gesture in gestures if gesture.span in parts]
     for check in failed:
-        for gesture in _blamed(check, single, frames):
+        held = name == HELD_KEYS
+        for gesture in _held_then(check, single, rate) if held else _blamed(check, single, frames):
             gesture.failed.append(check.id)
     axis = Chart(across.ticks(lambda time_s: f"{time_s:g} s"))
     return PlayView(name, axis, gestures, [across.x(step / rate) for step in frames], path)
@@ -179,6 +181,13 @@ def _blamed(check: CheckResult, gestures: list[Gesture], frames: dict[int, Frame
     since = min(cited) if len(cited) > 1 else 0
     between = [g for g in made if since <= g.span.last and g.span.first < max(cited)]
     return ([gesture for gesture in between if gesture in named] or between)[-1:]
+
+
+def _held_then(check: CheckResult, gestures: list[Gesture], rate: int) -> list[Gesture]:
+    """The keys that were down at the instant at which a check failed, if it names one."""
+    if (time_s := check.measured.get("at_s")) is None:
+        return []
+    return [g for g in gestures if g.span.first - 1 <= time_s * rate < g.span.last]
 
 
 def _stills(

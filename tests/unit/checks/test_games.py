@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import ROOT
 from worldseal.packs import load_pack
-from worldseal.sandbox.evidence import Evidence, Limits
+from worldseal.sandbox.evidence import Evidence, Frame, Limits
 from worldseal.sandbox.probes.tracks.evidence import Tracks
 from worldseal.sandbox.probes.tracks.holding import held_keys
 from worldseal.sandbox.recording import Body, Recording
@@ -26,6 +26,11 @@ STEPPINGS = [
 ]
 PLAIN = {"color": [[0, 0, 0]], "intensity": [[0]], "opacity": [[1]], "teeth": 0}
 PLAIN |= {"cast_shadow": False, "roughness": 0, "metalness": 0, "type": "box"}
+
+SIGHTINGS = [
+    Frame(name=f"at-{time}", time_s=time, tags=("sighting",), canvases=(), scene="")
+    for time in (2, 7, 12)
+]
 
 
 @cache
@@ -55,15 +60,16 @@ def frames(play, fixed):
             done = due
 
 
-def failures(name, seed, play, bodies, camera=None):
-    times = (np.arange(1, play.steps + 1) / 60).round(5).tolist()
+def failures(name, seed, play, bodies, camera=None, steps=None):
+    times = (np.array(steps or range(1, play.steps + 1)) / 60).round(5).tolist()
     recording = Recording(phases_s=(), times_s=times, bodies=bodies, lamps=(), labels={})
     found = {"seen": {}, "missing": {}, "more_alike": {}, "in_view": {one.id: 1 for one in bodies}}
     tracks = Tracks(space="world", to_screen={}, camera=camera, **found)
-    evidence = Evidence(limits=Limits(), recording=recording, tracks=tracks, plays={"hold": play})
+    seen = {"frames": SIGHTINGS, "recording": recording, "tracks": tracks, "plays": {"hold": play}}
+    evidence = Evidence(limits=Limits(), **seen)
     checks = [use for use in task(name, seed).checks if "recording" in use.check.NEEDS]
     results = {use.id: use.check.run(evidence) for use in checks}
-    return {name: result.actual for name, result in results.items() if not result.passed}
+    return {name: result for name, result in results.items() if not result.passed}
 
 
 def drive(seed, fixed=None, early=1, judged_on=None, **changes):
@@ -158,4 +164,21 @@ def test_a_game_fails_the_numbers_of_another_seed(game):
     ],
 )
 def test_a_fault_fails_its_check_in_plain_words(game, changes, check, words):
-    assert words in game(1, **changes).get(check, "it passed")
+    result = game(1, **changes)[check]
+    assert words in result.actual
+    assert len(result.frames) == 1
+
+
+def test_a_failure_names_its_instant_and_the_frame_that_is_nearest():
+    brake, jumped = drive(1, S=0.87)["brake"], jump(1, in_air=True)["no-air-jump"]
+    assert (brake.measured["at_s"], brake.frames) == (12.75, ("at-12",))
+    assert jumped.frames == ("at-2",)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("steps", [[960], [1, 2, 3], range(1, 961, 50), range(920, 961)])
+@pytest.mark.parametrize(("name", "check"), [("driver", "throttle"), ("jumper", "height")])
+def test_a_game_that_is_hardly_ever_drawn_fails_and_breaks_no_check(name, check, steps):
+    ids = ("camera", "car", "player", "platform-0", "platform-1")
+    camera, *bodies = (body(one, (1, 1, 1), [(0, 0.5, 0)]) for one in ids)
+    assert check in failures(name, 1, held_keys(task(name, 1).shots), bodies, camera, steps)
