@@ -170,9 +170,9 @@ def test_a_fault_fails_its_check_in_plain_words(game, changes, check, words):
 
 
 def test_a_failure_names_its_instant_and_the_frame_that_is_nearest():
-    brake, jumped = drive(1, S=0.87)["brake"], jump(1, in_air=True)["no-air-jump"]
+    brake, turned = drive(1, S=0.87)["brake"], drive(1, turning=lambda way, dt: way or 3 * dt)
     assert (brake.measured["at_s"], brake.frames) == (12.75, ("at-12",))
-    assert jumped.frames == ("at-2",)
+    assert turned["stands-still"].frames == ("at-2",)
 
 
 @pytest.mark.filterwarnings("error")
