@@ -12,7 +12,6 @@ from worldseal.sandbox.probes.input.effects import direction, heading_to
 from worldseal.sandbox.probes.input.evidence import Face, Point, Pose, Section
 
 # Lengths are in eye heights, since a page picks its own units.
-_USUAL_EYE_HEIGHT = 1.6  # taken where no floor was found
 REACH = 40
 _NARROWEST = 0.3
 _CORNER = 0.05
@@ -63,8 +62,7 @@ class Surroundings:
 
     def __init__(self, section: Section, pose: Pose) -> None:
         self.section, self.level = section, pose.eye[1]
-        above = 0 if section.floor is None else self.level - section.floor
-        self.eye_height = above if above > 0.01 else _USUAL_EYE_HEIGHT
+        self.eye_height = _eye_height(section, self.level)
         near = [
             face
             for face in section.faces
@@ -125,6 +123,12 @@ class Surroundings:
                 highest = max(onward[:_CLIMB_STEPS], key=lambda pose: pose.eye[1])
                 if self.is_level_with(highest) and depth >= _INSIDE * self.eye_height:
                     yield Crossing(hit.face, after.step, depth)
+
+
+def _eye_height(section: Section, level: float) -> float:
+    """Where no floor is drawn, it is taken to lie at 0, or as far below the eye as walls rise."""
+    rise = float(np.median([face.top - level for face in section.faces] or [0]))
+    return next(height for height in (level - (section.floor or 0), rise, 1.0) if height > 0.01)
 
 
 def _depth_behind(face: Face, path: Sequence[Pose]) -> float:

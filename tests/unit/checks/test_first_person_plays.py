@@ -141,3 +141,10 @@ def test_a_path_crosses_only_what_is_a_wall():
     assert walk(face(-2, clear=True), far) == []
     assert walk(face(-2, clear=True)) == [face(-2, clear=True)]
     assert walk(Face(start=wall.end, end=wall.start, top=3), far) == []  # out through its back
+
+
+@pytest.mark.parametrize(("level", "top"), [(150, 260), (0, 150)])
+def test_without_a_floor_the_scale_comes_from_the_heights(level, top):
+    wall = face(-100, width=200, top=top)
+    around = Surroundings(Section(step=0, floor=None, faces=[wall]), pose(0, y=level))
+    assert (around.eye_height, around.walls) == (150, {wall})
