@@ -18,6 +18,7 @@ _TRIAL_SAMPLES = 9
 # A shape that is this much larger or smaller is another thing.
 _GROWTH = 1.5
 _MIN_BRIGHT = 0.1
+_MIN_WOBBLE = 0.003
 _MIN_RIM_LEVELS = 10  # a pixel
 
 Trail = dict[int, Blob]  # by sample
@@ -56,9 +57,12 @@ def find_candidates(
     found = {level: [blobs(at, level) for at in trial] for level in (EXACT, NEAR, LOOSE)}
     candidates: list[Candidate] = []
     covered: list[list[Blob]] = [[] for _ in trial]
-    for level, lists in found.items():
-        # The core of a shaded ball is no body: it is far smaller than the ball.
-        least = {EXACT: 0.35, NEAR: 0.75, LOOSE: 0}[level]
+    # A trail or a glow blurs a shaded ball at one level, and seldom at both.
+    wanted = len(look.ids)
+    steadier = _wobble(found[NEAR], wanted) + _MIN_WOBBLE < _wobble(found[LOOSE], wanted)
+    for level in (EXACT, NEAR, LOOSE) if steadier else (EXACT, LOOSE):
+        # A far smaller core is no body, but the brightest part of one.
+        least, lists = 0 if level == LOOSE else 0.35, found[level]
         new = [
             [blob for blob in own if _is_new(blob, earlier, looser, least)]
             for own, earlier, looser in zip(lists, covered, found[LOOSE], strict=True)
@@ -70,9 +74,18 @@ def find_candidates(
             tried = [(trail[at], own) for at, own in zip(trial, new, strict=True) if at in trail]
             if 2 * sum(blob in own for blob, own in tried) > len(tried):
                 blurred = look.shape == "sphere" and level != EXACT
-                fitted = _to_rim(trail, sightings) if blurred else trail
+                fitted = _to_rim(trail, sightings, level) if blurred else trail
                 candidates.append(_candidate(fitted, look, view, level))
     return candidates
+
+
+def _wobble(samples: Sequence[Sequence[Blob]], wanted: int) -> float:
+    """How much the largest blobs vary in size from sample to sample, as a share."""
+    lengths = np.zeros((len(samples), wanted))
+    for row, blobs in zip(lengths, samples, strict=True):
+        row[: len(blobs)] = [blob.length for blob in blobs[:wanted]]
+    usual = np.median(lengths, axis=0).clip(min=1)
+    return float(abs(lengths / usual - 1).clip(max=0.2).mean())
 
 
 def _share_of(disc: Blob, runs: Array) -> float:
@@ -106,7 +119,21 @@ def _link(samples: Sequence[Sequence[Blob]], steps: Array, most: int) -> list[Tr
         trails += [{at: blob} for blob in left.values()]
         if len(trails) > most:
             trails = sorted(trails, key=lambda trail: -len(trail) - 10 * (at in trail))[:most]
-    return trails
+    return _mended(trails)
+
+
+def _mended(trails: Sequence[Trail]) -> list[Trail]:
+    """Trails of one size that take turns are one: a stray blob began the second."""
+    mended: list[tuple[float, Trail]] = []
+    for trail in sorted(trails, key=len, reverse=True):
+        length = float(np.median([blob.length for blob in trail.values()]))
+        for usual, longer in mended:
+            if abs(length / usual - 1) < 0.1 and 5 * len(trail.keys() & longer) < len(trail):
+                longer.update(trail | longer)
+                break
+        else:
+            mended.append((length, trail))
+    return [dict(sorted(trail.items())) for _, trail in mended]
 
 
 def _cost(trail: Trail, at: int, blob: Blob, steps: Array) -> float:
@@ -123,31 +150,44 @@ def _cost(trail: Trail, at: int, blob: Blob, steps: Array) -> float:
     return math.dist((blob.x, blob.y), (x, y)) + 2 * abs(blob.length - last.length) + doubt
 
 
-def _to_rim(trail: Trail, sightings: Sequence[Sighting]) -> Trail:
+def _to_rim(trail: Trail, sightings: Sequence[Sighting], level: int) -> Trail:
     """A disc's trail, moved and resized to the sharpest circle that the frames show about it.
 
     A glow makes the pixels of its colour reach too far, and shading leaves out its dark side.
     """
-    radius = float(np.median([blob.length for blob in trail.values()])) / 2
-    pace = max(0.5, radius / 24)
-    radii = np.arange(0.4 * radius, 1.4 * radius, pace)
-    offsets = np.arange(-4, 5) * max(0.5, radius / 16)
-    shifts = (offsets + 1j * offsets[:, None]).ravel()
-    spokes = shifts[:, None, None] + radii[:, None] * np.exp(1j * math.tau * np.arange(24) / 24)
-    sharpness = []
-    for sighting in sightings:
-        if blob := trail.get(sighting.sample):
-            at = spokes.reshape(len(shifts), -1) + complex(blob.x - 0.5, blob.y - 0.5)
-            columns, rows = at.real.astype(np.float32), at.imag.astype(np.float32)
-            levels = cv2.remap(sighting.picture, columns, rows, cv2.INTER_LINEAR).astype(np.int16)
-            levels = levels.reshape(*spokes.shape, 3)
-            steps = abs(levels[:, 2:] - levels[:, :-2]).max(axis=3) / (2 * pace)
-            sharpness.append(np.sqrt(steps).mean(axis=2) ** 2)  # all round, not in one place
-    if not sharpness or (mean := np.mean(sharpness, axis=0)).max(initial=0) < _MIN_RIM_LEVELS:
+    views = [(one.picture, trail[one.sample]) for one in sightings if one.sample in trail]
+    if not views:
         return trail
-    shift, ring = np.unravel_index(mean.argmax(), mean.shape)
-    x, y, width = shifts[shift].real, shifts[shift].imag, 2 * radii[ring + 1]
+    radius = float(np.median([blob.length for blob in trail.values()])) / 2
+    coarse = max(0.5, radius / 10)
+    least, most = (0.65, 1.8) if level == NEAR else (0.4, 1.4)
+    _, shift, radius = _sharpest(views, 0, np.arange(least * radius, most * radius, coarse))
+    radii = radius + np.arange(-6, 7) * max(0.5, coarse / 4)
+    sharpness, shift, radius = _sharpest(views, shift, radii)
+    if sharpness < _MIN_RIM_LEVELS or radius < 1:
+        return trail
+    x, y, width = shift.real, shift.imag, 2 * radius
     return {at: Blob(blob.x + x, blob.y + y, width, width) for at, blob in trail.items()}
+
+
+def _sharpest(
+    views: Sequence[tuple[Array, Blob]], near: complex, radii: Array
+) -> tuple[float, complex, float]:
+    """Of circles about each picture's blob: the levels a pixel across the best, and which it is."""
+    pace, offsets = radii[1] - radii[0], np.arange(-4, 5)
+    shifts = near + pace * (offsets + 1j * offsets[:, None]).ravel()
+    spokes = shifts[:, None, None] + radii[:, None] * np.exp(1j * math.tau * np.arange(24) / 24)
+    each = []
+    for picture, blob in views:
+        at = spokes.reshape(len(shifts), -1) + complex(blob.x - 0.5, blob.y - 0.5)
+        columns, rows = at.real.astype(np.float32), at.imag.astype(np.float32)
+        levels = cv2.remap(picture, columns, rows, cv2.INTER_LINEAR).astype(np.int16)
+        levels = levels.reshape(*spokes.shape, 3)
+        steps = abs(levels[:, 2:] - levels[:, :-2]).max(axis=3) / (2 * pace)
+        each.append(np.sqrt(steps).mean(axis=2) ** 2)  # all round, not in one place
+    sharpness = np.mean(each, axis=0)
+    shift, ring = np.unravel_index(sharpness.argmax(), sharpness.shape)
+    return float(sharpness.max()), complex(shifts[shift]), float(radii[ring + 1])
 
 
 def _candidate(trail: Trail, look: Look, view: View, level: int) -> Candidate:

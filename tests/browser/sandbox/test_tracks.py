@@ -233,3 +233,16 @@ def test_scenery_of_a_like_hue_leaves_room_for_the_bodies():
     }"""
     scene = follow("world.html", BODIES[:1], [("// Red:", f"{rocks}\n// Red:")], horizon_s=2)
     assert_path(scene, "planet", 2 * np.cos(scene.times) - 7, 2 * np.sin(scene.times) + 3, 0.005)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("trail", ["smear", "tail"])
+def test_a_shaded_ball_is_followed_through_its_own_trail(trail):
+    radius, edits = (45, []) if trail == "smear" else (11, [("smear = true", "smear = false")])
+    ball = {"id": "ball", "colour": "#ffe020", "shape": "sphere"}
+    scene = follow("trailing.html", [ball], edits)
+    assert BodiesFound(min_in_view=0.95).run(scene.evidence).passed, scene.tracks
+    t, shown = scene.times, scene.track("ball", "opacity")[:, 0] > 0
+    wanted = np.column_stack([60 + 150 * t, 60 + 200 * abs(np.sin(2 * t)), 0 * t])
+    assert abs(scene.position("ball") - wanted)[shown].max() < 2
+    assert scene.body("ball").size[0] == pytest.approx(2 * radius, rel=0.06)
