@@ -1,7 +1,10 @@
 """Candidates from the pixels of a canvas: shapes of one colour, linked from sample to sample."""
 
+import itertools
 import math
+import statistics
 from collections.abc import Sequence
+from functools import partial
 
 import cv2
 import numpy as np
@@ -129,11 +132,16 @@ def _mended(trails: Sequence[Trail]) -> list[Trail]:
         length = float(np.median([blob.length for blob in trail.values()]))
         for usual, longer in mended:
             if abs(length / usual - 1) < 0.1 and 5 * len(trail.keys() & longer) < len(trail):
-                longer.update(trail | longer)
+                for at, blob in trail.items():
+                    longer[at] = min(longer.get(at, blob), blob, key=partial(_misfit, usual))
                 break
         else:
             mended.append((length, trail))
     return [dict(sorted(trail.items())) for _, trail in mended]
+
+
+def _misfit(usual: float, blob: Blob) -> float:
+    return abs(blob.length - usual)
 
 
 def _cost(trail: Trail, at: int, blob: Blob, steps: Array) -> float:
@@ -147,7 +155,9 @@ def _cost(trail: Trail, at: int, blob: Blob, steps: Array) -> float:
     x, y = last.x + ahead * (last.x - earlier.x), last.y + ahead * (last.y - earlier.y)
     # Of two trails that fit, the established one goes on.
     doubt = last.length * (1 / len(trail) + 0.1 * min(10, at - latest - 1))
-    return math.dist((blob.x, blob.y), (x, y)) + 2 * abs(blob.length - last.length) + doubt
+    # At a bounce, a copy in a ball's tail may lie nearer to where it was heading than it does.
+    usual = statistics.median(one.length for one in itertools.islice(reversed(trail.values()), 15))
+    return math.dist((blob.x, blob.y), (x, y)) + 6 * _misfit(usual, blob) + doubt
 
 
 def _to_rim(trail: Trail, sightings: Sequence[Sighting], level: int) -> Trail:
