@@ -107,9 +107,8 @@ class Readings:
         """When each sample was drawn. A picture that has stood for long is of the present."""
         by_step = dict(self._all("ages"))
         ages = np.array([by_step.get(step, 0) for step in self.steps]) / 1000
-        return np.round(
-            self.steps / steps_per_second - np.where(ages < _IDLE_S, ages, 0).clip(0), 5
-        )
+        drawn: Array = self.steps / steps_per_second - np.where(ages < _IDLE_S, ages, 0).clip(0)
+        return drawn.round(5)
 
     def _rows(self, key: str, columns: int) -> Array:
         texts = ["", *(answer[key] for answer in self._answers)]
