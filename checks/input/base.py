@@ -55,13 +55,16 @@ class Played:
     def doubt(self, spans: list[Span]) -> str | None:
         """Why the pixels do not bear out what the camera did in these gestures, if they do not."""
         own = self._sight(*pair) if (pair := self.around(spans)) else None
-        if own and own.objection:
-            return f"the picture {own.objection}"
         if own and own.agrees:
             return None
+        pairs = reversed([*pairwise(self.frames.values())])
+        others = (sight for pair in pairs if (sight := self._sight(*pair)) and sight.agrees)
+        if own and own.objection:
+            # A walk along a bare corridor, or along a bare wall, shows nothing. The other does.
+            excused = own.is_still and own.travelled and any(sight.travelled for sight in others)
+            return None if excused else f"the picture {own.objection}"
         # A bare wall shows little, but other frames can show that this is the camera on screen.
-        others = (self._sight(*pair) for pair in reversed([*pairwise(self.frames.values())]))
-        if any(sight and sight.agrees for sight in others):
+        if any(others):
             return None
         return "no two frames show the picture moving as the camera does"
 

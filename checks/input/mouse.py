@@ -14,7 +14,8 @@ from worldseal.sandbox.probes.input.evidence import Span
 _LEAST_PIXELS = 10
 # The eye may circle the neck, at up to this many eye heights.
 _MAX_PIVOT = 0.6
-_ROLLS_DEG = 3
+# No glide tilts the view this far the wrong way, so once is enough.
+_PLAINLY_INVERTED_DEG = 10
 
 
 class _Mouse(PlayCheck):
@@ -40,12 +41,11 @@ class _Mouse(PlayCheck):
             verb, worst = ("turned", "tilted")[axis], own.index(min(own))
             doing = made[worst][0].what.replace("move", "moving").replace("drag", "dragging")
             # One small move against the glide of a large one may seem inverted.
-            if sorted(own)[:2][-1] <= -self.min_deg_per_100_px:
+            is_plain = axis == 1 and towards[worst] <= -_PLAINLY_INVERTED_DEG
+            if is_plain or sorted(own)[:2][-1] <= -self.min_deg_per_100_px:
                 wrong = {"right": "left", "left": "right", "up": "down", "down": "up"}[side]
-                pixels = made[worst][1]
-                return f"{doing} {pixels:g} px {verb} the view {-towards[worst]:.0f}° {wrong}", own[
-                    worst
-                ]
+                did = f"{verb} the view {-towards[worst]:.0f}° {wrong}"
+                return f"{doing} {made[worst][1]:g} px {did}", own[worst]
             # The upper quartile, since a game may end or pause part of the way through.
             if (rate := sorted(own)[len(own) * 3 // 4]) < self.min_deg_per_100_px:
                 return f"{doing} {verb} the view {abs(rate):.1f}° for 100 px", rate
@@ -76,7 +76,7 @@ class Turns(_Mouse):
 
 
 class Tilts(_Mouse):
-    """The mouse tilts the view up as it goes up. Moves that roll the view are left to `level`."""
+    """The mouse tilts the view up as it goes up, at every heading."""
 
     def expected(self) -> str:
         return (
@@ -86,9 +86,7 @@ class Tilts(_Mouse):
 
     def judge(self, played: Played) -> Result:
         spans = played.spans("tilt")
-        # A pitch about one of the world's axes is wrong by the heading, and right at the first.
-        rolls = any(_roll_change(played, span) > _ROLLS_DEG for span in spans)
-        fault, rate = self._fault(played, spans[:2] if rolls else spans, 1)
+        fault, rate = self._fault(played, spans, 1)
         if fault:
             return self.result(False, fault, played.cite(spans), deg_per_100_px=rate)
         actual = f"it tilted the view {rate:.0f}° for 100 px"
@@ -129,8 +127,3 @@ def _pivot(played: Played, span: Span) -> float:
         if start and end and turn
         else 0
     )
-
-
-def _roll_change(played: Played, span: Span) -> float:
-    start, end = played.play.pose_at(span.first), played.play.pose_at(span.last)
-    return abs(end.roll - start.roll) if start and end else 0

@@ -3,6 +3,7 @@
 No depth is known, so each pixel is tried at several, and takes the one that fits it best.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -43,30 +44,38 @@ _LEAST_LEVELS = 0.25
 _LEAST_PIXELS = 40
 _EXPLAINS = 0.5  # a motion explains a pixel if it leaves under this share of its change
 _ENOUGH, _LEAD = 0.25, 1.25
+_SWAY = math.radians(3)
 
 
 @dataclass(frozen=True)
 class Sight:
     """`changed` and `expected` count small pixels: those that differ, and those that the claimed
     motion should change. Of the first, it explains the share `claimed`, and its opposite `reverse`.
+    The camera `travelled` if it changed its place and kept its direction.
     """
 
     changed: int
     expected: int
     claimed: float
     reverse: float
+    travelled: bool
+
+    @property
+    def is_still(self) -> bool:
+        """The picture stayed as it was."""
+        return self.changed < _LEAST_PIXELS
 
     @property
     def agrees(self) -> bool:
         """The picture moved as the camera did."""
-        return self.changed >= _LEAST_PIXELS and self.claimed >= max(_ENOUGH, _LEAD * self.reverse)
+        return not self.is_still and self.claimed >= max(_ENOUGH, _LEAD * self.reverse)
 
     @property
     def objection(self) -> str | None:
         """What the picture did, if that plainly is not what the camera did."""
-        if self.changed < _LEAST_PIXELS:
+        if self.is_still:
             return "stayed as it was" if self.expected >= 10 * _LEAST_PIXELS else None
-        if self.reverse >= max(_ENOUGH, 1.5 * self.claimed):
+        if self.reverse >= max(2 * _ENOUGH, 1.5 * self.claimed):
             return "moved the other way"
         return None
 
@@ -78,8 +87,9 @@ def compare(evidence: Evidence, play: Play, first: Frame, second: Frame) -> Sigh
     if not (before and after) or old is None or new is None or old.shape != new.shape:
         return None
     change = _difference(old, new)
-    least = max(_LEAST_LEVELS, 0.1 * float(np.percentile(np.abs(new), 99)))
-    changed = change > least
+    plain = max(_LEAST_LEVELS, 0.1 * float(np.percentile(np.abs(new), 99)))
+    # A bright weapon or map that stays in its place must not drown a dark scene.
+    changed = change > np.clip(0.2 * np.percentile(change, 90), _LEAST_LEVELS, plain)
 
     def explained(start: Pose, end: Pose) -> float:
         left = np.min(_misfits(old, start, end, new, _NEARNESSES), axis=0)
@@ -87,9 +97,13 @@ def compare(evidence: Evidence, play: Play, first: Frame, second: Frame) -> Sigh
         return round(float((left[seen] < _EXPLAINS * change[seen]).mean()), 3) if seen.any() else 0
 
     (predicted,) = _misfits(old, before, after, old, (_USUAL_NEARNESS,))
-    expected = (predicted > least) & np.isfinite(predicted)
+    expected = (predicted > plain) & np.isfinite(predicted)
     return Sight(
-        int(changed.sum()), int(expected.sum()), explained(before, after), explained(after, before)
+        changed=int(changed.sum()),
+        expected=int(expected.sum()),
+        claimed=explained(before, after),
+        reverse=explained(after, before),
+        travelled=before.place != after.place and math.dist(before.ahead, after.ahead) < _SWAY,
     )
 
 

@@ -4,17 +4,18 @@ from itertools import pairwise
 
 from worldseal.checks.base import Result, unmeasured
 from worldseal.checks.input.base import PlayCheck, Played
-from worldseal.sandbox.probes.input.effects import heading_to
+from worldseal.sandbox.probes.input.effects import heading_to, key_moves, view_change
 from worldseal.sandbox.probes.input.evidence import Span
 from worldseal.sandbox.probes.input.walls import Crossing, Surroundings, relative
 
-# A player who is stopped this many eye heights before a wall was stopped by it.
+# A player who is stopped this many of its heights, or eye heights, before a wall was stopped by it.
 _REACH = 1.5
 _STRIDE_STEPS, _HELD_STEPS = 4, 20
+_LIVE_TURN_DEG = 5
 
 
 class Walls(PlayCheck):
-    """The camera's path crosses no wall that is drawn, and at least one stood in its way."""
+    """The camera crosses no wall that is drawn, and one stopped it, but not for good."""
 
     def expected(self) -> str:
         return "walls stop the player, whichever key leads into them"
@@ -33,11 +34,13 @@ class Walls(PlayCheck):
             return self.result(False, actual, frames, depth=crossing.depth)
         if not any(around.walls for around in played.surroundings):
             return unmeasured(self.expected(), "no wall stands near the player")
+        if _is_stuck(played):
+            return self.result(False, "the player got stuck, and no key led away from the wall")
         stops = sum(_was_stopped(played, span) for span in play.named("push"))
         if not stops:
             return unmeasured(self.expected(), "no key brought the player up against a wall")
-        actual = f"the player walked into a wall {stops} times, and was stopped each time"
-        return self.confirmed(played, [], actual.replace("1 times", "once"), stops=stops)
+        actual = f"the player went through no wall, and was stopped by one {stops} times"
+        return self.confirmed(played, [], actual.replace(" 1 times", " once"), stops=stops)
 
 
 def _first_crossing(played: Played) -> Crossing | None:
@@ -54,6 +57,18 @@ def _first_crossing(played: Played) -> Crossing | None:
     return None
 
 
+def _is_stuck(played: Played) -> bool:
+    """Whether keys once moved the player and at the end none did, while the mouse still worked."""
+    play = played.play
+
+    def moved(*names: str) -> bool:
+        return any(key_moves(span, play.pose_at) for span in play.spans if span.name in names)
+
+    if not play.named("leave") or moved("leave") or not moved("try"):
+        return False
+    return abs(view_change(play.named("turn")[-1], play.pose_at)[0]) > _LIVE_TURN_DEG
+
+
 def _was_stopped(played: Played, push: Span) -> bool:
     """Whether the player headed for a wall just ahead, and with the key held fell well short."""
     around: Surroundings = [s for s in played.surroundings if s.section.step <= push.first][-1]
@@ -63,7 +78,9 @@ def _was_stopped(played: Played, push: Span) -> bool:
         if not (start and end and last) or start.place == end.place:
             continue
         hit = next(around.hits(start.place, heading_to(start.place, end.place)), None)
-        if hit and hit.distance <= _REACH * around.eye_height:
+        if hit and hit.distance <= _REACH * (
+            around.eye_height + max(0, hit.face.top - around.level)
+        ):
             before, soon, at_last = (relative(hit.face, at.place)[1] for at in (start, end, last))
             unhindered = (before - soon) / _STRIDE_STEPS * (push.last - step)
             if before - at_last <= unhindered / 2:

@@ -196,15 +196,18 @@ class Player:
         yield
         self._setting_up = before
 
-    def start(self, *, middle: bool = True) -> None:
-        """Click through start screens. With `middle`, also try a click there, Enter and Space."""
+    def start(self, *, middle: bool = True, any_button: bool = False) -> None:
+        """Click through start screens. With `middle`, also try a click there, Enter and Space.
+
+        With `any_button`, a button need not say that it starts the game, though the canvas shows.
+        """
         with self.setting_up(), self.span("start", "start the game"):
             self.wait(_AFTER_START_S)
             clicked: set[str] = set()
             while len(clicked) < _MAX_START_SCREENS and not self.locked:
                 hidden = not self._shows_scene(self.scene_point())
                 fresh = [control for control in self.controls() if control.label not in clicked]
-                if not (button := start_button(fresh, any_button=hidden)):
+                if not (button := start_button(fresh, any_button=any_button or hidden)):
                     break
                 clicked.add(button.label)
                 if not self._click_control(button, "left") and hidden:

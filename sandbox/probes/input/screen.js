@@ -46,12 +46,21 @@ function createScreenReader(realm, world) {
     return steps.join(" > ");
   }
 
-  /** @param {any} node */
-  function rectOf(node) {
-    if (node.localName) return node.getBoundingClientRect();
+  /** A text node's box on each of its lines. @param {any} node */
+  function rectsOf(node) {
     const range = node.ownerDocument.createRange();
     range.selectNodeContents(node);
-    return [...range.getClientRects()].find((rect) => rect.width > 1) ?? { width: 0 };
+    return [...range.getClientRects()].filter((rect) => rect.width > 1);
+  }
+
+  const rectOf = (/** @type {any} */ node) =>
+    node.localName ? node.getBoundingClientRect() : (rectsOf(node)[0] ?? { width: 0 });
+
+  /** Whether a text node goes on from another with no space. @param {any} before @param {any} node */
+  function touches(before, node) {
+    const [a, b] = [rectsOf(before).pop(), rectOf(node)];
+    const gap = Math.max(b.left - a.right, a.left - b.right);
+    return gap < b.height / 8 && Math.max(b.top - a.bottom, a.top - b.bottom) < -b.height / 3;
   }
 
   /** The middle of the part of a node that lies in its frame's window, if any. @param {any} node */
@@ -170,21 +179,17 @@ function createScreenReader(realm, world) {
     /** The lines of text that can be read, each from one block. */
     text() {
       impose("* { pointer-events: auto !important }");
-      /** @type {Map<any, string>} */
+      /** @type {Map<any, {words: string, last: any}>} */
       const lines = new Map();
       for (const node of textNodes().filter(isLegible)) {
         const inLine = (/** @type {any} */ one) => /^(inline|contents)/.test(styleOf(one).display);
         const block = lineage(node.parentElement).find((one) => !inLine(one));
-        const joins =
-          !node.parentElement.matches(BUTTONS) && node.previousSibling?.localName !== "br";
-        const spaced = /\s$/.test(node.parentElement.previousSibling?.nodeValue ?? "");
-        lines.set(
-          block,
-          `${lines.get(block) ?? ""}${joins && !spaced ? "" : " "}${node.nodeValue}`,
-        );
+        const line = lines.get(block);
+        const before = line ? line.words + (touches(line.last, node) ? "" : " ") : "";
+        lines.set(block, { words: before + node.nodeValue, last: node });
       }
       screen.freePointer();
-      return [...lines.values()].slice(0, MAX_LINES).map(tidy);
+      return [...lines.values()].slice(0, MAX_LINES).map(({ words }) => tidy(words));
     },
     controls() {
       texts = textNodes();

@@ -14,6 +14,8 @@ _DOES_SOMETHING_ELSE = re.compile(
     r"|credits|quit|fullscreen|full screen)\b",
     re.I,
 )
+# "Start (sound on)", "Play with music" and "Click to play - R to restart" all start the game.
+_REMARK = re.compile(r"(?<=\w)(\s*[(.,|·•\u2013\u2014]|\s-\s|\s+(with|without|and)\b).*", re.I)
 
 
 class Control(Model):
@@ -48,7 +50,7 @@ def start_button(controls: Sequence[Control], *, any_button: bool) -> Control | 
     harmless = [
         control
         for control in controls
-        if not control.covered and not _DOES_SOMETHING_ELSE.search(control.label)
+        if not control.covered and not _DOES_SOMETHING_ELSE.search(_REMARK.sub("", control.label))
     ]
     buttons = [control for control in harmless if control.kind == "button"]
     worded = [button for button in buttons if _STARTS.search(button.label)]

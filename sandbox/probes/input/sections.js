@@ -9,6 +9,7 @@ function createSections(world, cameras) {
   const MAX_LEAN = Math.sin((15 * Math.PI) / 180);
   const MIN_OPACITY = 0.5;
   const MAX_FACES = 1200;
+  const MAX_UNDERFOOT = 256;
   const MAX_TRIANGLES = 4e6;
   const [BACK_SIDE, DOUBLE_SIDE, NORMAL_BLENDING] = [1, 2, 1];
   /** Where each mesh last stood. @type {Map<any, string>} */
@@ -106,13 +107,10 @@ function createSections(world, cameras) {
     return cross.map((part) => part / Math.hypot(...cross));
   }
 
-  /** The height of the nearest surface straight below. @param {Solid[]} solids @param {number[]} eye */
-  function floorUnder(solids, eye) {
-    const under = solids.filter(({ centre, reach }) =>
-      [0, 2].every((i) => Math.abs(eye[i] - centre[i]) <= reach[i]),
-    );
-    let floor = -Infinity;
-    eachTriangle(under, (corners, material) => {
+  /** The height of a solid's nearest surface straight below. @param {Solid} solid @param {number[]} eye */
+  function topUnder(solid, eye) {
+    let top = -Infinity;
+    eachTriangle([solid], (corners, material) => {
       const sides = corners.map(([x, , z], i) => {
         const next = corners[(i + 1) % 3];
         return (next[0] - x) * (eye[2] - z) - (next[2] - z) * (eye[0] - x);
@@ -121,9 +119,30 @@ function createSections(world, cameras) {
       const [[x, y, z], [nx, ny, nz]] = [corners[0], normalOf(corners)];
       const height = y - (nx * (eye[0] - x) + nz * (eye[2] - z)) / ny;
       const isBelow = height < eye[1] - 1e-3 && Math.abs(ny) > 0.5;
-      if (isBelow && !isClear(material)) floor = Math.max(floor, height);
+      if (isBelow && !isClear(material)) top = Math.max(top, height);
     });
-    return floor > -Infinity ? floor : null;
+    return top;
+  }
+
+  /**
+   * The height of the floor. A small thing on a wider one, such as the start's marker, is not it.
+   * @param {Solid[]} solids @param {number[]} eye
+   */
+  function floorUnder(solids, eye) {
+    const under = solids
+      .filter(({ centre, reach }) => [0, 2].every((i) => Math.abs(eye[i] - centre[i]) <= reach[i]))
+      .slice(0, MAX_UNDERFOOT)
+      .map((solid) => ({
+        top: topUnder(solid, eye),
+        reach: solid.node.isInstancedMesh ? Infinity : Math.max(solid.reach[0], solid.reach[2]),
+      }))
+      .filter(({ top }) => top > -Infinity)
+      .sort((a, b) => b.top - a.top);
+    const floor = under.find(({ reach }, i) => {
+      const next = under[i + 1];
+      return !(next && reach < eye[1] - next.top && 1.2 * reach < next.reach);
+    });
+    return floor?.top ?? null;
   }
 
   /** @param {any} material */

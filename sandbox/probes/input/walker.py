@@ -73,7 +73,7 @@ class Walker:
                 break
             player.wait(0.7)
             if not player.locked:
-                player.start()
+                player.start(any_button=attempt > 0)
             if attempt in (1, 2):
                 with player.setting_up(), player.holding(("Enter", "Space")[attempt - 1]):
                     player.advance(TAP_STEPS)
@@ -92,7 +92,7 @@ class Walker:
         self._try_each_way()
         if not (any(self.gain) or self.player.locked):
             self.player.wait(_LOADING_S)
-            self.player.start()
+            self.player.start(any_button=True)
             self._await_opening()
             self._try_each_way()
 

@@ -76,6 +76,8 @@ class Surroundings:
     def _walls(self) -> set[Face]:
         unit = self.eye_height
         wide = [face for face in self.faces if width_of(face) >= _NARROWEST * unit]
+        if not wide:  # a hedge, or rough stone
+            return set(self.faces)
         lengths = Counter[int]()
         for face in wide:
             lengths[round(20 * face.top / unit)] += round(100 * width_of(face) / unit)

@@ -28,6 +28,7 @@ FAILS = {
     "no-s x-inverted right-drag": "walks turns",
     "ad-turn no-mouse": "strafes turns tilts",
     "xyz unlocked": "level",
+    "xyz": "tilts level",  # facing backward, up is down
     "turns-about-own-axes looks-only-ahead": "level walls",
     "world-axes no-collision": "walks strafes walls",
     "walls-drawn-aside": "walls",
@@ -36,6 +37,23 @@ FAILS = {
     "body leans": "",
     "slow low-walls no-collision": "walls",
     "orbits low-walls": "turns walls",  # the camera trails the player into walls
+}
+RANDOM_MAZE = Path(__file__).with_name("random_maze_game.html")
+RANDOM_MAZE_FAILS = {
+    "dark gun bricks bobs ray two-menus": "",
+    "dark minimap flickers wide slow keeps-far merged loading": "",
+    "start-marker instanced sound-on slow": "",
+    "tiny planes pushes-back locks-canvas small wins-early reloads": "",
+    "huge pushes-out draws-on-change small-menu walls-rise": "",
+    "room flat gun fast": "",
+    "rough small": "",
+    "leaks-westward": "walls",
+    "holds-along-z-only": "walls",
+    "by-distance": "walls",
+    "never-lets-go": "walls",
+    "grid-half-off narrow fast ad-swapped": "strafes walls",
+    "outside no-collision ad-swapped": "strafes walls",
+    "in-a-wall no-collision ws-reversed": "walks walls",
 }
 
 
@@ -50,6 +68,13 @@ def failures(page):
 def test_each_fault_fails_its_own_check(traits):
     failed = failures(GAME.read_bytes().replace(b"TRAITS", traits.encode()))
     assert list(failed) == FAILS[traits].split(), failed
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("traits", RANDOM_MAZE_FAILS)
+def test_each_fault_of_a_random_maze_fails_its_own_check(traits):
+    failed = failures(RANDOM_MAZE.read_bytes().replace(b"TRAITS", traits.encode()))
+    assert list(failed) == RANDOM_MAZE_FAILS[traits].split(), failed
 
 
 @needs_corpus

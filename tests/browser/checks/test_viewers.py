@@ -1,5 +1,7 @@
 """Viewers and builders in a real browser. `pack check play`, in the sweep, takes every near miss."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support import CORPUS, needs_corpus
@@ -20,6 +22,17 @@ REAL = {
     "pages/grok-4-fast-non-reasoning/molecular_explorer.html": ALL,
     "games/mazes/o3.html": {"orbits", "zooms"},  # panning is switched off
 }
+VIEWER = Path(__file__).with_name("viewer.html")
+STYLES = {
+    "sidebar Trackball spins": ALL,
+    "stars labels turns-by-itself": ALL,
+    "Map orthographic draws-on-change": ALL,
+    "Arcball stars": ALL,
+    "stars no-pan turns-by-itself spins": {"orbits", "zooms"},
+    "stares no-zoom": {"orbits"},
+    "flies-regardless": set(),
+    "labels under-the-labels spins": set(),
+}
 
 
 def passed(page, task):
@@ -34,6 +47,14 @@ def test_clicks_reach_the_very_cubes_but_for_a_builder_that_aims_from_its_first_
     passing, feedback = passed(miss.text, "builder")
     assert {check.id for check in builder.task.checks} - passing == {"builds-after-orbiting"}
     assert "after orbiting, clicking the floor at (2, 2) left" in feedback
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("traits", STYLES)
+def test_a_viewer_passes_the_gestures_that_work(traits, few_canaries):
+    page = VIEWER.read_bytes().replace(b"TRAITS", traits.encode())
+    passing, feedback = passed(page, "orbit-viewer")
+    assert passing & ALL == STYLES[traits], feedback
 
 
 @pytest.mark.sweep

@@ -62,7 +62,8 @@ def played(way=lambda key, heading: heading + BEARINGS[key], gain=(0.2, -0.2), *
             dx, dz = direction(way(key, at["heading"]))
             gesture(f"key-{key}", f"hold {key}", {"held": 4}, {"x": dx / 2, "z": dz / 2})
         for side, dy in (("up", -80), ("down", 80)):
-            gesture("tilt", f"move the mouse {side}", {"dx": 0, "dy": dy}, {"pitch": dy * gain[1]})
+            pitch = dy * gain[1] * (-1 if at["heading"] > faults.get("inverted_past", 360) else 1)
+            gesture("tilt", f"move the mouse {side}", {"dx": 0, "dy": dy}, {"pitch": pitch})
     shown, box = (
         faults.get("shown", lambda camera: camera),
         Box(x=0, y=0, width=WIDTH, height=HEIGHT),
@@ -102,10 +103,16 @@ def reversed_along_the_view(key, heading):
         ({"gain": (-0.2, -0.2)}, "turns", "moving the mouse right 200 px turned the view 40° left"),
         ({"gain": (0.2, 0.2)}, "tilts", "moving the mouse down 80 px tilted the view 16° up"),
         ({"gain": (0.2, -0.01)}, "tilts", "tilted the view 1.0° for 100 px"),
+        ({"inverted_past": 90}, "tilts", "moving the mouse down 80 px tilted the view 16° up"),
         ({"rolls": 0.3}, "level", "the horizon was 5° off level"),
         ({"by_itself": True}, "walks strafes turns tilts", "holding W did not move the camera"),
         ({"lost_at": 3}, " ".join(CHECKS), 'became NaN at 0.05 s (in "move the mouse right")'),
         ({"shown": lambda _: pose(0)}, " ".join(CHECKS), "but the picture stayed as it was"),
+        (
+            {"shown": lambda camera: pose(0, 0, 0, camera.heading, camera.pitch)},
+            "walks strafes",
+            "but the picture stayed as it was",
+        ),
         (
             {"shown": lambda camera: pose(0, -camera.eye[0], -camera.eye[2], camera.heading, camera.pitch)},
             "walks strafes",

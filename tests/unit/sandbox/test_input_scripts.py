@@ -87,6 +87,8 @@ def controls(*listed):
         (["Click to play", "[How to play]", "[▶ START]"], True, "▶ START"),
         (["~[Play]", "[Restart]", "[Start tour]"], True, None),
         (["[Jugar]"], True, "Jugar"),
+        (["[Sound: on]", "[Start (with sound)]"], False, "Start (with sound)"),
+        (["Click to play - R to restart"], True, "Click to play - R to restart"),
         (["[Lights]", "Click to look around"], False, None),
         (["A maze", "Click to play"], True, "Click to play"),
     ],

@@ -22,7 +22,7 @@ _HEADINGS_WITHIN_THE_WINDOW = (50, -50)
 _TILTED_HEADINGS = (50, 200, -50)
 _TILT_DEG, _SHOWN_TURN_DEG = 20, 15
 _TRIES = 3
-_SHOWN_STEPS, _SHOWN_FAST_STEPS = 8, 3
+_SHOWN_STEPS, _SHOWN_FAST_STEPS, _SHOWN_SLOW_STEPS = 8, 3, 24
 _CRAMPED = 2  # eye heights
 # Each push: its key, whether it seeks a wall with more behind it, and how aslant it comes.
 _PUSHES = (
@@ -34,6 +34,7 @@ _PUSHES = (
     ("W", True, 40),
 )
 _PUSH_STEPS, _STALLED_CHUNKS = 8, 4
+_LEAVING_STEPS = 20  # a page may keep the speed that the wall held back
 _STALLED_SHARE = 0.03  # of the best speed; some walls only slow the player down
 _LONGEST_PUSH_S, _ALL_PUSHES_S = 15, 25
 
@@ -54,6 +55,11 @@ def _try_everything(player: Player) -> None:
         _Tour(player).run()
     except NoCamera:
         player.frame("start", visitor=True)
+
+
+def _side(face: Face) -> int:
+    """Which of the four ways it faces."""
+    return round(heading_to(face.start, face.end) / 90) % 4
 
 
 class _Tour:
@@ -78,6 +84,7 @@ class _Tour:
         self._show()
         with self.player.span("walls", "walk into walls"), suppress(NoCamera):
             self._try_walls()
+            self._leave()
 
     def _survey(self, *, as_before: bool = False) -> Surroundings:
         if (section := self.player.section(as_before=as_before)) is None:
@@ -122,11 +129,13 @@ class _Tour:
         walker.tilt(-_SHOWN_TURN_DEG)
         frame("tilted")
         unit = self.around.eye_height
-        is_fast = _SHOWN_STEPS * median_high(self.strides or [0]) > unit / 2
+        steps, way = _SHOWN_STEPS, _SHOWN_STEPS * median_high(self.strides or [0]) / unit
+        if not 0.1 <= way <= 0.5:
+            steps = _SHOWN_SLOW_STEPS if way < 0.1 else _SHOWN_FAST_STEPS
         for name, keys in (("walked", "WS"), ("stepped", "DA")):
             for key in keys:
                 before = walker.pose
-                walker.tap(key, _SHOWN_FAST_STEPS if is_fast else _SHOWN_STEPS)
+                walker.tap(key, steps)
                 if math.dist(before.place, walker.pose.place) > 0.02 * unit:
                     break
             frame(name)
@@ -144,6 +153,9 @@ class _Tour:
         player, walker = self.player, self.walker
         if abs(walker.pose.pitch) > 3 and walker.gain[1]:
             walker.tilt(-walker.pose.pitch)  # some games fly where they look
+        if not self.around.walls:  # they may have been moving into place
+            player.watch_scene()
+            self.around = self._survey()
         end, tried = player.step + _ALL_PUSHES_S * player.steps_per_second, set[Face]()
         for key, inner, slant in _PUSHES:
             if not self.around.is_level_with(walker.pose):
@@ -163,13 +175,19 @@ class _Tour:
                     player.frame("through")
                     return
 
+    def _leave(self) -> None:
+        """Some games never let go of a player at a wall. The mouse shows that this one goes on."""
+        self.walker.turn(_SHOWN_TURN_DEG)
+        any(self.walker.tap(key, _LEAVING_STEPS, "leave") for key in "SWAD")
+
     def _path(self) -> list[Pose]:
         start = self.player.pose_at(self.around.section.step)
         return [pose for pose in self.player.poses() if start and pose.step >= start.step]
 
     def _target(self, tried: set[Face], *, inner: bool) -> tuple[float, Face] | None:
-        """A wall that is near, new and met head on. Often only the outer ones hold."""
-        around, costs = self.around, {}
+        """A wall that is near, new and met head on. Often only the outer ones hold, or only
+        those that face one way."""
+        around, costs, sides = self.around, {}, set(map(_side, tried))
         for heading in range(0, 360, 5):
             hits = around.hits(self.walker.pose.place, heading)
             hit = next(hits, None)
@@ -180,6 +198,7 @@ class _Tour:
                     + hit.slant / 5
                     + 4 * (hit.from_corner < 0.2 * around.eye_height)
                     + 4 * (hit.face in tried)
+                    + 8 * (_side(hit.face) in sides)
                     + REACH / 2 * (is_inner != inner)
                 )
         return min(costs, key=lambda target: costs[target], default=None)
@@ -197,8 +216,12 @@ class _Tour:
                 player.advance(_PUSH_STEPS)
                 x, z = walker.pose.place
                 # A key may lead elsewhere than it should, but a slow slide is not where it leads.
-                is_free = math.dist(start, (x, z)) > best / 3
-                way = way or direction(heading_to(start, (x, z)) if is_free else heading)
+                if way is None:
+                    if math.dist(start, (x, z)) > best / 3:
+                        heading = heading_to(start, (x, z))
+                    if not any(self.around.hits(start, heading)):
+                        break
+                    way = direction(heading)
                 gone = (x - start[0]) * way[0] + (z - start[1]) * way[1]
                 best = max(best, gone - farthest)
                 stalled = stalled + 1 if gone - farthest <= _STALLED_SHARE * best else 0
