@@ -19,23 +19,30 @@ from worldseal.checks.motion.base import (
     listed,
     near,
 )
-from worldseal.checks.motion.fitting import UP, degrees_between
+from worldseal.checks.motion.drum import Drum, Sides
+from worldseal.checks.motion.fitting import UP, Path, degrees_between
 from worldseal.checks.motion.flights import Flight, Flights, Impact, flights_of, meeting
 from worldseal.checks.motion.ruler import Ruler
 from worldseal.checks.motion.scene import Absent, Array, Scene, length
 
 _MAX_SLANT_DEGREES = 10
 _MIN_SHARE_ALIKE = 0.55
+_HANG_S = 1
 _LATE_S = 0.15  # a page's clock may start a few frames before or after ours
 
 
 class Falls(MotionCheck):
-    """Between impacts, bodies fall with a constant acceleration; with `gravity`, that one."""
+    """Between impacts, bodies fall with a constant acceleration; with `gravity`, that one.
+
+    With a `container`, as in `stays-inside`, it is known where nothing could hold them up.
+    """
 
     ids: Ids
     gravity: Positive | None = None
     ruler: Ruler = Ruler()
     tolerance: Share = 0.1
+    container: str | None = None
+    sides: Sides | None = None
 
     def statement(self) -> str:
         rate = "a constant acceleration"
@@ -56,6 +63,24 @@ class Falls(MotionCheck):
             if self.gravity and slant <= _MAX_SLANT_DEGREES:
                 words = f"{name} falls with an acceleration of {{}}"
                 yield near(-fall.acceleration[1] / unit, self.gravity, self.tolerance, words)
+            if self.container:
+                drum = Drum.of(scene, self.container, self.sides)
+                yield from self._hanging(scene, name, drum, float(length(fall.acceleration)))
+
+    def _hanging(self, scene: Scene, name: str, drum: Drum, pull: float) -> Iterator[Gap]:
+        """The first time that a ball keeps its height, clear of the walls and the other balls."""
+        path = Path.of(scene, name)
+        clear = drum.clearances(path.times, path.points).min(axis=1) > 2.2 * path.radius
+        for other in (Path.of(scene, one) for one in self.ids if one != name):
+            clear &= length(other.at(path.times) - path.points) > 1.2 * (path.radius + other.radius)
+        least = pull * _HANG_S**2 / 8  # even the top of a flight rises and falls by this
+        for first, last in enumerate(np.searchsorted(path.times, path.times + _HANG_S)):
+            if last == len(clear) or last - first < 6 or not clear[first:last].all():
+                continue
+            if np.ptp(path.points[first : last + 1, 1]) < least / 2:
+                time = path.times[first]
+                yield fact(False, f"from {time:.1f} s {name} hangs in the air").at(time)
+                return
 
 
 class Launch(MotionCheck):

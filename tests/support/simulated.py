@@ -139,7 +139,7 @@ def collide(at, velocity, masses, reach, restitution, swap=False):
 
 class Tumbler(Model):
     pixels, radius, reach, carry, down, drawn_sides, grip = 230, 0.1, 0.2, 1, -1j, None, 0
-    open_wall, round_inside = None, False
+    open_wall, round_inside, hangs_s = None, False, math.inf
 
     def start(self):
         self.at = [complex(0.3 * i - 0.45, self.chance.uniform(0.1, 0.45)) for i in range(4)]
@@ -151,6 +151,9 @@ class Tumbler(Model):
         return cmath.rect(1, self.phase + math.tau * turns)
 
     def step(self, dt):
+        if self.time > self.hangs_s:
+            self.at = [0.9 * at + 0.1 * (0.3 * i - 0.45) for i, at in enumerate(self.at)]
+            return
         for i in range(4):
             self.velocity[i] += self.down * self.gravity * dt
             self.at[i] += self.velocity[i] * dt

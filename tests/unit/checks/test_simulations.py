@@ -91,6 +91,7 @@ FAULTS = [
     ("tumbler", {"gravity": 3.5}, "falls", "falls with an acceleration of"),
     ("tumbler", {"down": 0}, "falls", "does not fall freely"),
     ("tumbler", {"down": 1j}, "falls", "from straight down"),
+    ("tumbler", {"hangs_s": 7}, "falls", "hangs in the air"),
     ("tumbler", {"restitution": 1}, "wall-bounces", "the coefficient is"),
     ("tumbler", {"carry": 0}, "walls-carry", "the walls hand on"),
     ("tumbler", {"carry": -1}, "walls-carry", "the walls hand on -"),
