@@ -17,7 +17,7 @@ from worldseal.checks.valid import Valid
 
 ENTRY_POINTS = "worldseal.checks"
 
-_BUILT_IN: dict[str, type[Check]] = {
+_GENERAL: dict[str, type[Check]] = {
     "loads": Loads,
     "not-blank": NotBlank,
     "repeatable": Repeatable,
@@ -25,11 +25,9 @@ _BUILT_IN: dict[str, type[Check]] = {
     "luminance": Luminance,
     "chromaticity": Chromaticity,
     "valid": Valid,
-    **MOTION_CHECKS,
-    **GAME_CHECKS,
-    **SCREEN_CHECKS,
-    **INPUT_CHECKS,
 }
+# As keywords, so that a name which two families use is an error.
+_BUILT_IN = dict(**_GENERAL, **MOTION_CHECKS, **GAME_CHECKS, **SCREEN_CHECKS, **INPUT_CHECKS)
 
 
 def name_of(check: Check) -> str | None:

@@ -12,7 +12,7 @@ from worldseal.checks.input.walls import Walls
 CHECKS: dict[str, type[Check]] = {
     "walks": Walks,
     "strafes": Strafes,
-    "turns": Turns,
+    "view-turns": Turns,
     "tilts": Tilts,
     "level": Level,
     "walls": Walls,

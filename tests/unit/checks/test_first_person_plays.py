@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from worldseal.checks import find_check
+from worldseal.packs import load_pack
 from worldseal.sandbox.evidence import Box, Evidence, Frame, Limits
 from worldseal.sandbox.probes.input.effects import direction
 from worldseal.sandbox.probes.input.evidence import Face, Play, Pose, Section, Span
@@ -16,6 +16,7 @@ WIDTH, HEIGHT = 192, 108
 PAINT = cv2.GaussianBlur(np.random.default_rng(1).uniform(0, 255, (200, 400, 3)), (0, 0), 1.5)
 BEARINGS = {"W": 0, "S": 180, "A": -90, "D": 90}
 CHECKS = ("walks", "strafes", "turns", "tilts", "level")
+TASK = load_pack("play").task("first-person")
 
 
 def pose(step, x=0.0, z=0.0, heading=0.0, pitch=0.0, roll=0.0, y=1.6):
@@ -84,7 +85,7 @@ def played(way=lambda key, heading: heading + BEARINGS[key], gain=(0.2, -0.2), *
 
 
 def failures(evidence):
-    results = {name: find_check(name)().run(evidence) for name in CHECKS}
+    results = {use.id: use.check.run(evidence) for use in TASK.checks if use.id in CHECKS}
     return {name: result.actual for name, result in results.items() if not result.passed}
 
 
