@@ -22,7 +22,7 @@ _TRIAL_SAMPLES = 9
 _GROWTH = 1.5
 _MIN_BRIGHT = 0.1
 _MIN_WOBBLE = 0.003
-_MIN_RIM_LEVELS = 10  # a pixel
+_MIN_RIM_LEVELS = 4  # a pixel
 
 Trail = dict[int, Blob]  # by sample
 
@@ -55,6 +55,10 @@ def find_candidates(
         bright = runs_of(sample, NEAR)
         return [blob for blob in found if _share_of(blob, bright) >= _MIN_BRIGHT] or found
 
+    def sharpness(level: int) -> float:
+        largest = {one.sample: blob for one in sightings for blob in blobs(one.sample, level)[:1]}
+        return _rim(largest, sightings, level)[0]
+
     samples = range(len(readings.steps))
     trial = samples[:: max(1, len(samples) // _TRIAL_SAMPLES)]
     found = {level: [blobs(at, level) for at in trial] for level in (EXACT, NEAR, LOOSE)}
@@ -63,6 +67,8 @@ def find_candidates(
     # A trail or a glow blurs a shaded ball at one level, and seldom at both.
     wanted = len(look.ids)
     steadier = _wobble(found[NEAR], wanted) + _MIN_WOBBLE < _wobble(found[LOOSE], wanted)
+    if look.shape == "sphere" and not (steadier or any(found[EXACT])):
+        steadier = sharpness(NEAR) > 1.5 * sharpness(LOOSE)  # a glow keeps its size, but lags
     for level in (EXACT, NEAR, LOOSE) if steadier else (EXACT, LOOSE):
         # A far smaller core is no body, but the brightest part of one.
         least, lists = 0 if level == LOOSE else 0.35, found[level]
@@ -161,43 +167,54 @@ def _cost(trail: Trail, at: int, blob: Blob, steps: Array) -> float:
 
 
 def _to_rim(trail: Trail, sightings: Sequence[Sighting], level: int) -> Trail:
-    """A disc's trail, moved and resized to the sharpest circle that the frames show about it.
+    """A disc's trail, moved and resized to its rim.
 
     A glow makes the pixels of its colour reach too far, and shading leaves out its dark side.
     """
-    views = [(one.picture, trail[one.sample]) for one in sightings if one.sample in trail]
-    if not views:
-        return trail
-    radius = float(np.median([blob.length for blob in trail.values()])) / 2
-    coarse = max(0.5, radius / 10)
-    least, most = (0.65, 1.8) if level == NEAR else (0.4, 1.4)
-    _, shift, radius = _sharpest(views, 0, np.arange(least * radius, most * radius, coarse))
-    radii = radius + np.arange(-6, 7) * max(0.5, coarse / 4)
-    sharpness, shift, radius = _sharpest(views, shift, radii)
+    sharpness, shift, radius = _rim(trail, sightings, level)
     if sharpness < _MIN_RIM_LEVELS or radius < 1:
         return trail
     x, y, width = shift.real, shift.imag, 2 * radius
     return {at: Blob(blob.x + x, blob.y + y, width, width) for at, blob in trail.items()}
 
 
-def _sharpest(
-    views: Sequence[tuple[Array, Blob]], near: complex, radii: Array
-) -> tuple[float, complex, float]:
-    """Of circles about each picture's blob: the levels a pixel across the best, and which it is."""
+def _rim(trail: Trail, sightings: Sequence[Sighting], level: int) -> tuple[float, complex, float]:
+    """The sharpest circle that the frames show about a disc: its sharpness, shift and radius."""
+    edges = [_edges(one.picture, trail[one.sample]) for one in sightings if one.sample in trail]
+    if not edges:
+        return 0, 0, 0
+    radius = float(np.median([blob.length for blob in trail.values()])) / 2
+    coarse = max(0.5, radius / 10)
+    least, most = (0.65, 1.8) if level == NEAR else (0.4, 1.4)
+    _, shift, radius = _sharpest(edges, 0, np.arange(least * radius, most * radius, coarse))
+    return _sharpest(edges, shift, radius + np.arange(-5, 6) * max(0.5, coarse / 4))
+
+
+def _edges(picture: Array, blob: Blob) -> Array:
+    """The square about a blob, as levels a pixel, without the gentle slopes of shade and glow."""
+    side = 2 * math.ceil(1.5 * blob.length) + 9
+    square = cv2.getRectSubPix(
+        picture, (side, side), (blob.x - 0.5, blob.y - 0.5), None, cv2.CV_32F
+    )
+    slopes = np.hypot(*np.gradient(square, axis=(0, 1))).max(axis=2)
+    return cv2.morphologyEx(slopes, cv2.MORPH_TOPHAT, np.ones((5, 5), np.uint8))
+
+
+def _sharpest(edges: Sequence[Array], near: complex, radii: Array) -> tuple[float, complex, float]:
+    """Of circles about the middle of each square: how sharp the best is, and which it is."""
     pace, offsets = radii[1] - radii[0], np.arange(-4, 5)
     shifts = near + pace * (offsets + 1j * offsets[:, None]).ravel()
     spokes = shifts[:, None, None] + radii[:, None] * np.exp(1j * math.tau * np.arange(24) / 24)
+    reach = np.ones((2 * int(pace / 2 + 0.25) + 1,) * 2, np.uint8)  # no edge lies between two radii
     each = []
-    for picture, blob in views:
-        at = spokes.reshape(len(shifts), -1) + complex(blob.x - 0.5, blob.y - 0.5)
+    for square in edges:
+        at = spokes.reshape(len(shifts), -1) + len(square) // 2 * (1 + 1j)
         columns, rows = at.real.astype(np.float32), at.imag.astype(np.float32)
-        levels = cv2.remap(picture, columns, rows, cv2.INTER_LINEAR).astype(np.int16)
-        levels = levels.reshape(*spokes.shape, 3)
-        steps = abs(levels[:, 2:] - levels[:, :-2]).max(axis=3) / (2 * pace)
-        each.append(np.sqrt(steps).mean(axis=2) ** 2)  # all round, not in one place
+        steps = cv2.remap(cv2.dilate(square, reach), columns, rows, cv2.INTER_LINEAR)
+        each.append(np.sqrt(steps).reshape(spokes.shape).mean(axis=2) ** 2)  # all round
     sharpness = np.mean(each, axis=0)
     shift, ring = np.unravel_index(sharpness.argmax(), sharpness.shape)
-    return float(sharpness.max()), complex(shifts[shift]), float(radii[ring + 1])
+    return float(sharpness.max()), complex(shifts[shift]), float(radii[ring])
 
 
 def _candidate(trail: Trail, look: Look, view: View, level: int) -> Candidate:

@@ -154,6 +154,9 @@ def test_the_seed_alone_picks_the_instants(page):
     assert first.frame("sighting-1").time_s != other.frame("sighting-1").time_s
 
 
+GLOWING = """Object.assign(pen, { shadowColor: "#ffe020", shadowBlur: 20 });
+disc(x, y, radius, shade);
+pen.shadowBlur = 0;"""
 ORBITERS = ["#ffe020", "#ff3030", "#30e030", "#3060ff", "#ff30e0", "#20e0e0"]
 
 
@@ -236,9 +239,15 @@ def test_scenery_of_a_like_hue_leaves_room_for_the_bodies():
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("trail", ["smear", "tail"])
-def test_a_shaded_ball_is_followed_through_its_own_trail(trail):
-    radius, edits = (45, []) if trail == "smear" else (11, [("smear = true", "smear = false")])
+@pytest.mark.parametrize(
+    ("radius", "edits"),
+    [
+        pytest.param(45, [], id="smear"),
+        pytest.param(11, [("smear = true", "smear = false")], id="tail"),
+        pytest.param(45, [("disc(x, y, radius, shade);", GLOWING)], id="glow"),
+    ],
+)
+def test_a_shaded_ball_is_followed_through_its_own_trail(radius, edits):
     ball = {"id": "ball", "colour": "#ffe020", "shape": "sphere"}
     scene = follow("trailing.html", [ball], edits)
     assert BodiesFound(min_in_view=0.95).run(scene.evidence).passed, scene.tracks
