@@ -142,7 +142,7 @@ def test_an_invalid_spec_is_told_its_flaws_under_any_id(task_with):
     ("kind", "check", "reason"),
     [
         ("page", '{ id = "valid" }', "the check valid needs the evidence document"),
-        ("page", '{ id = "x", use = "visible", with = { ids = ["a"] } }', "evidence recording"),
+        ("page", '{ id = "x", use = "visible", with = { ids = ["a"] } }', "labels, recording"),
         (
             "scenespec",
             '{ id = "x", use = "frame-difference", with = { frames = "pair" } }',
