@@ -172,7 +172,7 @@ def _to_rim(trail: Trail, sightings: Sequence[Sighting], level: int) -> Trail:
     A glow makes the pixels of its colour reach too far, and shading leaves out its dark side.
     """
     sharpness, shift, radius = _rim(trail, sightings, level)
-    if sharpness < _MIN_RIM_LEVELS or radius < 1:
+    if sharpness < _MIN_RIM_LEVELS:
         return trail
     x, y, width = shift.real, shift.imag, 2 * radius
     return {at: Blob(blob.x + x, blob.y + y, width, width) for at, blob in trail.items()}
@@ -185,9 +185,10 @@ def _rim(trail: Trail, sightings: Sequence[Sighting], level: int) -> tuple[float
         return 0, 0, 0
     radius = float(np.median([blob.length for blob in trail.values()])) / 2
     coarse = max(0.5, radius / 10)
-    least, most = (0.65, 1.8) if level == NEAR else (0.4, 1.4)
-    _, shift, radius = _sharpest(edges, 0, np.arange(least * radius, most * radius, coarse))
-    return _sharpest(edges, shift, radius + np.arange(-5, 6) * max(0.5, coarse / 4))
+    least, most = (0.9, 1.8) if level == NEAR else (0.4, 1.4)
+    _, shift, rough = _sharpest(edges, 0, np.arange(least * radius, most * radius, coarse))
+    radii = rough + np.arange(-5, 6) * max(0.5, coarse / 4)
+    return _sharpest(edges, shift, radii[radii >= least * radius])  # or a highlight would win
 
 
 def _edges(picture: Array, blob: Blob) -> Array:
@@ -211,7 +212,8 @@ def _sharpest(edges: Sequence[Array], near: complex, radii: Array) -> tuple[floa
         at = spokes.reshape(len(shifts), -1) + len(square) // 2 * (1 + 1j)
         columns, rows = at.real.astype(np.float32), at.imag.astype(np.float32)
         steps = cv2.remap(cv2.dilate(square, reach), columns, rows, cv2.INTER_LINEAR)
-        each.append(np.sqrt(steps).reshape(spokes.shape).mean(axis=2) ** 2)  # all round
+        # The geometric mean, as a rim is sharp all round and a highlight's edge in one place.
+        each.append(np.expm1(np.log1p(steps).reshape(spokes.shape).mean(axis=2)))
     sharpness = np.mean(each, axis=0)
     shift, ring = np.unravel_index(sharpness.argmax(), sharpness.shape)
     return float(sharpness.max()), complex(shifts[shift]), float(radii[ring])

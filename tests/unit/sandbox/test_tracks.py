@@ -10,8 +10,10 @@ from pydantic import ValidationError
 
 from worldseal.packs import PackError, load_pack
 from worldseal.packs.model import explain
-from worldseal.sandbox.probes.tracks.blobs import find_blobs
+from worldseal.sandbox.probes.tracks.blobs import Blob, find_blobs
 from worldseal.sandbox.probes.tracks.colours import LOOSE, NEAR, match_table
+from worldseal.sandbox.probes.tracks.confirming import Sighting
+from worldseal.sandbox.probes.tracks.on_screen import _to_rim
 from worldseal.sandbox.probes.tracks.readings import Readings
 from worldseal.sandbox.probes.tracks.settings import Look
 from worldseal.sandbox.probes.tracks.solids import Mesh, fit
@@ -204,3 +206,12 @@ def test_a_run_that_was_never_read_has_no_parts():
         {},
         [0, 0],
     )
+
+
+def test_a_balls_rim_is_neither_its_highlight_nor_the_edge_of_its_glow():
+    glow = (200 - 16 * (np.hypot(COLUMNS - 120, ROWS - 120) - 10)).clip(0, 200)
+    picture = np.dstack([glow, 0 * glow, 0 * glow]).astype(np.uint8)
+    picture[disc(120, 120, 10)], picture[disc(118, 118, 4)] = (140, 0, 0), 255
+    sighting = Sighting("frame", 0, True, picture, np.zeros(0))
+    (rim,) = _to_rim({0: Blob(119, 119, 16, 16)}, [sighting], NEAR).values()
+    assert (rim.x, rim.y, rim.length) == pytest.approx((120, 120, 20), abs=1)
