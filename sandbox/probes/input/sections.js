@@ -28,8 +28,8 @@ function createSections(world, cameras) {
     /** @param {any} node */
     function visit(node) {
       if (!node.visible || node === camera) return;
-      const drawn = node.isMesh && !node.isSkinnedMesh && node.layers.mask & camera.layers.mask;
-      if (drawn) found.push(node);
+      const isRigid = node.isMesh && node.geometry && !node.isSkinnedMesh;
+      if (isRigid && node.layers.mask & camera.layers.mask) found.push(node);
       node.children.forEach(visit);
     }
     visit(scene);

@@ -77,6 +77,11 @@ def test_each_fault_of_a_random_maze_fails_its_own_check(traits):
     assert list(failed) == RANDOM_MAZE_FAILS[traits].split(), failed
 
 
+@pytest.mark.sweep
+def test_a_scene_that_breaks_at_a_key_is_the_pages_fault():
+    assert "loads" in failures(RANDOM_MAZE.read_bytes().replace(b"TRAITS", b"drops-a-geometry"))
+
+
 @needs_corpus
 @pytest.mark.sweep
 @pytest.mark.parametrize(
