@@ -61,8 +61,9 @@ def _is_stuck(played: Played) -> bool:
     """Whether keys once moved the player and at the end none did, while the mouse still worked."""
     play = played.play
 
-    def moved(*names: str) -> bool:
-        return any(key_moves(span, play.pose_at) for span in play.spans if span.name in names)
+    def moved(name: str) -> bool:
+        taps = (span for span in play.named(name) if "held" in span.numbers)
+        return any(key_moves(span, play.pose_at) for span in taps)
 
     if not play.named("leave") or moved("leave") or not moved("try"):
         return False

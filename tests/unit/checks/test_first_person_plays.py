@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
+from worldseal.checks.input.walls import Walls
 from worldseal.packs import load_pack
 from worldseal.sandbox.evidence import Box, Evidence, Frame, Limits
 from worldseal.sandbox.probes.input.effects import direction
@@ -137,6 +138,26 @@ def walk(*faces, to=-5.0, climbs=0.0, stride=0.1):
     path = [pose(step, z=z, y=1.6 + climbs * (z < -1.9)) for step, z in enumerate(zs)]
     around = Surroundings(Section(step=0, floor=0, faces=faces), path[0])
     return [crossing.face for crossing in around.crossings(path)]
+
+
+@pytest.mark.parametrize(
+    ("walked", "turned", "left", "is_stuck"),
+    [(1, 15, 0, True), (1, 15, 1, False), (1, 0, 0, False), (0, 15, 0, False)],
+    ids=["stuck", "free", "the game is over", "the keys never worked"],
+)
+def test_a_player_is_stuck_if_only_the_keys_stop_working(walked, turned, left, is_stuck):
+    tap, look = {"held": 4}, {"dx": 30, "dy": 0}
+    made = [("try", tap), ("try", look), ("turn", look), ("leave", tap)]
+    spans = [
+        Span(name=name, what=name, first=10 * i, last=10 * i + 9, numbers=numbers)
+        for i, (name, numbers) in enumerate(made)
+    ]
+    poses = [pose(0), pose(1, walked), pose(21, walked, heading=turned)]
+    poses.append(pose(31, walked - left, heading=turned))
+    section = Section(step=0, floor=0, faces=[face(-2)])
+    play = Play(steps_per_second=60, steps=40, spans=spans, poses=poses, sections=[section])
+    result = Walls().run(Evidence(limits=Limits(), plays={"controls": play}))
+    assert ("got stuck" in result.actual) == is_stuck
 
 
 def test_a_path_crosses_only_what_is_a_wall():
