@@ -58,6 +58,7 @@ function createScreenReader(realm, world) {
 
   /** Whether a text node goes on from another with no space. @param {any} before @param {any} node */
   function touches(before, node) {
+    if (before.parentElement.closest(BUTTONS) !== node.parentElement.closest(BUTTONS)) return false;
     const [a, b] = [rectsOf(before).pop(), rectOf(node)];
     const gap = Math.max(b.left - a.right, a.left - b.right);
     return gap < b.height / 8 && Math.max(b.top - a.bottom, a.top - b.bottom) < -b.height / 3;

@@ -119,7 +119,8 @@ function createSections(world, cameras) {
       const [[x, y, z], [nx, ny, nz]] = [corners[0], normalOf(corners)];
       const height = y - (nx * (eye[0] - x) + nz * (eye[2] - z)) / ny;
       const isBelow = height < eye[1] - 1e-3 && Math.abs(ny) > 0.5;
-      if (isBelow && !isClear(material)) top = Math.max(top, height);
+      // Blocks often share one cut-out texture with their leaves.
+      if (isBelow && (material.alphaTest > 0 || !isClear(material))) top = Math.max(top, height);
     });
     return top;
   }
