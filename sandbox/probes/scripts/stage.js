@@ -83,7 +83,8 @@ function createStage() {
     for (const [index, { kind, offset, intensity, colour }] of lamps.entries()) {
       const lamp = census.lights[index];
       if (!lamp || kindOfLight(lamp) !== kind) continue;
-      if (intensity) set(lamp, "visible", true);
+      if (intensity || studio) set(lamp, "visible", intensity > 0);
+      if (studio) set(lamp, "castShadow", false);
       set(lamp, "intensity", intensity * unit);
       set(
         lamp,
