@@ -1,6 +1,6 @@
 """Scout, then shoot: the cold runs of one trial, and the evidence made from them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -57,21 +57,11 @@ def _scout_and_shoot(runner: Runner) -> Evidence:
     probes = {name: _probe_class(name)(settings, runner.seed) for name in names}
     early = _early_shots(settings)
     draw: set[int] = set()
-    scouting = Scouting(
-        note_readers={name: probe.read_note for name, probe in probes.items()},
-        after_run=[probe.after_run for probe in probes.values() if probe.after_run],
-    )
-    calls = [call for probe in probes.values() for call in probe.scout_calls()]
-    scene_only = [replace(shot, as_visitor=False) for shot in early]
-    scout = _until_complete(runner, scene_only, draw, calls, scouting)
+    scout = _scout(runner, probes, draw)
     if scout.uses_smil and not runner.setup.smil:
         return _scout_and_shoot(replace(runner, setup=replace(runner.setup, smil=True)))
 
-    chosen: list[Shot] = []
-    if scout.drew:
-        chosen = [shot for probe in probes.values() for shot in probe.choose_shots(scout)]
-        for name, time_s in settings.at_s.items():
-            chosen.append(Shot(name, settings.step_at(time_s), ("fixed",), as_visitor=True))
+    chosen = _choose(settings, probes.values(), scout) if scout.drew else []
     extra: list[Shot] = []
     for probe in probes.values():
         extra += probe.extra_shots(scout, early + chosen + extra)
@@ -96,6 +86,34 @@ def _scout_and_shoot(runner: Runner) -> Evidence:
     return evidence.model_copy(update={"frames": tuple(frames), "pictures": pictures})
 
 
+def _scout(runner: Runner, probes: dict[str, Probe[Any]], draw: set[int]) -> Run:
+    """The run that takes notes to the horizon, and on its way the shots that can be foreseen."""
+    settings, each = runner.settings, probes.values()
+    scouting = Scouting(
+        note_readers={name: probe.read_note for name, probe in probes.items()},
+        after_run=[probe.after_run for probe in each if probe.after_run],
+    )
+    calls = [call for probe in each for call in probe.scout_calls()]
+    if not any(probe.shoots_apart for probe in each):
+        likely = _early_shots(settings) + _choose(settings, each, Run())
+        all_calls = calls + [call for probe in each for call in probe.shoot_calls(likely)]
+        while True:
+            run = runner.run(likely, draw, scout=scouting, calls=all_calls)
+            if run.complete:
+                return run
+            draw |= run.missed
+            if run.missed != {0}:  # it needs more than what it draws as it loads
+                break
+    return _until_complete(runner, _early_scenes(settings), draw, calls, scouting)
+
+
+def _choose(settings: Shots, probes: Collection[Probe[Any]], scout: Run) -> list[Shot]:
+    return [shot for probe in probes for shot in probe.choose_shots(scout)] + [
+        Shot(name, settings.step_at(time_s), ("fixed",), as_visitor=True)
+        for name, time_s in settings.at_s.items()
+    ]
+
+
 def _runs_with_webgpu(runner: Runner, without: Run) -> bool:
     """Whether a page that found no WebGPU adapter uses a fake one, and then raises no error."""
     setup = replace(runner.setup, fake_webgpu=True)
@@ -116,6 +134,10 @@ def _early_shots(settings: Shots) -> list[Shot]:
     return [first, Shot("early-2", step, ("early",), as_visitor=True, follows=first.name)]
 
 
+def _early_scenes(settings: Shots) -> list[Shot]:
+    return [replace(shot, as_visitor=False) for shot in _early_shots(settings)]
+
+
 def _shoot(
     runner: Runner,
     scout: Run,
@@ -133,13 +155,21 @@ def _shoot(
         # Drawing more than the scout did shows whether frames build on those that it skipped.
         draw |= _lead_in(early[:1], _MAX_LAG_STEPS + 1)
     shots = early + chosen + extra
-    shoot = _until_complete(runner, shots, draw, calls)
+    scouted = {name: taken for name, taken in scout.taken.items() if taken.shot in shots}
+    if len(scouted) < len(shots):
+        shoot, rerun = _until_complete(runner, shots, draw, calls), scout
+    else:
+        shoot = replace(scout, taken=scouted)
+        is_dead = (scout.errors or scout.failed_modules) and not scout.drew
+        if is_dead and settings.stop_dead:
+            return shoot, Run(), 0
+        rerun = _until_complete(runner, _early_scenes(settings), draw, ())
 
     horizon = settings.step_at(settings.horizon_s)
-    light = max(scout.heaviest, shoot.heaviest) <= _LIGHT_VERTICES and horizon <= _BRIEF_STEPS
-    rerun, lead_in = scout, 0
+    light = max(rerun.heaviest, shoot.heaviest) <= _LIGHT_VERTICES and horizon <= _BRIEF_STEPS
+    lead_in = 0
     every = set(range(early[-1].step + 1))
-    if not _agree(scout, shoot, early):
+    if not _agree(rerun, shoot, early):
         first, second = (runner.run(early, every) for _ in range(2))
         if _agree(first, second, early):  # so our skipping was at fault
             rerun, lead_in = first, _LEAD_IN_STEPS

@@ -12,7 +12,7 @@ from worldseal.sandbox.evidence import Box, Frame, Limits, ScriptError
 from worldseal.sandbox.phase import announce
 from worldseal.sandbox.picture_files import PictureFiles
 from worldseal.sandbox.shadows import ShadowRequests
-from worldseal.sandbox.shots import ScheduledCall, Shot, Shots
+from worldseal.sandbox.shots import EARLY_S, ScheduledCall, Shot, Shots
 
 AfterRun = Callable[["RunningPage"], None]
 
@@ -110,6 +110,7 @@ class Runner:
         """Take the shots, drawing their steps and those in `draw`, and make the calls.
 
         A scout goes on to the horizon and takes notes, unless a shot shows that it must be redone.
+        It takes no more than two shots of a page that has drawn nothing by then.
         `after_run` comes after the report, so what it provokes is not held against the page.
         """
         finished: Run | None = None
@@ -118,8 +119,12 @@ class Runner:
                 page.shade = self.shadows.needed_for({*draw, *(shot.step for shot in shots)})
                 for shot in sorted(shots, key=lambda shot: shot.step):
                     page.take(shot)
-                page.run.missed -= set(draw)
-                if scout and page.run.complete:
+                    page.run.missed -= set(draw)
+                    is_worth_more = page.run.complete and page.run.drew
+                    if scout and len(page.run.taken) >= len(EARLY_S) and not is_worth_more:
+                        break
+                is_dead = page.tab.uncaught.errors() and not page.run.drew
+                if scout and page.run.complete and not (is_dead and self.settings.stop_dead):
                     page.go_to(self.settings.step_at(self.settings.horizon_s))
                 run = page.report()
                 self.shadows.learn(run.shadow_requests, run.missed_shadows)
@@ -186,6 +191,7 @@ class RunningPage:
         announce(f"drawing frame {len(self.run.taken) + 1}, at {self.step / self._rate:.0f} s")
         tab = self.tab
         state = tab.control("present")
+        self.run.drew = bool(state["drew"])
         self.run.missed.update(int(step) for step in state["missed"])
         self.run.missed_shadows.update(int(step) for step in state["missedShadows"])
         names, pictures = (shot.name, shot.follows), {}

@@ -167,6 +167,7 @@ function createControls(realm, world) {
     async present() {
       await followers.tick(true);
       return {
+        drew: draws.drew,
         missed: draws.takeMissed(),
         missedShadows: shadows.takeMissed(),
         cameraHeld: stage.cameraHeld,

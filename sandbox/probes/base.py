@@ -29,6 +29,9 @@ class Probe(Generic[Settings]):
     """One probe's part in one trial. The steps come in this order; override those that you need."""
 
     after_run: AfterRun | None = None  # may use the scout's page once the scout has finished
+    # Whether its shots must wait for a second run. If no probe's must, the scout takes those that
+    # would be chosen with no notes, and they are taken again only if others are chosen after all.
+    shoots_apart = False
 
     def __init__(self, settings: Settings, seed: str) -> None:
         self.settings, self.seed = settings, seed

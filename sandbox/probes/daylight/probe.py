@@ -24,6 +24,8 @@ _GOLDEN = 0.6180339887498949
 
 
 class DaylightProbe(Probe[DaylightSettings]):
+    shoots_apart = True
+
     def choose_shots(self, scout: Run) -> list[Shot]:
         """Each season at one height of the sun, a night between two days, and motion pairs."""
         settings, notes = self.settings, notes_of(scout)

@@ -38,6 +38,8 @@ _PROBLEMS = {
 class IslandProbe(Probe[IslandSettings]):
     """Reads the land in the scout run, clicks the legend after it, and adds shots of its own."""
 
+    shoots_apart = True
+
     def __init__(self, settings: IslandSettings, seed: str) -> None:
         super().__init__(settings, seed)
         assert settings.atlas is not None

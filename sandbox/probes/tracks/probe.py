@@ -34,6 +34,8 @@ _MIN_GAP_S = 1e-3
 
 
 class TracksProbe(Probe[TrackSettings]):
+    shoots_apart = True
+
     def __init__(self, settings: TrackSettings, seed: str) -> None:
         super().__init__(settings, seed)
         chance = random.Random(f"{seed}/tracks")
