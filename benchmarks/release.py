@@ -11,6 +11,7 @@ if a target is missed, or if a page or spec gets another status than the release
 import argparse
 import json
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -158,7 +159,10 @@ class Comparison:
         ]
 
     def _pages(self) -> list[Path]:
-        return self._warm(self._some(sorted(self.corpus.glob("pages/*/*.html"))))
+        """Copies, since a batch refuses two files of one name."""
+        found = self._some(sorted(self.corpus.glob("pages/*/*.html")))
+        copies = [shutil.copy(f, self.scratch / f"{f.parent.name}-{f.name}") for f in found]
+        return self._warm(copies)
 
     def _some(self, items: list[T]) -> list[T]:
         return random.Random(1).sample(items, min(len(items), self.sample or len(items)))
