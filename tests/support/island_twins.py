@@ -129,6 +129,7 @@ BROKEN = {
     "stars": Twin("void.starless", [in_scene(STARS)]),
     "stars-that-turn": Twin("void.starless", [in_scene(STARS.replace("900", "170") + "const sky = scene.children.at(-1);"), each_frame("sky.rotation.y = time / 50;")]),
     "a-floor": Twin("void.around void.beneath", [in_scene("add(build([[0, -60, 0, 900, 1, 900, 0x406040]], shining()));")], "day.void-stays-black"),
+    "ground-to-the-horizon": Twin("void.around void.beneath", [in_scene("add(new THREE.Mesh(new THREE.PlaneGeometry(900, 900).rotateX(-Math.PI / 2).translate(0, -4, 0), shining({ color: 0x406040 })));")], "day.void-stays-black"),
     "sky-dome": Twin("void.around void.beneath", [in_scene("scene.add(new THREE.Mesh(new THREE.SphereGeometry(600), shining({ color: 0x24467a, side: THREE.BackSide })));")], "day.void-stays-black"),
     "legend-points-elsewhere": Twin("legend.mountains legend.jungle legend.grassland legend.desert", [("(flight = viewOf(place))", "(flight = viewOf(PLACES[PLACES.indexOf(place) && 1 + ((PLACES.indexOf(place) + 2) % 10)]))")], "legend.*"),
     "no-legend": Twin("legend.mountains legend.coast legend.overview", [("for (const place of PLACES)", "for (const place of [])")], "legend.*"),

@@ -70,6 +70,13 @@ class Stack:
         """Where there is a run."""
         return ~np.isnan(self.top)
 
+    def without(self, runs: NDArray[np.bool_]) -> "Stack":
+        """The stack with these runs taken out, and those above them moved down in rank."""
+        order = np.argsort(runs | ~self.there, axis=0, kind="stable")
+        top, bottom = (np.where(runs, np.float32(np.nan), end) for end in (self.top, self.bottom))
+        above, below = (np.where(runs, np.int32(0), face) for face in (self.above, self.below))
+        return Stack(*(np.take_along_axis(a, order, axis=0) for a in (top, bottom, above, below)))
+
 
 def stacks(reading: Reading) -> tuple[Stack, Stack, Stack]:
     """The opaque runs, the see-through ones, and the thin posts, with heights in cells."""

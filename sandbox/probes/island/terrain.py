@@ -30,6 +30,8 @@ from worldseal.sandbox.probes.island.waters import split_waters
 Ranks = NDArray[np.int64]  # for each cell, which of its runs is meant; -1 for none
 
 _MIN_BODY = 0.02  # of the largest body's footprint; smaller ones are loose
+_MAX_ROCK = 0.1  # the same for a body that lies wholly lower than the land
+_MIN_FLOOR = 0.5  # of the survey's border
 _STOREY = 0.7  # no forest covers this share of an island, so a layer that does is its ground
 _MAX_CROWN = 16.0  # what hangs higher above the ground is a cloud
 _MAX_WATER_GAP = 9.0
@@ -55,9 +57,12 @@ def read_terrain(reading: Reading, atlas: Atlas) -> Terrain | None:
     solid, clear, posts = stacks(reading)
     if not solid.there.any():
         return None
-    body = bodies(solid, [posts], slack=0.003 * reading.side)
+    slack = 0.003 * reading.side
+    solid = _without_floor(solid, atlas, slack)
+    body = bodies(solid, [posts], slack)
     footprints = np.bincount(body[solid.there])
     big = solid.there & (footprints >= _MIN_BODY * footprints.max())[body]
+    big &= ~_rocks(solid, body, footprints)
     names = atlas.name(solid.above & COLOUR)
     big &= ~_clouds(solid, body, big, atlas.among(names, atlas.vapour), reading.side)
     cell = 100 / np.sqrt(4 / np.pi * _closed(big.any(axis=0)).sum())
@@ -70,6 +75,28 @@ def read_terrain(reading: Reading, atlas: Atlas) -> Terrain | None:
     unit = square.size / reading.side / cell
     grid = Grid(x=square.x, y=square.y, z=square.z, unit=unit, cell=cell, side=reading.side)
     return Terrain(grid, layers)
+
+
+def _without_floor(solid: Stack, atlas: Atlas, slack: float) -> Stack:
+    """A level sheet that runs out of the survey is a backdrop to what stands above it, unless it
+    is a sea. Taken for land, it would give the island the outline of the survey's square."""
+    border = np.ones(solid.top.shape[1:], np.bool_)
+    border[1:-1, 1:-1] = False
+    dry = ~atlas.among(atlas.name(solid.above[0][border] & COLOUR), atlas.water)
+    tops = np.where(dry & solid.there[0][border], solid.top[0][border], -np.inf)
+    level = np.sort(tops)[int(_MIN_FLOOR * len(tops))]
+    sheet = np.abs(solid.top - level) <= slack
+    if sheet[0][border].mean() < _MIN_FLOOR or not (solid.top > level + slack).any():
+        return solid
+    return solid.without(sheet)
+
+
+def _rocks(solid: Stack, body: Ranks, footprints: NDArray[np.intp]) -> Mask:
+    """Smallish bodies whose highest point is lower than nearly all of the land."""
+    lowlands = np.nanquantile(_pick(solid.top, _last(body == footprints.argmax())), 0.1)
+    reaches_up = np.bincount(body[solid.top >= lowlands], minlength=len(footprints)) > 0
+    rocks: Mask = (~reaches_up & (footprints < _MAX_ROCK * footprints.max()))[body]
+    return rocks
 
 
 def _clouds(solid: Stack, body: Ranks, big: Mask, pale: Mask, side: int) -> Mask:

@@ -14,12 +14,12 @@ ATLAS = load_pack("island").task("island").shots.atlas
 SIDE, EMERALD, BLACK = 128, 0x1D7A3C, 0x101010
 
 
-def layers(runs_at):
+def layers(runs_at, span=range(10, 110)):
     """`runs_at(x, z)` lists a column's runs as (top, bottom, colour)."""
     rows = [
         (3 * (z * SIDE + x), top, bottom, colour, colour)
-        for z in range(10, 110)
-        for x in range(10, 110)
+        for z in span
+        for x in span
         for top, bottom, colour in runs_at(x, z)
     ]
     runs = base64.b64encode(np.array(rows, "<i4,<f4,<f4,<i4,<i4").tobytes()).decode()
@@ -60,3 +60,27 @@ def test_a_dark_green_wood_is_a_swamp_only_on_low_ground(height, biome):
     found = layers(runs_at)
     found.biome = map_biomes(found, ATLAS, {})
     assert found.select(biome)[35:65, 35:65].all()
+
+
+@pytest.mark.parametrize(("colour", "is_island"), [(EMERALD, False), (0x1668C4, True)])
+@pytest.mark.parametrize("level", [-60, -4])
+def test_a_floor_that_runs_out_of_the_survey_is_no_land_but_a_sea_counts(level, colour, is_island):
+    def runs_at(x, z):
+        floor, land = [(level, level - 1, colour)], [(5, -20, EMERALD)]
+        if not (20 <= x < 100 and 20 <= z < 100):
+            return floor
+        return land if level > -20 else floor + land
+
+    found = layers(runs_at, range(SIDE))
+    assert (found.flags["island"][5, 5], found.flags["land"][60, 60]) == (is_island, True)
+
+
+@pytest.mark.parametrize(("top", "is_land"), [(-25, False), (5, True)])
+def test_a_large_rock_is_loose_if_it_hangs_lower_than_the_land(top, is_land):
+    def runs_at(x, z):
+        if max(x, z) < 28:
+            return [(top, top - 10, BLACK)]
+        return [(5, -20, EMERALD)] if min(x, z) > 32 else []
+
+    flags = layers(runs_at).flags
+    assert (flags["land"][15, 15], flags["fragment"][15, 15]) == (is_land, not is_land)
