@@ -66,5 +66,7 @@ def _require_same_run(before: Pack, now: Pack, sealed: SealedTrial) -> None:
         ):
             raise NeedsReplay("its evidence was taken under other limits than the pack has now")
     old, new = (pack.pose(sealed.row.task, sealed.row.task_seed).task for pack in (before, now))
-    if old.shots != new.shots:
+    # A page that was watched to the end shows all that one stopped early would.
+    stops_too = old.shots.model_copy(update={"stop_dead": True})
+    if new.shots not in (old.shots, stops_too):
         raise NeedsReplay("its evidence has other shots than the task asks for now")
