@@ -29,7 +29,8 @@ def note(record_property, trial):
         record_property(one.id, one.measured)
 
 
-@pytest.mark.parametrize("name", WORLDS)
+@pytest.mark.sweep
+@pytest.mark.parametrize("name", twins.TINTS)
 def test_real_world_is_accepted(name, grade_page, record_property):
     trial = grade_page(source(name), pack="island")
     note(record_property, trial)

@@ -98,9 +98,10 @@ def test_a_page_gets_trusted_events_at_their_steps_and_a_control_gets_none():
 @pytest.mark.sweep
 def test_words_are_joined_only_where_they_touch():
     page = """<p><button>Go 12</button><b>84</b><p>Ready<br><b>You</b> <i>win</i>
-    <p><span style="margin:9px">3</span><span>4</span><p><b>W</b>on 1<i>0</i>%"""
+    <p><span style="margin:9px">3</span><span>4</span><p><b>W</b>on 1<i>0</i>%
+    <p><button style="all:unset">Up</button><button style="all:unset">Down</button>"""
     evidence = played(page, a={"actions": [{"frame": "b"}]})
-    assert evidence.frame("a-b").text == ("Go 12 84", "Ready You win", "3 4", "Won 10%")
+    assert evidence.frame("a-b").text == ("Go 12 84", "Ready You win", "3 4", "Won 10%", "Up Down")
 
 
 ON_DEMAND = """<body style="margin:0"><script type="module">

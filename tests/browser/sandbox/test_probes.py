@@ -8,13 +8,17 @@ import threading
 from pathlib import Path
 
 import psutil
+import pytest
 
 from tests.support import MOVING, canvas_page
 from worldseal.sandbox.browser.tab import BrowserSetup, Tab
 from worldseal.sandbox.capture import capture
 from worldseal.sandbox.evidence import Evidence, Limits
 from worldseal.sandbox.isolation.bubblewrap import Bubblewrap
+from worldseal.sandbox.run import Runner
 from worldseal.sandbox.shots import Shots
+
+DEAD = "<canvas></canvas><script>missing()</script>"
 
 
 def test_a_new_probe_is_one_folder_and_can_send_input():
@@ -31,6 +35,19 @@ def test_a_new_probe_is_one_folder_and_can_send_input():
     assert "clicked.png" in evidence["pictures"]
     assert "missing is not defined" in evidence["errors"][0]["message"]
     assert "titles" not in Evidence.model_fields
+
+
+@pytest.mark.parametrize(
+    ("page", "stop_dead", "runs"),
+    [(DEAD, True, 1), (DEAD, False, 2), (canvas_page("animate(); missing()"), True, 2)],
+    ids=["stopped", "not asked for", "it draws"],
+)
+def test_only_a_page_that_fails_and_draws_nothing_is_stopped(page, stop_dead, runs, monkeypatch):
+    made, run = [], Runner.run
+    monkeypatch.setattr(Runner, "run", lambda *a, **k: made.append(a) or run(*a, **k))
+    settings = Shots(horizon_s=2, pairs=0, stop_dead=stop_dead)
+    evidence = capture(BrowserSetup(Bubblewrap()), page.encode(), "1", settings, Limits())
+    assert (len(made), len(evidence.errors), len(evidence.frames)) == (runs, 1, 2)
 
 
 def held():

@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 from tests.support import (
+    IN_DOCKER,
     MOVING,
     QUICK,
     WORLDSEAL,
@@ -209,7 +210,13 @@ def spinning(kind, grader):
     return None
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize(
+    ("kind", "stop"),
+    in_each_sandbox(
+        [signal.SIGINT, signal.SIGKILL], bubblewrap=signal.SIGINT, docker=signal.SIGKILL
+    ),
+    indirect=["kind"],
+)
 def test_nothing_is_left_running(kind, stop, tmp_path):
     (tmp_path / "a.html").write_text(MOVING)
     (tmp_path / "b.html").write_text(LOOP)
@@ -235,6 +242,11 @@ def test_nothing_is_left_running(kind, stop, tmp_path):
         assert verify(sealed["path"]).ok
 
 
+@pytest.mark.parametrize(
+    "kind",
+    ["bubblewrap", pytest.param("docker", marks=[IN_DOCKER, pytest.mark.sweep])],
+    indirect=True,
+)
 def test_a_browser_killed_from_outside_costs_the_submission_nothing(kind, tmp_path):
     page = tmp_path / "slow.html"
     page.write_text(canvas_page("for (let i = 0; i < 8e7; i++) self.x = Math.sin(i); animate()"))
