@@ -244,17 +244,18 @@ def rewards(folder, packs, scaled):
 
 
 def growth(folder, packs, scaled):
-    """500 plans and 5,000 from ten parties, until the last is graded."""
-    seconds, peaks = [], []
-    for count in (scaled(500), 10 * scaled(500)):
-        with served_round(folder / str(count), "plans", 10) as (round_, server, tokens):
+    """500 plans and 5,000 from ten parties, until the last is graded. The machine's pace drifts,
+    so the short round runs twice before the long one and twice after it."""
+    seconds, peaks, few = [], [], scaled(500)
+    for turn, count in enumerate((few, few, 10 * few, few, few)):
+        with served_round(folder / str(turn), "plans", 10) as (round_, server, tokens):
             work, started = list(answers("plans", count)), time.monotonic()
             send_all(server, tokens, work)
             wait_for_results(round_, count)
             seconds.append(time.monotonic() - started)
             peaks.append(_peak_mb(server.process.pid))
         print(f"{count:,} plans: {seconds[-1]:.1f} s, a peak of {peaks[-1]} MB")
-    time_ratio, memory_ratio = seconds[1] / seconds[0], peaks[1] / peaks[0]
+    time_ratio, memory_ratio = (one.pop(2) / statistics.mean(one) for one in (seconds, peaks))
     print(f"ten times the uploads: {time_ratio:.1f} times the time, {memory_ratio:.2f} the memory")
     return time_ratio <= MAX_TIME_RATIO and memory_ratio <= MAX_MEMORY_RATIO
 

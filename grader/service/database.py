@@ -43,6 +43,7 @@ SCHEMA_STEPS = [
             UNIQUE (party, idempotency_key))""",
         "CREATE INDEX uploads_by_state ON uploads (state, party, number)",
         "CREATE INDEX uploads_by_task ON uploads (party, task, instance, number)",
+        "CREATE INDEX uploads_for_quota ON uploads (party, delay, size)",
         """CREATE TABLE results (
             upload TEXT NOT NULL PRIMARY KEY REFERENCES uploads,
             status TEXT NOT NULL,

@@ -1,6 +1,7 @@
 """Running a server until it is told to stop."""
 
 import contextlib
+import gc
 import shutil
 import socket
 import sys
@@ -117,4 +118,5 @@ def _run(app: FastAPI, listener: Listener, say: Callable[[str], None]) -> None:
         if not is_loopback(host):
             say("warning: this is plain HTTP, tokens included; put a proxy with TLS in front")
         listener.announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")
+        gc.freeze()  # the web framework's objects last, so no collection need go through them
         http_server(app).run([bound])
