@@ -121,10 +121,13 @@ class Comparison:
         yield from self._batch(f"{count} SceneSpecs", 0.6, [folder], *options)
 
     def island_batch(self) -> Iterator[Line]:
-        """Statuses are not compared, since the pack has gained checks."""
+        """Statuses and scores are only shown, since the pack has gained checks."""
         found = sorted(self.corpus.glob("*worlds/*/world.html"))
         worlds = self._warm(self._some([w for w in found if w.parent.name != BEYOND_THE_RELEASE]))
         ours, theirs = zip(*self._by_turns(worlds, "--pack", "island", "--jobs", JOBS), strict=True)
+        for file, trial in ours[0].trials.items():
+            was, now = _outcome(theirs[0].trials[file]), _outcome(trial)
+            yield f"{Path(file).parent.name} was {was}, and is {now}", True
         yield ratio(f"{len(worlds)} islands as one batch", _seconds(ours), _seconds(theirs), 0.6)
         sizes = (side[0].sealed_bytes / len(worlds) / 1e6 for side in (ours, theirs))
         yield ratio("the bytes sealed for an island", next(sizes), next(sizes), 0.5, "MB")
@@ -172,6 +175,11 @@ class Comparison:
         for file in files:
             PageMirror(Mirror(), decode(file.read_bytes())).warm()
         return files
+
+
+def _outcome(trial: dict[str, Any]) -> str:
+    points = trial["score"] and trial["score"]["total"]
+    return f"{trial['status']} with {points} points in {trial['attempts'][-1]['wall_s']:.0f} s"
 
 
 def _seconds(rounds: Sequence[Timed]) -> float:
