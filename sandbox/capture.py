@@ -161,7 +161,7 @@ def _shoot(
     else:
         shoot = replace(scout, taken=scouted)
         is_dead = (scout.errors or scout.failed_modules) and not scout.drew
-        if is_dead and settings.stop_dead:
+        if (is_dead or scout.halted) and settings.stop_dead:
             return shoot, Run(), 0
         rerun = _until_complete(runner, _early_scenes(settings), draw, ())
 

@@ -75,6 +75,7 @@ class Run:
     failed_modules: list[str] = field(default_factory=list)
     console: list[str] = field(default_factory=list)
     drew: bool = False
+    halted: bool = False  # an error stopped it before the first shot, and nothing has run since
     lacks_webgpu: bool = False
     webgpu_device: bool = False  # it asked a fake adapter for a device
     webgpu_submitted: bool = False  # and gave that work to do
@@ -201,6 +202,7 @@ class RunningPage:
             return tuple(Box(**box) for box in shown["boxes"]), bool(shown["restyled"])
 
         known = self._known_pictures(state["callsToPage"])
+        self.run.halted = bool(known) and (self.run.halted or len(self.run.taken) == 1)
         for view in ("visitor", "hud", "scene") if shot.as_visitor else ("scene",):
             canvases, restyled = show(view)
             pictures[view] = known[view] = known.get(view) or tab.screenshot()

@@ -22,7 +22,7 @@ class RunSettings(Extensible):
     horizon_s: float = Field(default=30, ge=2, le=3600)
     at_s: dict[ShotName, float] = Field(default_factory=dict, max_length=32)
     libraries: tuple[LibraryName, ...] = ()  # npm packages that are served beside the listed ones
-    stop_dead: bool = False  # spend no more time on a page that failed to load and drew nothing
+    stop_dead: bool = False  # spend no more time on a page that failed to load and does nothing
 
     @model_validator(mode="after")
     def _check_instants(self) -> Self:

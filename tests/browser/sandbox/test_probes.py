@@ -39,10 +39,14 @@ def test_a_new_probe_is_one_folder_and_can_send_input():
 
 @pytest.mark.parametrize(
     ("page", "stop_dead", "runs"),
-    [(DEAD, True, 1), (DEAD, False, 2), (canvas_page("animate(); missing()"), True, 2)],
-    ids=["stopped", "not asked for", "it draws"],
+    [
+        pytest.param(DEAD, True, 1, id="it never draws"),
+        pytest.param(DEAD, False, 2, id="not asked for"),
+        pytest.param(canvas_page("paint(0); missing()"), True, 1, id="it halts"),
+        pytest.param(canvas_page("animate(); missing()"), True, 2, id="it goes on"),
+    ],
 )
-def test_only_a_page_that_fails_and_draws_nothing_is_stopped(page, stop_dead, runs, monkeypatch):
+def test_only_a_page_that_fails_and_does_nothing_is_stopped(page, stop_dead, runs, monkeypatch):
     made, run = [], Runner.run
     monkeypatch.setattr(Runner, "run", lambda *a, **k: made.append(a) or run(*a, **k))
     settings = Shots(horizon_s=2, pairs=0, stop_dead=stop_dead)
