@@ -26,7 +26,8 @@ TASK_SEED = "1"
 def trial_s(page: bytes, instance: TaskInstance) -> float:
     """The wall time of the cold runs and the checks. Sealing costs the same under any pack."""
     started = time.monotonic()
-    evidence = capture(BrowserSetup(Bubblewrap()), page, "1", instance.task.shots, Limits())
+    alone = BrowserSetup(Bubblewrap(), spare_core=True)  # as the engine runs a lone trial
+    evidence = capture(alone, page, "1", instance.task.shots, Limits())
     for use in instance.task.checks:
         use.check.run(evidence)
     return time.monotonic() - started

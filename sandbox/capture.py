@@ -15,6 +15,7 @@ from worldseal.sandbox.probes.base import Probe
 from worldseal.sandbox.repacking import repacked
 from worldseal.sandbox.run import Run, Runner, Scouting
 from worldseal.sandbox.shots import EARLY_S, ScheduledCall, Shot, Shots
+from worldseal.sandbox.side_runs import side_runs
 
 _MAX_RUNS = 4
 _MAX_CONSOLE_LINES = 40
@@ -33,7 +34,9 @@ def capture(
     while True:
         site = Site(source, setup.mirror, limits.requests, settings.libraries)
         try:
-            return _scout_and_shoot(Runner(setup, limits, settings, site, seed))
+            if evidence := _scout_and_shoot(Runner(setup, limits, settings, site, seed)):
+                return evidence
+            setup = replace(setup, smil=True)
         except PageStopped as stopped:
             # These are blamed on the page only if they recur and the canary passes.
             if stopped.breach in ("crash", "hang", "interference"):
@@ -51,22 +54,24 @@ def _probe_class(name: str) -> type[Probe[Any]]:
     return found
 
 
-def _scout_and_shoot(runner: Runner) -> Evidence:
+def _scout_and_shoot(runner: Runner) -> Evidence | None:
+    """None if the page turns out to need SMIL, and the browser was started without it."""
     settings = runner.settings
     names = sorted(settings.probe_names())
     probes = {name: _probe_class(name)(settings, runner.seed) for name in names}
     early = _early_shots(settings)
     draw: set[int] = set()
-    scout = _scout(runner, probes, draw)
-    if scout.uses_smil and not runner.setup.smil:
-        return _scout_and_shoot(replace(runner, setup=replace(runner.setup, smil=True)))
-
-    chosen = _choose(settings, probes.values(), scout) if scout.drew else []
-    extra: list[Shot] = []
-    for probe in probes.values():
-        extra += probe.extra_shots(scout, early + chosen + extra)
-    calls = [call for probe in probes.values() for call in probe.shoot_calls(early + chosen)]
-    shoot, rerun, lead_in = _shoot(runner, scout, chosen, extra, draw, calls)
+    with side_runs(runner, probes.values()) as finish_side_runs:
+        scout = _scout(runner, probes, draw)
+        if scout.uses_smil and not runner.setup.smil:
+            return None
+        chosen = _choose(settings, probes.values(), scout) if scout.drew else []
+        extra: list[Shot] = []
+        for probe in probes.values():
+            extra += probe.extra_shots(scout, early + chosen + extra)
+        calls = [call for probe in probes.values() for call in probe.shoot_calls(early + chosen)]
+        shoot, rerun, lead_in = _shoot(runner, scout, chosen, extra, draw, calls)
+        finish_side_runs()
 
     evidence = _evidence(runner, scout, rerun, shoot, lead_in)
     frames = list(evidence.frames)  # a probe's own frames are not shown to the other probes

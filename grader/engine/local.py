@@ -67,6 +67,7 @@ class LocalExecutor:
         self._unavailable: str | None = None
         self._check_again_at = 0.0
         self._spares, self._drawn = Spares(), 0
+        self._drawing: list[None] = []  # an item for each trial that is being drawn
 
     def prove(self, stop: threading.Event) -> None:
         self._ready(stop)
@@ -123,9 +124,16 @@ class LocalExecutor:
 
     def _draw(self, setup: BrowserSetup, request: TrialRequest, data: bytes) -> Evidence:
         self._drawn += 1
-        setup = replace(setup, spares=self._spares, busy=self._drawn >= _BUSY_FROM)
         shots, limits = request.instance.task.shots, request.pack.manifest.limits
-        return kind_of(request.pack).draw(setup, data, request.seed, shots, limits)
+        has_memory = psutil.virtual_memory().available >= 2 * limits.memory_mb << 20
+        spare_core = has_memory and not self._drawing and usable_cores() > 1
+        busy = self._drawn >= _BUSY_FROM
+        setup = replace(setup, spares=self._spares, busy=busy, spare_core=spare_core)
+        self._drawing.append(None)
+        try:
+            return kind_of(request.pack).draw(setup, data, request.seed, shots, limits)
+        finally:
+            self._drawing.pop()
 
     def _ready(self, stop: threading.Event) -> BrowserSetup:
         with self._lock:

@@ -1,9 +1,10 @@
 """All that a page can load: itself, and libraries from the mirror. The rest is refused."""
 
 import base64
+import copy
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from urllib.parse import urlsplit
 
 from blake3 import blake3
@@ -54,13 +55,26 @@ class Site:
         self, source: bytes, mirror: Mirror, max_urls: int, libraries: Iterable[str] = ()
     ) -> None:
         self._text = decode(source)
-        self._mirror = PageMirror(mirror, self._text, libraries)
+        self._new_mirror = partial(PageMirror, mirror, self._text, tuple(libraries))
+        self._mirror = self._new_mirror()
         # A hash that is right for the real host's file must not fail on ours, where that differs.
         self.source = markup.without_hashes(source, cache(self._may_differ_from_real))
         self.cut_off_script = markup.cut_off_script(self._text)
         self._blocked: dict[str, str] = {}
         self._max_urls = max_urls
         self._record: dict[str, Request] = {}
+
+    def unvisited(self) -> "Site":
+        """The same page, with a record of its own."""
+        site = copy.copy(self)
+        site._mirror, site._blocked, site._record = self._new_mirror(), {}, {}
+        return site
+
+    def add_requests_of(self, other: "Site") -> None:
+        """Take another's record into this one. Raises PageStopped if that makes too many."""
+        self._blocked |= other._blocked
+        for request in other._record.values():
+            self._keep(request)
 
     def requests(self) -> tuple[Request, ...]:
         """Every URL asked for but the page's own, sorted."""
@@ -113,14 +127,17 @@ class Site:
         return answer.outcome == "served" and not answer.verbatim
 
     def _note(self, url: str, script: bool, answer: Answer) -> None:
-        url = sealable(url)
-        earlier = self._record.get(url)
-        self._record[url] = Request(
-            url=url,
-            script=script or (earlier is not None and earlier.script),
+        request = Request(
+            url=sealable(url),
+            script=script,
             outcome=answer.outcome,
             package=answer.package and sealable(answer.package),
             blake3=blake3(answer.body).hexdigest() if answer.body else None,
         )
+        self._keep(request)
+
+    def _keep(self, request: Request) -> None:
+        script = request.script or self._record.get(request.url, request).script
+        self._record[request.url] = request.model_copy(update={"script": script})
         if len(self._record) > self._max_urls:
             raise PageStopped("requests")

@@ -37,7 +37,8 @@ class BrowserSetup:
 
     `smil` and `fake_webgpu` are for the runs of a page that has shown that it needs them.
     With `spares`, a run that another will follow starts the sandbox for it. `busy` says that more
-    trials are likely to come, so that every run does.
+    trials are likely to come, so that every run does. With `spare_core`, a trial may have two
+    sandboxes at work at once.
     """
 
     sandbox: Sandbox
@@ -49,6 +50,7 @@ class BrowserSetup:
     fake_webgpu: bool = False
     spares: Spares | None = None
     busy: bool = False
+    spare_core: bool = False
 
 
 class ScriptFailed(ProtocolError):

@@ -56,6 +56,10 @@ class Probe(Generic[Settings]):
         """Calls to make in the run that takes the shots. `chosen` lacks the extra ones."""
         return []
 
+    def run_apart(self, runner: Runner) -> None:
+        """Cold runs of its own that need nothing from the others. It may be called at any time
+        before `conclude`, and in another thread."""
+
     def conclude(self, runner: Runner, scout: Run, shoot: Run, evidence: Evidence) -> Findings:
         """What the probe found. With `runner.open()` it can drive further cold runs of its own."""
         return Findings()

@@ -23,7 +23,9 @@ _LEAD_IN_STEPS = 30
 
 
 class InputProbe(Probe[InputSettings]):
-    def conclude(self, runner: Runner, scout: Run, shoot: Run, evidence: Evidence) -> Findings:
+    _found: Findings
+
+    def run_apart(self, runner: Runner) -> None:
         session = _Session(runner)
         for session.name, script in sorted(self.settings.inputs.items()):
             if script.policy:
@@ -33,7 +35,10 @@ class InputProbe(Probe[InputSettings]):
             if script.control:
                 session.control(play)
         fields = [InputEvidence(plays=session.plays), *session.fields]
-        return Findings(fields, session.pictures.files, session.errors, session.frames)
+        self._found = Findings(fields, session.pictures.files, session.errors, session.frames)
+
+    def conclude(self, runner: Runner, scout: Run, shoot: Run, evidence: Evidence) -> Findings:
+        return self._found
 
     def _follow(self, script: Script, player: Player) -> None:
         if script.start:

@@ -1,0 +1,47 @@
+"""Runs with input give the same evidence beside the scout as after it, and end when it does."""
+
+import threading
+
+import psutil
+import pytest
+
+from tests.support import canvas_page
+from worldseal.sandbox.browser.tab import BrowserSetup
+from worldseal.sandbox.capture import capture
+from worldseal.sandbox.errors import Cancelled
+from worldseal.sandbox.evidence import Limits
+from worldseal.sandbox.isolation.bubblewrap import Bubblewrap
+from worldseal.sandbox.shots import Shots
+
+PRESSES = {"a": {"actions": [{"keys": ["w"]}, {"frame": "b"}], "control": False}}
+ENDLESS = "onkeydown = () => { for (;;); };"
+
+
+def captured(script, **setup):
+    shots, page = Shots(horizon_s=2, pairs=0, inputs=PRESSES), canvas_page(script).encode()
+    return capture(BrowserSetup(Bubblewrap(), **setup), page, "1", shots, Limits())
+
+
+def test_the_evidence_is_the_same_with_a_spare_core():
+    script = "animate(); fetch('early'); onkeydown = () => { fetch('pressed'); missing(); };"
+    beside, after = (captured(script, spare_core=spare) for spare in (True, False))
+    assert beside == after
+    assert [request.url for request in beside.requests] == ["early", "pressed"]
+    assert "missing is not defined" in beside.errors[0].message
+
+
+def test_a_limit_that_only_input_breaks_is_the_trials():
+    script = "animate(); onkeydown = () => location.assign('elsewhere');"
+    assert captured(script, spare_core=True).breach == "navigation"
+
+
+def test_they_end_with_a_scout_that_breaks_a_limit_and_with_a_cancelled_trial():
+    before = psutil.Process().children(recursive=True)
+    leaves = "setTimeout(() => location.assign('elsewhere'), 1900);"
+    assert captured(f"animate(); {ENDLESS} {leaves}", spare_core=True).breach == "navigation"
+
+    stop = threading.Event()
+    threading.Timer(3, stop.set).start()
+    with pytest.raises(Cancelled):
+        captured(f"animate(); {ENDLESS}", spare_core=True, stop=stop)
+    assert psutil.Process().children(recursive=True) == before
