@@ -1,20 +1,24 @@
 """The floor: sandboxes started, pages loaded and stepped, the sealed frames drawn, and no more.
 
-There is no canary, no notes, no map, no legend, no check and no seal.
+The gestures for the camera are made too. There is no canary, no notes, no map, no legend, no check
+and no seal.
 """
 
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import cv2
+import numpy as np
 from workloads import Graded
 
 from worldseal.packs import TaskInstance, load_pack
 from worldseal.sandbox import isolation
 from worldseal.sandbox.browser.site import Site
 from worldseal.sandbox.browser.tab import BrowserSetup
+from worldseal.sandbox.probes.input.probe import InputProbe
 from worldseal.sandbox.probes.island.probe import MARK_S, SURVEY_S
-from worldseal.sandbox.run import Runner
+from worldseal.sandbox.run import Runner, Scouting
 from worldseal.sandbox.scenespec.shoot import frame_times, open_theatre
 from worldseal.sandbox.scenespec.validation import read_spec
 from worldseal.sandbox.shots import ScheduledCall
@@ -28,7 +32,6 @@ def worlds(graded: Graded, jobs: int) -> tuple[float, dict[str, float]]:
     manifest = load_pack("island").manifest
     settings, limits = manifest.tasks[0].shots, manifest.limits
     rig = BrowserSetup(isolation.Bubblewrap(), scale=NO_HURRY)
-    to_horizon = [ScheduledCall(settings.step_at(settings.horizon_s), "settle")]
     # Frames without weather cannot be drawn without finding out what the weather is.
     finding_weather = [
         ScheduledCall(settings.step_at(MARK_S), "island.survey.mark"),
@@ -40,13 +43,14 @@ def worlds(graded: Graded, jobs: int) -> tuple[float, dict[str, float]]:
         site = Site(source, rig.mirror, limits.requests)
         runner, asked = Runner(rig, limits, settings, site, trial["seed"]), graded.runs[source]
         started = time.monotonic()
-        runner.run(*asked[True], calls=to_horizon)
+        runner.run(*asked[True], scout=Scouting(note_readers={}, after_run=[]))
         shoot = runner.run(*asked[False], calls=finding_weather)
+        InputProbe(settings, trial["seed"]).run_apart(runner)
         seconds = time.monotonic() - started
-        sealed = {file.read_bytes() for file in (graded.snapshot / trial["folder"]).glob("*.png")}
-        if odd := [
-            name for name, one in shoot.taken.items() if one.pictures["scene"] not in sealed
-        ]:
+        files = (graded.snapshot / trial["folder"]).glob("*.png")
+        sealed = {_pixels(file.read_bytes()) for file in files}
+        drawn = {name: _pixels(one.pictures["scene"]) for name, one in shoot.taken.items()}
+        if odd := [name for name in drawn if drawn[name] not in sealed]:
             print(f"{row['submission']}: the floor drew other pixels in {', '.join(odd)}")
         return row["submission"], seconds
 
@@ -55,6 +59,11 @@ def worlds(graded: Graded, jobs: int) -> tuple[float, dict[str, float]]:
     with ThreadPoolExecutor(jobs) as pool:
         each = dict(pool.map(draw, rows))
     return time.monotonic() - started, each
+
+
+def _pixels(png: bytes) -> int:
+    """A hash of the picture itself, since sealing may pack it anew."""
+    return hash(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR).tobytes())
 
 
 def specs(chosen: list[TaskInstance], jobs: int) -> float:

@@ -14,12 +14,13 @@ from worldseal.sandbox.isolation.bubblewrap import Bubblewrap
 from worldseal.sandbox.shots import Shots
 
 PRESSES = {"a": {"actions": [{"keys": ["w"]}, {"frame": "b"}], "control": False}}
+ASK = "const ask = (name, count) => { while (count--) fetch(name + count); };"
 ENDLESS = "onkeydown = () => { for (;;); };"
 
 
 def captured(script, **setup):
     shots, page = Shots(horizon_s=2, pairs=0, inputs=PRESSES), canvas_page(script).encode()
-    return capture(BrowserSetup(Bubblewrap(), **setup), page, "1", shots, Limits())
+    return capture(BrowserSetup(Bubblewrap(), **setup), page, "1", shots, Limits(requests=20))
 
 
 def test_the_evidence_is_the_same_with_a_spare_core():
@@ -30,15 +31,15 @@ def test_the_evidence_is_the_same_with_a_spare_core():
     assert "missing is not defined" in beside.errors[0].message
 
 
-def test_a_limit_that_only_input_breaks_is_the_trials():
-    script = "animate(); onkeydown = () => location.assign('elsewhere');"
-    assert captured(script, spare_core=True).breach == "navigation"
+def test_the_limit_on_requests_counts_those_of_all_runs_together():
+    script = f"animate(); {ASK} setTimeout(ask, 1900, 'a', 12); onkeydown = () => ask('b', 12);"
+    assert captured(script, spare_core=True).breach == "requests"
 
 
 def test_they_end_with_a_scout_that_breaks_a_limit_and_with_a_cancelled_trial():
     before = psutil.Process().children(recursive=True)
-    leaves = "setTimeout(() => location.assign('elsewhere'), 1900);"
-    assert captured(f"animate(); {ENDLESS} {leaves}", spare_core=True).breach == "navigation"
+    floods = f"{ASK} setTimeout(ask, 1900, 'late', 30);"
+    assert captured(f"animate(); {ENDLESS} {floods}", spare_core=True).breach == "requests"
 
     stop = threading.Event()
     threading.Timer(3, stop.set).start()
