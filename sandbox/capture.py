@@ -165,8 +165,8 @@ def _shoot(
         shoot, rerun = _until_complete(runner, shots, draw, calls), scout
     else:
         shoot = replace(scout, taken=scouted)
-        is_dead = (scout.errors or scout.failed_modules) and not scout.drew
-        if (is_dead or scout.halted) and settings.stop_dead:
+        failed = scout.errors or scout.failed_modules
+        if settings.stop_dead and failed and (scout.halted or not scout.drew):
             return shoot, Run(), 0
         rerun = _until_complete(runner, _early_scenes(settings), draw, ())
 
@@ -240,8 +240,10 @@ def _agree(run: Run, other: Run, shots: Sequence[Shot]) -> bool:
 
 def _evidence(runner: Runner, scout: Run, rerun: Run, shoot: Run, lead_in: int) -> Evidence:
     pictures = PictureFiles()
+    # A shot that the scout foresaw may share its name with another that was chosen later.
+    again = {name: taken for name, taken in rerun.taken.items() if "early" in taken.shot.tags}
     frames = [
-        taken.frame(runner.settings, pictures, rerun.taken.get(name))
+        taken.frame(runner.settings, pictures, again.get(name))
         for name, taken in shoot.taken.items()
     ]
     return Evidence(

@@ -75,7 +75,9 @@ class Run:
     failed_modules: list[str] = field(default_factory=list)
     console: list[str] = field(default_factory=list)
     drew: bool = False
-    halted: bool = False  # an error stopped it before the first shot, and nothing has run since
+    halted: bool = (
+        False  # an error stopped it before the first shot, and nothing ran up to the last
+    )
     lacks_webgpu: bool = False
     webgpu_device: bool = False  # it asked a fake adapter for a device
     webgpu_submitted: bool = False  # and gave that work to do
@@ -111,10 +113,11 @@ class Runner:
         """Take the shots, drawing their steps and those in `draw`, and make the calls.
 
         A scout goes on to the horizon and takes notes, unless a shot shows that it must be redone.
-        It takes no more than two shots of a page that has drawn nothing by then.
+        Its shots end with the early ones if the page has drawn nothing by then.
         `after_run` comes after the report, so what it provokes is not held against the page.
         """
         finished: Run | None = None
+        last_early = self.settings.step_at(EARLY_S[-1])
         try:
             with self.open(draw, scout, calls) as page:
                 page.shade = self.shadows.needed_for({*draw, *(shot.step for shot in shots)})
@@ -122,10 +125,10 @@ class Runner:
                     page.take(shot)
                     page.run.missed -= set(draw)
                     is_worth_more = page.run.complete and page.run.drew
-                    if scout and len(page.run.taken) >= len(EARLY_S) and not is_worth_more:
+                    if scout and shot.step >= last_early and not is_worth_more:
                         break
-                is_dead = page.tab.uncaught.errors() and not page.run.drew
-                if scout and page.run.complete and not (is_dead and self.settings.stop_dead):
+                stops = self.settings.stop_dead and page.can_never_draw
+                if scout and page.run.complete and not stops:
                     page.go_to(self.settings.step_at(self.settings.horizon_s))
                 run = page.report()
                 self.shadows.learn(run.shadow_requests, run.missed_shadows)
@@ -174,6 +177,7 @@ class RunningPage:
         self._note_readers = scout.note_readers if scout else {}
         self._activity: object = None  # what had happened to the page when `_pictures` were taken
         self._pictures: dict[str, bytes] = {}
+        self.can_never_draw = False  # at the last shot it had failed, and had nothing left to do
         self.run = Run(notes={probe: [] for probe in self._note_readers})
 
     def go_to(self, step: int, staging: dict[str, object] | None = None) -> None:
@@ -193,6 +197,8 @@ class RunningPage:
         tab = self.tab
         state = tab.control("present")
         self.run.drew = bool(state["drew"])
+        is_over = state["idle"] and not (self.run.drew or tab.awaits_requests())
+        self.can_never_draw = bool(is_over and tab.uncaught.errors())
         self.run.missed.update(int(step) for step in state["missed"])
         self.run.missed_shadows.update(int(step) for step in state["missedShadows"])
         names, pictures = (shot.name, shot.follows), {}

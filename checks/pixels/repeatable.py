@@ -16,7 +16,10 @@ class Repeatable(Check):
         expected = f"{runs} draw the same pixels"
         twice = [(frame, frame.rerun) for frame in evidence.frames if frame.rerun]
         if not twice:
-            return unmeasured(expected, no_frames(evidence))
+            once = "the page failed to load, so it was run only once"
+            return unmeasured(
+                expected, once if evidence.drew and evidence.frames else no_frames(evidence)
+            )
         for frame, rerun in twice:
             gap = pixels.distance(*(pixels.decode(evidence, name) for name in (frame.scene, rerun)))
             if gap.any():

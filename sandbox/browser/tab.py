@@ -198,6 +198,10 @@ class Tab:
                 if not (self._ready or traffic.due()):
                     self.control("release")  # it is waiting for the clock
 
+    def awaits_requests(self) -> bool:
+        """Whether a request of the page's has no answer yet."""
+        return self._traffic.waiting()
+
     def screenshot(self) -> bytes:
         """What the compositor shows now, as a PNG."""
         reply = self._call("Page.captureScreenshot", format="png", optimizeForSpeed=True)

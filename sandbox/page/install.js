@@ -168,6 +168,7 @@ function createControls(realm, world) {
       await followers.tick(true);
       return {
         drew: draws.drew,
+        idle: clock.nextDue() === Infinity && !pending.busy() && !changesByItself(world),
         missed: draws.takeMissed(),
         missedShadows: shadows.takeMissed(),
         cameraHeld: stage.cameraHeld,

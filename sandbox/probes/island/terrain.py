@@ -88,7 +88,9 @@ def _without_floor(solid: Stack, atlas: Atlas, slack: float) -> Stack:
     sheet = np.abs(solid.top - level) <= slack
     if sheet[0][border].mean() < _MIN_FLOOR or not (solid.top > level + slack).any():
         return solid
-    return solid.without(sheet)
+    # Land that is only level with it reaches further down.
+    underside = np.median(solid.bottom[0][border & sheet[0]])
+    return solid.without(sheet & (solid.bottom >= underside - slack))
 
 
 def _rocks(solid: Stack, body: Ranks, footprints: NDArray[np.intp]) -> Mask:

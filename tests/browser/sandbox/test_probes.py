@@ -54,6 +54,21 @@ def test_only_a_page_that_fails_and_does_nothing_is_stopped(page, stop_dead, run
     assert (len(made), len(evidence.errors), len(evidence.frames)) == (runs, 1, 2)
 
 
+def test_a_page_that_handles_its_error_late_is_watched_until_then():
+    page = b"""<canvas></canvas><script>const model = Promise.reject(new Error("no model"));
+    const draw = () => document.querySelector("canvas").getContext("2d").fillRect(0, 0, 9, 9);
+    setTimeout(() => model.catch(draw), 1500)</script>"""
+    settings = Shots(horizon_s=2, pairs=0, stop_dead=True)
+    evidence = capture(BrowserSetup(Bubblewrap()), page, "1", settings, Limits())
+    assert (evidence.errors, evidence.drew) == ((), True)
+
+
+def test_a_fixed_shot_in_the_first_second_does_not_displace_an_early_one():
+    settings = Shots(horizon_s=2, pairs=0, at_s={"start": 0.5})
+    evidence = capture(BrowserSetup(Bubblewrap()), DEAD.encode(), "1", settings, Limits())
+    assert [frame.name for frame in evidence.frames if frame.rerun] == ["early-1", "early-2"]
+
+
 def held():
     """What this process holds that a capture could leave behind."""
     gc.collect()

@@ -84,3 +84,13 @@ def test_a_large_rock_is_loose_if_it_hangs_lower_than_the_land(top, is_land):
 
     flags = layers(runs_at).flags
     assert (flags["land"][15, 15], flags["fragment"][15, 15]) == (is_land, not is_land)
+
+
+def test_a_plain_that_is_level_with_a_floor_is_still_land():
+    def runs_at(x, z):
+        if not (20 <= x < 100 and 20 <= z < 100):
+            return [(-4, -5, EMERALD)]
+        return [(5 if x < 60 else -4, -20, EMERALD)]
+
+    land = layers(runs_at, range(SIDE)).flags["land"]
+    assert (land[60, 80], land[5, 5]) == (True, False)
