@@ -80,11 +80,14 @@ function createStage() {
   function dress({ scene, renderer, census }, set) {
     const { lamps = [], studio, surveyed, calm, specksUnder, sameShadows } = stage.wanted;
     const unit = studio ? fullLight(renderer) : 1;
+    // A request for shadows must be met in the step that it is met in every other run.
+    const switches = [renderer.shadowMap, ...census.lights.map((lamp) => lamp.shadow)];
+    const shadowless = studio && switches.every((one) => one?.autoUpdate !== false);
     for (const [index, { kind, offset, intensity, colour }] of lamps.entries()) {
       const lamp = census.lights[index];
       if (!lamp || kindOfLight(lamp) !== kind) continue;
-      if (intensity || studio) set(lamp, "visible", intensity > 0);
-      if (studio) set(lamp, "castShadow", false);
+      if (intensity || shadowless) set(lamp, "visible", intensity > 0);
+      if (shadowless) set(lamp, "castShadow", false);
       set(lamp, "intensity", intensity * unit);
       set(
         lamp,

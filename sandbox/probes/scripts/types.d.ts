@@ -5,7 +5,7 @@ interface Staging {
   light?: "remember" | "recall" | null;
   /** The lights, in the scout's order, as they are to be. */
   lamps?: { kind: string; offset: number[]; intensity: number; colour: number[] }[];
-  /** The lamps' intensities are shares of full light, the exposure is 1, and there are no shadows. */
+  /** The lamps' intensities are shares of full light, the exposure is 1, and automatic shadows are off. */
   studio?: boolean;
   /** The camera was placed by the survey: it follows the land, and sees through fog. */
   surveyed?: boolean;
