@@ -17,11 +17,9 @@ from worldseal.sandbox import isolation
 from worldseal.sandbox.browser.site import Site
 from worldseal.sandbox.browser.tab import BrowserSetup
 from worldseal.sandbox.probes.input.probe import InputProbe
-from worldseal.sandbox.probes.island.probe import MARK_S, SURVEY_S
 from worldseal.sandbox.run import Runner, Scouting
 from worldseal.sandbox.scenespec.shoot import frame_times, open_theatre
 from worldseal.sandbox.scenespec.validation import read_spec
-from worldseal.sandbox.shots import ScheduledCall
 
 # The budgets are not what is measured here, and no canary has scaled them.
 NO_HURRY = 10
@@ -32,19 +30,16 @@ def worlds(graded: Graded, jobs: int) -> tuple[float, dict[str, float]]:
     manifest = load_pack("island").manifest
     settings, limits = manifest.tasks[0].shots, manifest.limits
     rig = BrowserSetup(isolation.Bubblewrap(), scale=NO_HURRY)
-    # Frames without weather cannot be drawn without finding out what the weather is.
-    finding_weather = [
-        ScheduledCall(settings.step_at(MARK_S), "island.survey.mark"),
-        ScheduledCall(settings.step_at(SURVEY_S), "island.survey.take", (0,)),
-    ]
 
     def draw(row: dict) -> tuple[str, float]:
         source, trial = Path(row["source"]).read_bytes(), row["trials"][0]
         site = Site(source, rig.mirror, limits.requests)
         runner, asked = Runner(rig, limits, settings, site, trial["seed"]), graded.runs[source]
         started = time.monotonic()
-        runner.run(*asked[True], scout=Scouting(note_readers={}, after_run=[]))
-        shoot = runner.run(*asked[False], calls=finding_weather)
+        runner.run(*asked[True][:2], scout=Scouting(note_readers={}, after_run=[]))
+        # Frames without weather, or of it alone, need the calls that find out what the weather is.
+        shots, steps, calls = asked[False]
+        shoot = runner.run(shots, steps, calls=calls)
         InputProbe(settings, trial["seed"]).run_apart(runner)
         seconds = time.monotonic() - started
         files = (graded.snapshot / trial["folder"]).glob("*.png")

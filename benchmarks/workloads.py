@@ -22,7 +22,8 @@ from worldseal.grader.cli import main
 from worldseal.sandbox.run import Runner
 runs, run, file = {}, Runner.run, sys.argv.pop(1)
 def recorded(self, shots, draw, **options):
-    runs.setdefault(self.site.source, {})[bool(options.get("scout"))] = list(shots), set(draw)
+    asked = list(shots), set(draw), options.get("calls", ())
+    runs.setdefault(self.site.source, {})[bool(options.get("scout"))] = asked
     return run(self, shots, draw, **options)
 Runner.run = recorded
 @atexit.register
