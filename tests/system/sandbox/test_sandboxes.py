@@ -249,7 +249,7 @@ def test_nothing_is_left_running(kind, stop, tmp_path):
 )
 def test_a_browser_killed_from_outside_costs_the_submission_nothing(kind, tmp_path):
     page = tmp_path / "slow.html"
-    page.write_text(canvas_page("for (let i = 0; i < 8e7; i++) self.x = Math.sin(i); animate()"))
+    page.write_text(canvas_page("for (let i = 0; i < 2e8; i++) self.x = Math.sin(i); animate()"))
     command = [WORLDSEAL, "grade", page, "--sandbox", kind, "--json"]
     with psutil.Popen(command, stdout=subprocess.PIPE) as grader:
         processes = wait_for(lambda: spinning(kind, grader), 120)
