@@ -75,9 +75,7 @@ class Run:
     failed_modules: list[str] = field(default_factory=list)
     console: list[str] = field(default_factory=list)
     drew: bool = False
-    halted: bool = (
-        False  # an error stopped it before the first shot, and nothing ran up to the last
-    )
+    halted: bool = False  # it failed before the first shot, and nothing ran up to the last
     lacks_webgpu: bool = False
     webgpu_device: bool = False  # it asked a fake adapter for a device
     webgpu_submitted: bool = False  # and gave that work to do

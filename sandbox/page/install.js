@@ -166,13 +166,14 @@ function createControls(realm, world) {
     /** Gets all that was drawn on screen, and says what should have been drawn and was not. */
     async present() {
       await followers.tick(true);
+      const changes = changesByItself(world);
       return {
         drew: draws.drew,
-        idle: clock.nextDue() === Infinity && !pending.busy() && !changesByItself(world),
+        idle: clock.nextDue() === Infinity && !pending.busy() && !changes,
         missed: draws.takeMissed(),
         missedShadows: shadows.takeMissed(),
         cameraHeld: stage.cameraHeld,
-        callsToPage: changesByItself(world) ? null : realm.builtIns.callsToPage,
+        callsToPage: changes ? null : realm.builtIns.callsToPage,
       };
     },
     show: createViews(world),

@@ -24,7 +24,7 @@ from worldseal.sandbox.shots import ScheduledCall, Shot
 MAP, SHEET = "map.png", "contact-sheet.png"
 _SIDE = 384
 # By now a world is built and its opening flight has landed.
-MARK_S, SURVEY_S = 8, 10
+_MARK_S, _SURVEY_S = 8, 10
 _MOVERS_EVERY_S = 2.5
 _ANSWER: TypeAdapter[Reading | Failure] = TypeAdapter(Reading | Failure)
 _PROBLEMS = {
@@ -47,8 +47,8 @@ class IslandProbe(Probe[IslandSettings]):
         self.after_run = self._navigator = Navigator(atlas)
         self._gap = settings.step_at(BURST_S)
         self._every = settings.step_at(_MOVERS_EVERY_S)
-        self._mark = ScheduledCall(settings.step_at(MARK_S), "island.survey.mark")
-        self._take = ScheduledCall(settings.step_at(SURVEY_S), "island.survey.take", (_SIDE,))
+        self._mark = ScheduledCall(settings.step_at(_MARK_S), "island.survey.mark")
+        self._take = ScheduledCall(settings.step_at(_SURVEY_S), "island.survey.take", (_SIDE,))
         last = settings.step_at(settings.horizon_s) + 1
         self._steps = range(self._take.step + self._every, last, self._every)
         self._survey = Survey(
