@@ -46,6 +46,13 @@ _DISABLED_FEATURES = (
     "MediaRouter",
 )
 
+_ENABLED_FEATURES = (
+    # A quicker start. The network service has no sandbox of its own even as a process.
+    "NetworkServiceInProcess2",
+    # A screenshot is copied from the next frame, and does not first wait for it to be shown.
+    "CDPScreenshotNewSurface",
+)
+
 _MOUSE = "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
 
 NO_NAME_LOOKUPS = "--host-resolver-rules=MAP * ~NOTFOUND"
@@ -57,8 +64,7 @@ _FLAGS = (
     "--webgl-antialiasing-mode=none",  # multisampling doubles a frame's cost
     "--disable-site-isolation-trials",
     f"--disable-features={','.join(_DISABLED_FEATURES)}",
-    # A quicker start. The network service has no sandbox of its own even as a process.
-    "--enable-features=NetworkServiceInProcess2",
+    f"--enable-features={','.join(_ENABLED_FEATURES)}",
     "--disable-gpu-shader-disk-cache",
     "--disable-accelerated-video-decode",
     "--disable-accelerated-video-encode",
