@@ -1,5 +1,6 @@
 """The `worldseal` command. The library raises; only this package prints and exits."""
 
+import gc
 import io
 import os
 import signal
@@ -66,7 +67,11 @@ class _Commands(click.Group):
             self.commands = {name: click.Command(name) for name in _COMMANDS}
             return None
         module, _, name = _COMMANDS[cmd_name].partition(":")
-        command: click.Command = getattr(import_module(f"{__name__}.{module}"), name)
+        gc.disable()  # importing makes next to no garbage, and is a quarter quicker this way
+        try:
+            command: click.Command = getattr(import_module(f"{__name__}.{module}"), name)
+        finally:
+            gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
