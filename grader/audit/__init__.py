@@ -39,8 +39,6 @@ def graded(snapshot: Snapshot) -> Snapshot:
     """The snapshot, if it is a grading. Raises OtherKind for opinions or a reply."""
     kind, parent = snapshot.header.get("kind", "grading"), snapshot.header.get("parent")
     if kind != "grading":
-        raise OtherKind(
-            f"{snapshot.path} is of the kind {kind!r:.40} and has no verdicts; "
-            f"they are in its parent, {parent!s:.64}"
-        )
+        where = f"; they are in its parent, {parent!s:.64}" if parent else ""
+        raise OtherKind(f"{snapshot.path} is of the kind {kind!r:.40} and has no verdicts{where}")
     return snapshot

@@ -46,7 +46,10 @@ def rehash(folder):
     for trial in list(folder.glob("entries/*/trials/*")):
         entry = trial.parent.parent / "entry.json"
         entry.write_text(entry.read_text().replace(trial.name, new := _relist(trial)))
-        trial.rename(trial.with_name(new))
+        if new != trial.name and trial.with_name(new).exists():  # it has become another trial
+            shutil.rmtree(trial)
+        else:
+            trial.rename(trial.with_name(new))
     for part in [*folder.glob("entries/*"), *folder.glob("board"), *folder.glob("operator")]:
         _relist(part)
     return _relist(folder)

@@ -11,6 +11,7 @@ import pytest
 from tests.support import ROOT
 from tests.support.audits import tidy
 from tests.support.forgery import copy_of, rehash
+from worldseal.grader.audit import OtherKind
 from worldseal.grader.audit.depths import audit
 from worldseal.grader.errors import UsageError
 from worldseal.snapshots import SnapshotError, canonical
@@ -77,7 +78,7 @@ def try_mutations(honest, seeds, scratch):
         path = mutate(value := json.loads(file.read_bytes()), chance)
         file.write_bytes(canonical(value))
         if file.name != "board.json":
-            with contextlib.suppress(SnapshotError):  # then no reader gets a figure from it
+            with contextlib.suppress(SnapshotError, OtherKind):  # then no reader gets a figure
                 tidy(copy)
         rehash(copy)
         if figures(copy) != figures(snapshot):
