@@ -40,7 +40,7 @@ def worlds(graded: Graded, jobs: int) -> tuple[float, dict[str, float]]:
         # Frames without weather, or of it alone, need the calls that find out what the weather is.
         shots, steps, calls = asked[False]
         shoot = runner.run(shots, steps, calls=calls)
-        InputProbe(settings, trial["seed"]).run_apart(runner)
+        InputProbe(settings, trial["seed"]).make_own_runs(runner)
         seconds = time.monotonic() - started
         files = (graded.snapshot / trial["folder"]).glob("*.png")
         sealed = {_pixels(file.read_bytes()) for file in files}

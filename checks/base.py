@@ -101,4 +101,7 @@ def unmeasured(expected: str, why: str) -> Result:
 
 def no_frames(evidence: Evidence) -> str:
     """Why a check found no frames to work on."""
-    return "the page was stopped" if evidence.breach else "no scene was drawn"
+    if evidence.breach:
+        return "the page was stopped"
+    failed = evidence.errors or evidence.failed_modules
+    return "the page failed to load" if evidence.drew and failed else "no scene was drawn"

@@ -1,7 +1,8 @@
 """Scout, then shoot: the cold runs of one trial, and the evidence made from them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from worldseal.sandbox.browser.canary import draw_canary
@@ -15,7 +16,7 @@ from worldseal.sandbox.probes.base import Probe
 from worldseal.sandbox.repacking import repacked
 from worldseal.sandbox.run import Run, Runner, Scouting
 from worldseal.sandbox.shots import EARLY_S, ScheduledCall, Shot, Shots
-from worldseal.sandbox.side_runs import side_runs
+from worldseal.sandbox.side_runs import SideRuns
 
 _MAX_RUNS = 4
 _MAX_CONSOLE_LINES = 40
@@ -61,17 +62,20 @@ def _scout_and_shoot(runner: Runner) -> Evidence | None:
     probes = {name: _probe_class(name)(settings, runner.seed) for name in names}
     early = _early_shots(settings)
     draw: set[int] = set()
-    with side_runs(runner, probes.values()) as finish_side_runs:
-        scout = _scout(runner, probes, draw)
+    with SideRuns(runner) as side:
+        finish_own_runs = side.begin(partial(_own_runs, probes.values()), "giving input")
+        repeat = _Repeat(side, draw)
+        scout = _scout(runner, probes, draw, repeat.begin)
         if scout.uses_smil and not runner.setup.smil:
             return None
-        chosen = _choose(settings, probes.values(), scout) if scout.drew else []
+        is_alive = scout.drew and not scout.halted
+        chosen = _choose(settings, probes.values(), scout) if is_alive else []
         extra: list[Shot] = []
         for probe in probes.values():
             extra += probe.extra_shots(scout, early + chosen + extra)
         calls = [call for probe in probes.values() for call in probe.shoot_calls(early + chosen)]
-        shoot, rerun, lead_in = _shoot(runner, scout, chosen, extra, draw, calls)
-        finish_side_runs()
+        shoot, rerun, lead_in = _shoot(runner, scout, chosen, extra, draw, calls, repeat)
+        finish_own_runs()
 
     evidence = _evidence(runner, scout, rerun, shoot, lead_in)
     frames = list(evidence.frames)  # a probe's own frames are not shown to the other probes
@@ -91,7 +95,35 @@ def _scout_and_shoot(runner: Runner) -> Evidence | None:
     return evidence.model_copy(update={"frames": tuple(frames), "pictures": pictures})
 
 
-def _scout(runner: Runner, probes: dict[str, Probe[Any]], draw: set[int]) -> Run:
+def _own_runs(probes: Collection[Probe[Any]], runner: Runner) -> None:
+    for probe in probes:
+        probe.make_own_runs(runner)
+
+
+class _Repeat:
+    """The first second once more, for a scout that takes all the shots itself."""
+
+    finish: Callable[[], Run]
+
+    def __init__(self, side: SideRuns, draw: set[int]) -> None:
+        self._side, self._draw = side, draw
+
+    def begin(self, scout: Run) -> None:
+        draw, skipped = set(self._draw), scout.skipped_off_screen
+
+        def repeat(runner: Runner) -> Run:
+            shots = _early_scenes(runner.settings)
+            return _until_complete(runner, shots, draw | _test_lead_in(shots, skipped), ())
+
+        self.finish = self._side.begin(repeat, "running it again")
+
+
+def _scout(
+    runner: Runner,
+    probes: dict[str, Probe[Any]],
+    draw: set[int],
+    begin_repeat: Callable[[Run], None],
+) -> Run:
     """The run that takes notes to the horizon, and on its way the shots that can be foreseen."""
     settings, each = runner.settings, probes.values()
     scouting = Scouting(
@@ -102,8 +134,9 @@ def _scout(runner: Runner, probes: dict[str, Probe[Any]], draw: set[int]) -> Run
     if not any(probe.shoots_apart for probe in each):
         likely = _early_shots(settings) + _choose(settings, each, Run())
         all_calls = calls + [call for probe in each for call in probe.shoot_calls(likely)]
+        shooting = replace(scouting, after_early=begin_repeat)
         while True:
-            run = runner.run(likely, draw, scout=scouting, calls=all_calls)
+            run = runner.run(likely, draw, scout=shooting, calls=all_calls)
             if run.complete:
                 return run
             draw |= run.missed
@@ -150,15 +183,14 @@ def _shoot(
     extra: list[Shot],
     draw: set[int],
     calls: Sequence[ScheduledCall],
+    repeat: _Repeat,
 ) -> tuple[Run, Run, int]:
     """The run that took the shots, another to compare it with, and the steps of lead-in drawn."""
     settings, early = runner.settings, _early_shots(runner.settings)
     lags = {shot.step - step for shot in early for step in draw}
     if lag := max((lag for lag in lags if 0 < lag <= _MAX_LAG_STEPS), default=0):
         draw |= _lead_in(chosen + extra, lag)
-    if scout.skipped_off_screen is not None:
-        # Drawing more than the scout did shows whether frames build on those that it skipped.
-        draw |= _lead_in(early[:1], _MAX_LAG_STEPS + 1)
+    draw |= _test_lead_in(early, scout.skipped_off_screen)
     shots = early + chosen + extra
     scouted = {name: taken for name, taken in scout.taken.items() if taken.shot in shots}
     if len(scouted) < len(shots):
@@ -166,9 +198,9 @@ def _shoot(
     else:
         shoot = replace(scout, taken=scouted)
         failed = scout.errors or scout.failed_modules
-        if settings.stop_dead and failed and (scout.halted or not scout.drew):
+        if scout.halted or (settings.stop_dead and failed and not scout.drew):
             return shoot, Run(), 0
-        rerun = _until_complete(runner, _early_scenes(settings), draw, ())
+        rerun = repeat.finish()
 
     horizon = settings.step_at(settings.horizon_s)
     light = max(rerun.heaviest, shoot.heaviest) <= _LIGHT_VERTICES and horizon <= _BRIEF_STEPS
@@ -229,6 +261,11 @@ def _until_complete(
 
 def _lead_in(shots: Sequence[Shot], steps: int) -> set[int]:
     return {step for shot in shots for step in range(max(0, shot.step - steps), shot.step)}
+
+
+def _test_lead_in(early: Sequence[Shot], skipped_off_screen: int | None) -> set[int]:
+    """Drawing more than the scout did shows whether frames build on those that it skipped."""
+    return set() if skipped_off_screen is None else _lead_in(early[:1], _MAX_LAG_STEPS + 1)
 
 
 def _agree(run: Run, other: Run, shots: Sequence[Shot]) -> bool:

@@ -23,6 +23,8 @@ class Scouting:
 
     note_readers: Mapping[str, Callable[[object], object | None]]
     after_run: Sequence[AfterRun]
+    # Told of the run so far, if it goes on after the early shots.
+    after_early: Callable[["Run"], None] = lambda _: None
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class Run:
     failed_modules: list[str] = field(default_factory=list)
     console: list[str] = field(default_factory=list)
     drew: bool = False
-    halted: bool = False  # it failed before the first shot, and nothing ran up to the last
+    halted: bool = False  # it ended at the early shots, under `stop_dead`
     lacks_webgpu: bool = False
     webgpu_device: bool = False  # it asked a fake adapter for a device
     webgpu_submitted: bool = False  # and gave that work to do
@@ -111,7 +113,8 @@ class Runner:
         """Take the shots, drawing their steps and those in `draw`, and make the calls.
 
         A scout goes on to the horizon and takes notes, unless a shot shows that it must be redone.
-        Its shots end with the early ones if the page has drawn nothing by then.
+        Its shots end with the early ones if the page has drawn nothing by then. Under `stop_dead`
+        it ends there altogether, if the page has failed and has nothing left to do.
         `after_run` comes after the report, so what it provokes is not held against the page.
         """
         finished: Run | None = None
@@ -122,11 +125,15 @@ class Runner:
                 for shot in sorted(shots, key=lambda shot: shot.step):
                     page.take(shot)
                     page.run.missed -= set(draw)
-                    is_worth_more = page.run.complete and page.run.drew
-                    if scout and shot.step >= last_early and not is_worth_more:
+                    if not scout or shot.step < last_early:
+                        continue
+                    if shot.step == last_early and "early" in shot.tags:
+                        page.run.halted = self.settings.stop_dead and page.is_dead
+                        if page.run.complete and not page.run.halted:
+                            scout.after_early(page.run)
+                    if page.run.halted or not (page.run.complete and page.run.drew):
                         break
-                stops = self.settings.stop_dead and page.can_never_draw
-                if scout and page.run.complete and not stops:
+                if scout and page.run.complete and not page.run.halted:
                     page.go_to(self.settings.step_at(self.settings.horizon_s))
                 run = page.report()
                 self.shadows.learn(run.shadow_requests, run.missed_shadows)
@@ -173,9 +180,7 @@ class RunningPage:
         self.shade: set[int] = set()  # the steps in which to draw the shadow maps alone
         self._calls = sorted(calls, key=lambda call: (call.step, call.after_shot))
         self._note_readers = scout.note_readers if scout else {}
-        self._activity: object = None  # what had happened to the page when `_pictures` were taken
-        self._pictures: dict[str, bytes] = {}
-        self.can_never_draw = False  # at the last shot it had failed, and had nothing left to do
+        self.is_dead = False  # at the last shot it had failed, and had nothing left to do
         self.run = Run(notes={probe: [] for probe in self._note_readers})
 
     def go_to(self, step: int, staging: dict[str, object] | None = None) -> None:
@@ -195,8 +200,9 @@ class RunningPage:
         tab = self.tab
         state = tab.control("present")
         self.run.drew = bool(state["drew"])
-        is_over = state["idle"] and not (self.run.drew or tab.awaits_requests())
-        self.can_never_draw = bool(is_over and tab.uncaught.errors())
+        self.run.skipped_off_screen = state["skippedOffScreen"]
+        has_failed = state["lacksModule"] or tab.uncaught.errors()
+        self.is_dead = bool(has_failed and state["idle"] and not tab.awaits_requests())
         self.run.missed.update(int(step) for step in state["missed"])
         self.run.missed_shadows.update(int(step) for step in state["missedShadows"])
         names, pictures = (shot.name, shot.follows), {}
@@ -205,11 +211,9 @@ class RunningPage:
             shown = tab.control("show", view, self._settings.scene == "three", *names)
             return tuple(Box(**box) for box in shown["boxes"]), bool(shown["restyled"])
 
-        known = self._known_pictures(state["callsToPage"])
-        self.run.halted = bool(known) and (self.run.halted or len(self.run.taken) == 1)
         for view in ("visitor", "hud", "scene") if shot.as_visitor else ("scene",):
             canvases, restyled = show(view)
-            pictures[view] = known[view] = known.get(view) or tab.screenshot()
+            pictures[view] = tab.screenshot()
         first = self.run.taken.get(shot.follows or "")
         if restyled and first and first.canvases and show("steady")[0] == first.canvases:
             pictures["steady"] = tab.screenshot()
@@ -236,17 +240,6 @@ class RunningPage:
         run.heaviest = int(report["heaviest"])
         run.shadow_requests = [sorted(map(int, steps)) for steps in report["shadowRequests"]]
         return run
-
-    def _known_pictures(self, calls_to_page: int | None) -> dict[str, bytes]:
-        """The earlier screenshots, by view, of a page that an error has brought to a stop.
-
-        Only a page that has failed gets these: another might change in a way that we do not pin.
-        """
-        sent = self.tab.devtools.sent
-        activity = (calls_to_page, sent["Input"], sent["Fetch"])
-        if calls_to_page is None or activity != self._activity or not self.tab.uncaught.errors():
-            self._activity, self._pictures = activity, {}
-        return self._pictures
 
     def _make_calls(self, step: int, staging: dict[str, object], *, after_shot: bool) -> None:
         calls = self._calls

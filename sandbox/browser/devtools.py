@@ -5,7 +5,7 @@ messages, so every wait ends when a limit is broken.
 """
 
 import json
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -29,7 +29,6 @@ class DevTools:
     def __init__(self, process: SandboxProcess, watchdog: Watchdog) -> None:
         self._process = process
         self.watchdog = watchdog
-        self.sent: Counter[str] = Counter()  # commands, by their domain
         self._partial = bytearray()
         self._inbox: deque[bytes] = deque()
         self._last_id = 0
@@ -47,7 +46,6 @@ class DevTools:
     def post(self, method: str, session: str | None = None, /, **params: Any) -> int:
         """Send a command without waiting, and return its number."""
         self._last_id += 1
-        self.sent[method.partition(".")[0]] += 1
         message = {"id": self._last_id, "method": method, "params": params}
         if session:
             message["sessionId"] = session

@@ -127,8 +127,6 @@ function createBuiltIns(usedNames) {
   const builtIns = {
     /** Whether the page was ever seen to have changed something that our scripts use. */
     overwritten: false,
-    /** How often we have run the page's code: a timer, a frame, an event or a late result. */
-    callsToPage: 0,
     /** Takes a realm's built-ins, as they are now, for the originals. @param {any} g */
     record(g) {
       if (closed.length >= MAX_REALMS) return;
@@ -201,7 +199,6 @@ function createBuiltIns(usedNames) {
     },
     /** Runs the page's code from within ours. @template T @param {() => T} work */
     asThePage(work) {
-      builtIns.callsToPage++;
       const members = bareArray();
       for (let i = 0; i < displaced.length; i++) members[i] = displaced[i].member;
       builtIns.giveBack();

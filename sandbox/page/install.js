@@ -166,14 +166,14 @@ function createControls(realm, world) {
     /** Gets all that was drawn on screen, and says what should have been drawn and was not. */
     async present() {
       await followers.tick(true);
-      const changes = changesByItself(world);
       return {
         drew: draws.drew,
-        idle: clock.nextDue() === Infinity && !pending.busy() && !changes,
+        idle: clock.nextDue() === Infinity && !pending.busy() && !changesByItself(world),
         missed: draws.takeMissed(),
         missedShadows: shadows.takeMissed(),
         cameraHeld: stage.cameraHeld,
-        callsToPage: changes ? null : realm.builtIns.callsToPage,
+        lacksModule: world.failedModules.size > 0,
+        skippedOffScreen: draws.skippedOffScreen,
       };
     },
     show: createViews(world),

@@ -56,7 +56,7 @@ class Probe(Generic[Settings]):
         """Calls to make in the run that takes the shots. `chosen` lacks the extra ones."""
         return []
 
-    def run_apart(self, runner: Runner) -> None:
+    def make_own_runs(self, runner: Runner) -> None:
         """Cold runs of its own that need nothing from the others. It may be called at any time
         before `conclude`, and in another thread."""
 

@@ -25,7 +25,7 @@ _LEAD_IN_STEPS = 30
 class InputProbe(Probe[InputSettings]):
     _found: Findings
 
-    def run_apart(self, runner: Runner) -> None:
+    def make_own_runs(self, runner: Runner) -> None:
         session = _Session(runner)
         for session.name, script in sorted(self.settings.inputs.items()):
             if script.policy:

@@ -19,6 +19,7 @@ from worldseal.sandbox.run import Runner
 from worldseal.sandbox.shots import Shots
 
 DEAD = "<canvas></canvas><script>missing()</script>"
+LATE_TIMER = "<script>setTimeout(() => {}, 9000)</script>"
 
 
 def test_a_new_probe_is_one_folder_and_can_send_input():
@@ -41,6 +42,7 @@ def test_a_new_probe_is_one_folder_and_can_send_input():
     ("page", "stop_dead", "runs"),
     [
         pytest.param(DEAD, True, 1, id="it never draws"),
+        pytest.param(DEAD + LATE_TIMER, True, 1, id="it only waits", marks=pytest.mark.sweep),
         pytest.param(DEAD, False, 2, id="not asked for"),
         pytest.param(canvas_page("paint(0); missing()"), True, 1, id="it halts"),
         pytest.param(canvas_page("animate(); missing()"), True, 2, id="it goes on"),

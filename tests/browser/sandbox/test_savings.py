@@ -8,44 +8,35 @@ import pytest
 from tests.support import MOVING, QUICK, canvas_page, sampled
 from worldseal.grader import Grader
 from worldseal.sandbox.browser import chromium
-from worldseal.sandbox.browser.site import Site
 from worldseal.sandbox.browser.tab import BrowserSetup
+from worldseal.sandbox.capture import capture
 from worldseal.sandbox.evidence import Limits
 from worldseal.sandbox.isolation import Bubblewrap, spares
-from worldseal.sandbox.run import Runner
-from worldseal.sandbox.shots import Shot, Shots
+from worldseal.sandbox.shots import Shots
 
 SLIDES = "<style>canvas { animation: a 9s linear } @keyframes a { to { translate: 90px } }</style>"
 CHANGING_AFTER_AN_ERROR = {
-    "a timer": canvas_page("paint(0); setTimeout(() => paint(30, 'red', 'red'), 500); missing()"),
+    "a timer": canvas_page("paint(0); setTimeout(() => paint(30, 'red', 'red'), 1500); missing()"),
     "an animation": canvas_page("paint(0); missing()", SLIDES),
-    "a click": canvas_page("paint(0); onclick = () => paint(30, 'red', 'red'); missing()"),
 }
 
 
-def two_shots(source, *, click=False):
-    """The scene at 0.2 s and at 1 s, and how many screenshots that took."""
-    setup = BrowserSetup(Bubblewrap())
-    site = Site(source.encode(), setup.mirror, 10)
-    with Runner(setup, Limits(), Shots(width=160, height=90), site, "1").open() as page:
-        before = page.tab.devtools.sent["Page"]
-        first = page.take(Shot("first", 12, ())).pictures["scene"]
-        if click:
-            page.tab.click(20, 20)
-        second = page.take(Shot("second", 60, ())).pictures["scene"]
-        return first, second, page.tab.devtools.sent["Page"] - before
+def captured(source):
+    settings = Shots(width=160, height=90, horizon_s=4, pairs=1, stop_dead=True)
+    return capture(BrowserSetup(Bubblewrap()), source.encode(), "1", settings, Limits())
 
 
-def test_a_page_that_an_error_has_stopped_is_shot_once():
-    first, second, screenshots = two_shots(canvas_page("paint(0); missing()"))
-    assert (first, screenshots) == (second, 1)
-    assert two_shots(canvas_page("paint(0)")) == (first, first, 2)
+def test_a_page_that_an_error_has_stopped_gets_only_the_early_shots():
+    frames = captured(canvas_page("paint(0); missing()")).frames
+    assert [frame.name for frame in frames] == ["early-1", "early-2"]
+    assert len(captured(canvas_page("paint(0)")).frames) == 4
 
 
-@pytest.mark.parametrize("cause", sampled(CHANGING_AFTER_AN_ERROR, "a timer", "a click"))
-def test_a_page_that_goes_on_after_an_error_is_shot_each_time(cause):
-    first, second, _ = two_shots(CHANGING_AFTER_AN_ERROR[cause], click=cause == "a click")
-    assert first != second
+@pytest.mark.parametrize("cause", sampled(CHANGING_AFTER_AN_ERROR, "a timer"))
+def test_a_page_that_goes_on_after_an_error_is_watched_to_the_end(cause):
+    evidence = captured(CHANGING_AFTER_AN_ERROR[cause])
+    _, early, late, _ = (evidence.pictures[frame.scene] for frame in evidence.frames)
+    assert early != late
 
 
 def test_a_spare_is_given_out_once_to_a_like_run_or_else_ended(monkeypatch):

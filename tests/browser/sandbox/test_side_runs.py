@@ -1,4 +1,4 @@
-"""Runs with input give the same evidence beside the scout as after it, and end when it does."""
+"""Side runs give the same evidence beside the scout as after it, and end when it does."""
 
 import threading
 
@@ -11,6 +11,7 @@ from worldseal.sandbox.capture import capture
 from worldseal.sandbox.errors import Cancelled
 from worldseal.sandbox.evidence import Limits
 from worldseal.sandbox.isolation.bubblewrap import Bubblewrap
+from worldseal.sandbox.run import Runner
 from worldseal.sandbox.shots import Shots
 
 PRESSES = {"a": {"actions": [{"keys": ["w"]}, {"frame": "b"}], "control": False}}
@@ -29,6 +30,23 @@ def test_the_evidence_is_the_same_with_a_spare_core():
     assert beside == after
     assert [request.url for request in beside.requests] == ["early", "pressed"]
     assert "missing is not defined" in beside.errors[0].message
+
+
+def test_the_first_second_is_repeated_while_the_scout_goes_on(monkeypatch):
+    run, repeated = Runner.run, threading.Event()
+
+    def scout_ends_last(*arguments, scout=None, **options):
+        made = run(*arguments, scout=scout, **options)
+        if scout is None:
+            repeated.set()
+        assert repeated.wait(60)
+        return made
+
+    page, shots = canvas_page("animate()").encode(), Shots(horizon_s=2, pairs=0)
+    after = capture(BrowserSetup(Bubblewrap()), page, "1", shots, Limits())
+    monkeypatch.setattr(Runner, "run", scout_ends_last)
+    assert capture(BrowserSetup(Bubblewrap(), spare_core=True), page, "1", shots, Limits()) == after
+    assert all(frame.rerun for frame in after.frames)
 
 
 def test_the_limit_on_requests_counts_those_of_all_runs_together():
