@@ -30,7 +30,7 @@ class Biome(Model):
     """`looks` weighs selections of cells; a place is the biome whose looks weigh most around it.
 
     `words` are sought in legend entries, the likeliest first. `allows` are the cells that may be
-    this biome if its legend entry leads there. `signature` is what a region must show at all.
+    this biome if its legend entry leads there.
     """
 
     id: Word
