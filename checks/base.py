@@ -103,5 +103,4 @@ def no_frames(evidence: Evidence) -> str:
     """Why a check found no frames to work on."""
     if evidence.breach:
         return "the page was stopped"
-    failed = evidence.errors or evidence.failed_modules
-    return "the page failed to load" if evidence.drew and failed else "no scene was drawn"
+    return "the page failed to load" if evidence.drew and evidence.errors else "no scene was drawn"

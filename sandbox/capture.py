@@ -68,8 +68,8 @@ def _scout_and_shoot(runner: Runner) -> Evidence | None:
         scout = _scout(runner, probes, draw, repeat.begin)
         if scout.uses_smil and not runner.setup.smil:
             return None
-        is_alive = scout.drew and not scout.halted
-        chosen = _choose(settings, probes.values(), scout) if is_alive else []
+        has_more_to_show = scout.drew and not scout.stopped_dead
+        chosen = _choose(settings, probes.values(), scout) if has_more_to_show else []
         extra: list[Shot] = []
         for probe in probes.values():
             extra += probe.extra_shots(scout, early + chosen + extra)
@@ -101,7 +101,10 @@ def _own_runs(probes: Collection[Probe[Any]], runner: Runner) -> None:
 
 
 class _Repeat:
-    """The first second once more, for a scout that takes all the shots itself."""
+    """The first second once more, for a scout that takes all the shots itself.
+
+    Only such a scout takes the second early shot as a visitor, and it calls `begin` just after.
+    """
 
     finish: Callable[[], Run]
 
@@ -113,7 +116,7 @@ class _Repeat:
 
         def repeat(runner: Runner) -> Run:
             shots = _early_scenes(runner.settings)
-            return _until_complete(runner, shots, draw | _test_lead_in(shots, skipped), ())
+            return _until_complete(runner, shots, draw | _lead_in_for_comparing(shots, skipped), ())
 
         self.finish = self._side.begin(repeat, "running it again")
 
@@ -190,7 +193,7 @@ def _shoot(
     lags = {shot.step - step for shot in early for step in draw}
     if lag := max((lag for lag in lags if 0 < lag <= _MAX_LAG_STEPS), default=0):
         draw |= _lead_in(chosen + extra, lag)
-    draw |= _test_lead_in(early, scout.skipped_off_screen)
+    draw |= _lead_in_for_comparing(early, scout.skipped_off_screen)
     shots = early + chosen + extra
     scouted = {name: taken for name, taken in scout.taken.items() if taken.shot in shots}
     if len(scouted) < len(shots):
@@ -198,7 +201,7 @@ def _shoot(
     else:
         shoot = replace(scout, taken=scouted)
         failed = scout.errors or scout.failed_modules
-        if scout.halted or (settings.stop_dead and failed and not scout.drew):
+        if scout.stopped_dead or (settings.stop_dead and failed and not scout.drew):
             return shoot, Run(), 0
         rerun = repeat.finish()
 
@@ -263,7 +266,7 @@ def _lead_in(shots: Sequence[Shot], steps: int) -> set[int]:
     return {step for shot in shots for step in range(max(0, shot.step - steps), shot.step)}
 
 
-def _test_lead_in(early: Sequence[Shot], skipped_off_screen: int | None) -> set[int]:
+def _lead_in_for_comparing(early: Sequence[Shot], skipped_off_screen: int | None) -> set[int]:
     """Drawing more than the scout did shows whether frames build on those that it skipped."""
     return set() if skipped_off_screen is None else _lead_in(early[:1], _MAX_LAG_STEPS + 1)
 

@@ -77,7 +77,7 @@ class Run:
     failed_modules: list[str] = field(default_factory=list)
     console: list[str] = field(default_factory=list)
     drew: bool = False
-    halted: bool = False  # it ended at the early shots, under `stop_dead`
+    stopped_dead: bool = False  # it ended at the early shots, under `stop_dead`
     lacks_webgpu: bool = False
     webgpu_device: bool = False  # it asked a fake adapter for a device
     webgpu_submitted: bool = False  # and gave that work to do
@@ -114,7 +114,7 @@ class Runner:
 
         A scout goes on to the horizon and takes notes, unless a shot shows that it must be redone.
         Its shots end with the early ones if the page has drawn nothing by then. Under `stop_dead`
-        it ends there altogether, if the page has failed and has nothing left to do.
+        it ends there altogether, if the page has thrown and has nothing left to do.
         `after_run` comes after the report, so what it provokes is not held against the page.
         """
         finished: Run | None = None
@@ -128,12 +128,12 @@ class Runner:
                     if not scout or shot.step < last_early:
                         continue
                     if shot.step == last_early and "early" in shot.tags:
-                        page.run.halted = self.settings.stop_dead and page.is_dead
-                        if page.run.complete and not page.run.halted:
+                        page.run.stopped_dead = self.settings.stop_dead and page.is_dead
+                        if page.run.complete and not page.run.stopped_dead:
                             scout.after_early(page.run)
-                    if page.run.halted or not (page.run.complete and page.run.drew):
+                    if page.run.stopped_dead or not (page.run.complete and page.run.drew):
                         break
-                if scout and page.run.complete and not page.run.halted:
+                if scout and page.run.complete and not page.run.stopped_dead:
                     page.go_to(self.settings.step_at(self.settings.horizon_s))
                 run = page.report()
                 self.shadows.learn(run.shadow_requests, run.missed_shadows)
@@ -180,7 +180,7 @@ class RunningPage:
         self.shade: set[int] = set()  # the steps in which to draw the shadow maps alone
         self._calls = sorted(calls, key=lambda call: (call.step, call.after_shot))
         self._note_readers = scout.note_readers if scout else {}
-        self.is_dead = False  # at the last shot it had failed, and had nothing left to do
+        self.is_dead = False  # at the last shot it had thrown, and had nothing left to do
         self.run = Run(notes={probe: [] for probe in self._note_readers})
 
     def go_to(self, step: int, staging: dict[str, object] | None = None) -> None:
@@ -201,8 +201,8 @@ class RunningPage:
         state = tab.control("present")
         self.run.drew = bool(state["drew"])
         self.run.skipped_off_screen = state["skippedOffScreen"]
-        has_failed = state["lacksModule"] or tab.uncaught.errors()
-        self.is_dead = bool(has_failed and state["idle"] and not tab.awaits_requests())
+        awaits_more = tab.awaits_requests() or any(call.is_input for call in self._calls)
+        self.is_dead = bool(tab.uncaught.is_final and state["idle"] and not awaits_more)
         self.run.missed.update(int(step) for step in state["missed"])
         self.run.missed_shadows.update(int(step) for step in state["missedShadows"])
         names, pictures = (shot.name, shot.follows), {}

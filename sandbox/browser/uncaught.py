@@ -17,12 +17,14 @@ class Uncaught:
     def __init__(self) -> None:
         self._fresh: dict[tuple[str | None, int], tuple[str, str | None, int | None]] = {}
         self._errors: dict[tuple[str, str | None, int | None], ScriptError] = {}
+        self.is_final = False  # one of them was no rejected promise, so nothing can take it back
 
     def thrown(self, event: Json, session: str | None) -> None:
         """Handle `Runtime.exceptionThrown`."""
         details = event["exceptionDetails"]
         if len(self._fresh) < 100 * MAX_ERRORS:
             self._fresh[session, details["exceptionId"]] = (_message(details), *_place(details))
+            self.is_final |= not details["text"].startswith("Uncaught (in promise)")
 
     def revoked(self, event: Json, session: str | None) -> None:
         """Handle `Runtime.exceptionRevoked`: a rejected promise found its handler after all."""

@@ -172,7 +172,6 @@ function createControls(realm, world) {
         missed: draws.takeMissed(),
         missedShadows: shadows.takeMissed(),
         cameraHeld: stage.cameraHeld,
-        lacksModule: world.failedModules.size > 0,
         skippedOffScreen: draws.skippedOffScreen,
       };
     },

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support import MOVING, canvas_page
+from tests.support import MOVING, canvas_page, sampled
 from worldseal.sandbox.browser.tab import BrowserSetup, Tab
 from worldseal.sandbox.capture import capture
 from worldseal.sandbox.evidence import Evidence, Limits
@@ -19,6 +19,7 @@ from worldseal.sandbox.run import Runner
 from worldseal.sandbox.shots import Shots
 
 DEAD = "<canvas></canvas><script>missing()</script>"
+NO_MODULE = "<script type=module src=optional.js></script>"
 LATE_TIMER = "<script>setTimeout(() => {}, 9000)</script>"
 
 
@@ -45,6 +46,7 @@ def test_a_new_probe_is_one_folder_and_can_send_input():
         pytest.param(DEAD + LATE_TIMER, True, 1, id="it only waits", marks=pytest.mark.sweep),
         pytest.param(DEAD, False, 2, id="not asked for"),
         pytest.param(canvas_page("paint(0); missing()"), True, 1, id="it halts"),
+        pytest.param(canvas_page("paint(0)", NO_MODULE), True, 2, id="it does without a module"),
         pytest.param(canvas_page("animate(); missing()"), True, 2, id="it goes on"),
     ],
 )
@@ -53,15 +55,24 @@ def test_only_a_page_that_fails_and_does_nothing_is_stopped(page, stop_dead, run
     monkeypatch.setattr(Runner, "run", lambda *a, **k: made.append(a) or run(*a, **k))
     settings = Shots(horizon_s=2, pairs=0, stop_dead=stop_dead)
     evidence = capture(BrowserSetup(Bubblewrap()), page.encode(), "1", settings, Limits())
-    assert (len(made), len(evidence.errors), len(evidence.frames)) == (runs, 1, 2)
+    assert (len(made), len(evidence.frames)) == (runs, 2)
+    assert len(evidence.errors) + len(evidence.failed_modules) == 1
 
 
-def test_a_page_that_handles_its_error_late_is_watched_until_then():
-    page = b"""<canvas></canvas><script>const model = Promise.reject(new Error("no model"));
+LATE_CALLS = {
+    "sound": """const sound = new AudioContext(), tone = sound.createOscillator();
+        tone.connect(sound.destination); tone.onended = handle; tone.start(); tone.stop(1.5)""",
+    "timer": "setTimeout(handle, 1500)",
+}
+
+
+@pytest.mark.parametrize("cause", sampled(LATE_CALLS, "sound"))
+def test_a_page_that_handles_its_error_late_is_watched_until_then(cause):
+    page = f"""<canvas></canvas><script>const model = Promise.reject(new Error("no model"));
     const draw = () => document.querySelector("canvas").getContext("2d").fillRect(0, 0, 9, 9);
-    setTimeout(() => model.catch(draw), 1500)</script>"""
+    const handle = () => model.catch(draw); {LATE_CALLS[cause]}</script>"""
     settings = Shots(horizon_s=2, pairs=0, stop_dead=True)
-    evidence = capture(BrowserSetup(Bubblewrap()), page, "1", settings, Limits())
+    evidence = capture(BrowserSetup(Bubblewrap()), page.encode(), "1", settings, Limits())
     assert (evidence.errors, evidence.drew) == ((), True)
 
 
