@@ -267,7 +267,10 @@ def test_a_worker_whose_mirror_resolves_otherwise_is_refused(own_cluster, tmp_pa
     for version in ("3.2.1", "3.2.2"):
         cache = tmp_path / version
         Mirror(cache / "mirror").answer(url)
-        for record in cache.rglob("specs/*"):
+        records = list(cache.rglob("specs/*"))
+        # A record with no checksum stands only for a version that has been fetched.
+        Mirror(cache / "mirror").answer(url.replace("@3", f"@{version}"))
+        for record in records:
             record.write_text(json.dumps({"version": version}))
         assert own_cluster.worker(WORLDSEAL_CACHE=str(cache)).stdout.readline()
     for page in (folder := pages(tmp_path / "in", 3)).iterdir():

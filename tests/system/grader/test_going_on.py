@@ -25,7 +25,8 @@ def test_a_second_start_runs_only_the_rest(ending, tmp_path):
     command = ["grade", tmp_path, "--pack", QUICK, "--sandbox", "bubblewrap", "--jobs", "1"]
     command += ["--store", store, "--json"]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([WORLDSEAL, *command], **pipes) as first:
+    heeding = ["env", "--default-signal=HUP"]  # the tests may run under nohup
+    with subprocess.Popen([*heeding, WORLDSEAL, *command], **pipes) as first:
         assert any(line.startswith("[1/2] a: accepted") for line in first.stderr)
         first.send_signal(ending)
         first.stderr.read()

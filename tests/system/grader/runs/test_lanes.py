@@ -433,7 +433,9 @@ _RESPONSES_EVENTS = [
             marks=SWEEP,
         ),
         pytest.param(
-            *("google:gemini-3.8-flash", "GOOGLE_API_KEY", _GOOGLE, _GOOGLE_EVENTS), "", marks=SWEEP
+            *("google:gemini-3.8-flash", "GOOGLE_API_KEY", _GOOGLE, _GOOGLE_EVENTS),
+            "top_k temperature",  # this model ignores them, so the client leaves them out
+            marks=SWEEP,
         ),
     ],
     ids=["responses", "anthropic", "google"],
