@@ -23,7 +23,7 @@ PROJECT = "worldseal-test"
 SERVICES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")  # so that it skips before an engine is started
 def program():
     for command in (["docker", "compose"], ["docker-compose"]):
         if shutil.which(command[0]):
