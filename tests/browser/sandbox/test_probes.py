@@ -55,8 +55,9 @@ def test_only_a_page_that_fails_and_does_nothing_is_stopped(page, stop_dead, run
     monkeypatch.setattr(Runner, "run", lambda *a, **k: made.append(a) or run(*a, **k))
     settings = Shots(horizon_s=2, pairs=0, stop_dead=stop_dead)
     evidence = capture(BrowserSetup(Bubblewrap()), page.encode(), "1", settings, Limits())
-    assert (len(made), len(evidence.frames)) == (runs, 2)
-    assert len(evidence.errors) + len(evidence.failed_modules) == 1
+    errors, lost_modules = page.count("missing()"), page.count(NO_MODULE)
+    assert (len(made), len(evidence.errors), len(evidence.frames)) == (runs, errors, 2)
+    assert len(evidence.failed_modules) == lost_modules
 
 
 LATE_CALLS = {
