@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import model_validator
 
 from worldseal.sandbox.probes.island.atlas import Atlas
+from worldseal.sandbox.probes.island.evidence import SPECKS
 from worldseal.sandbox.settings import RunSettings
 
 _SHOTS = {"survey", "plan", "orbit", "underside", "burst", "cliff", "hour", "sun", "map", "contact"}
@@ -21,6 +22,10 @@ class IslandSettings(RunSettings):
             raise ValueError(
                 f'an atlas needs scene = "three" and a horizon of {_MIN_HORIZON_S} s or more'
             )
+        for biome in self.atlas.biomes if self.atlas else ():
+            for name in (f"{SPECKS}-{biome.id}", f"{SPECKS}-{biome.id}-next"):
+                if name in self.at_s:
+                    raise ValueError(f"the shot name {name} is reserved for a frame of the survey")
         return self
 
     def probe_names(self) -> frozenset[str]:

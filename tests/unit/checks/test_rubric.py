@@ -34,6 +34,7 @@ TASK = load_pack("island").task("island")
         ("rubric.toml", "rungs = [", "rungs = = [", "rubric.toml is not TOML"),
         ("atlas.toml", '["lava"]', '["magma"]', "no colour is called magma"),
         ("pack.toml", ', atlas = "atlas.toml"', "", "need an atlas"),
+        ("pack.toml", "pairs = 2", "at_s.specks-desert = 5", "specks-desert is reserved"),
         ("pack.toml", '"rubric.toml"', '"../rubric.toml"', "outside the pack"),
     ],
 )
