@@ -158,6 +158,7 @@ def test_rain_that_a_shader_moves_is_read_from_pixels(speed, points, grade_page)
     assert twins.earned(trial)["jungle.rain-falls"] == points
 
 
+@pytest.mark.sweep
 def test_the_right_words_over_a_grey_slab_score_under_25(grade_page, tmp_path):
     trial = grade_page(twins.edited(*twins.GREY_SLAB), pack=coarse(tmp_path / "pack"))
     assert (trial.violation, trial.score["total"] < 25) == (None, True), trial.score["total"]

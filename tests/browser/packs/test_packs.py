@@ -11,7 +11,7 @@ from worldseal.packs import BUILT_IN, new_pack
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=[pytest.mark.sweep] * (name in ("scenes", "island")))
+        pytest.param(name, marks=[pytest.mark.sweep] * (name in ("scenes", "island", "new")))
         for name in (*BUILT_IN, "new")
         if name not in ("play", "simulations")  # see test_play.py and test_simulations.py
     ],

@@ -160,6 +160,7 @@ def test_evidence_is_reused_only_while_the_mirror_answers_alike(grade_page, monk
     assert second.attempts[0].reused == first.id
 
 
+@pytest.mark.sweep
 def test_offline_a_cold_cache_is_our_fault_and_a_warm_one_works(tmp_path, monkeypatch):
     pages = tmp_path / "pages"
     pages.mkdir()

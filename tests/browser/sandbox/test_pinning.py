@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import THREE, canvas_page, check
+from tests.support import THREE, canvas_page, check, sampled
 
 WORKER = "const spawn = (code, o) => new Worker(URL.createObjectURL(new Blob([code], {type: 'text/javascript'})), o);"
 READINGS = """JSON.stringify([Math.random(), crypto.getRandomValues(new Uint32Array(1))[0],
@@ -73,7 +73,12 @@ def console(grade_page):
     return json.loads((grade_page.folder / "evidence.json").read_text())["console"]
 
 
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize(
+    "name",
+    sampled(
+        PAGES, "sources of time and chance", "a worker", "racing loads", "waiting in every way"
+    ),
+)
 def test_the_page_works_and_sees_the_same_each_time(name, grade_page):
     first = grade_page(canvas_page(PAGES[name]))
     readings = console(grade_page)

@@ -95,6 +95,7 @@ def held():
     }
 
 
+@pytest.mark.sweep
 def test_a_capture_leaves_nothing_behind_however_it_ends():
     setup, settings = BrowserSetup(Bubblewrap()), Shots(horizon_s=2, pairs=0)
     before = held()

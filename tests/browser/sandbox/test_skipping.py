@@ -109,14 +109,15 @@ def test_frames_equal_in_a_container_too(name, use_docker):
     "name",
     sampled(
         PAGES,
-        *("shadows drawn once", "an environment map", "a render callback", "trails"),
-        *("every seventh frame", "a read-back", "feedback that begins late", "raw WebGL"),
+        *("shadows drawn once", "trails", "every seventh frame"),
+        *("a read-back", "feedback that begins late", "raw WebGL"),
     ),
 )
 def test_frames_equal_those_of_a_run_that_draws_every_step(name):
     compare(BrowserSetup(isolation.Bubblewrap()), PAGES[name].encode())
 
 
+@pytest.mark.sweep
 def test_only_the_last_request_for_shadows_before_a_shot_is_drawn(monkeypatch):
     runs, run = [], Runner.run
 

@@ -96,6 +96,7 @@ def test_a_worker_with_another_verifier_is_refused(cluster, plan, tmp_path, monk
     assert stranger.wait(60) == 0
 
 
+@pytest.mark.sweep
 def test_a_killed_worker_changes_no_trial_id_of_grade_or_run(cluster, tmp_path):
     victim, survivor = cluster.worker(), cluster.worker()
     folder = pages(tmp_path / "in", 3)

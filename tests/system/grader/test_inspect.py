@@ -43,6 +43,7 @@ def metrics(log):
     return {name: m.value for score in log.results.scores for name, m in score.metrics.items()}
 
 
+@pytest.mark.sweep
 def test_the_command_leaves_its_usual_log():
     inspect = Path(sys.executable).with_name("inspect")
     arguments = ["eval", "worldseal/plans", "-T", "split=core", "-T", "task_seed=1,2"]

@@ -15,9 +15,7 @@ ORDINARY = [name for name in CASES if name not in DISRUPTIVE]
 
 
 @IN_DOCKER
-@pytest.mark.parametrize(
-    "name", sampled(ORDINARY, "waiting/moves-by-gsap", "elsewhere/in-a-worker")
-)
+@pytest.mark.parametrize("name", sampled(ORDINARY, "waiting/moves-by-gsap"))
 def test_the_verdict_and_the_trial_id(name, grade_page, use_docker):
     def run(sandbox):
         trial = grade_page(CASES[name].file, pack=CASES[name].pack, sandbox=sandbox)

@@ -41,6 +41,11 @@ HOGS = {
     "heap": "const kept = []; for (;;) kept.push(new Array(1 << 20).fill(0.5));",
 }
 ROUTES = ("fetch", "socket", "worker-fetch", "worker-socket", "webrtc")
+docker_in_the_sweep = pytest.mark.parametrize(
+    "kind",
+    ["bubblewrap", pytest.param("docker", marks=[IN_DOCKER, pytest.mark.sweep])],
+    indirect=True,
+)
 
 
 @pytest.fixture
@@ -154,6 +159,7 @@ def test_no_secret_of_ours_is_in_the_browsers_environment(kind, monkeypatch):
     assert "planted" not in str(environments)
 
 
+@docker_in_the_sweep
 def test_an_endless_loop_fails_loads(kind, grade_page):
     trial = grade_page(LOOP, sandbox=kind)
     assert (trial.status, trial.fault) == ("rejected", "submission")
@@ -242,14 +248,11 @@ def test_nothing_is_left_running(kind, stop, tmp_path):
         assert verify(sealed["path"]).ok
 
 
-@pytest.mark.parametrize(
-    "kind",
-    ["bubblewrap", pytest.param("docker", marks=[IN_DOCKER, pytest.mark.sweep])],
-    indirect=True,
-)
+@docker_in_the_sweep
 def test_a_browser_killed_from_outside_costs_the_submission_nothing(kind, tmp_path):
     page = tmp_path / "slow.html"
-    page.write_text(canvas_page("for (let i = 0; i < 2e8; i++) self.x = Math.sin(i); animate()"))
+    spin = "for (let i = 0; i < 2e8; i++) self.x = Math.sin(i);"
+    page.write_text(canvas_page(f"setTimeout(() => {{ {spin} }}, 29000); animate()"))
     command = [WORLDSEAL, "grade", page, "--sandbox", kind, "--json"]
     with psutil.Popen(command, stdout=subprocess.PIPE) as grader:
         processes = wait_for(lambda: spinning(kind, grader), 120)
