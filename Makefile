@@ -40,7 +40,7 @@ sweep:
 	$(MAKE) --keep-going $(addprefix sweep-,$(shell $(PYTHON) tests/support/sweeps.py))
 
 sweep-%: install-dev
-	$(PYTEST) -m sweep --part $* --numprocesses 2 --dist loadgroup
+	$(PYTEST) -m sweep --part=$* --numprocesses 2 --dist loadgroup
 
 benchmark: install-dev
 	$(BIN)/python benchmarks/speed.py ../shared/corpus/worlds
