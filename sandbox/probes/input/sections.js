@@ -8,6 +8,8 @@ function createSections(world, cameras) {
   const LOWEST_CUT = 0.05; // only where those meet nothing
   const MAX_LEAN = Math.sin((15 * Math.PI) / 180);
   const MIN_OPACITY = 0.5;
+  const MAX_PLANT_WIDTH = 1.5; // in eye heights; a wider cross is a wall, unless it is see-through
+  const MIN_PLANT_ANGLE = Math.sin((30 * Math.PI) / 180);
   const MAX_FACES = 1200;
   const MAX_UNDERFOOT = 256;
   const MAX_TRIANGLES = 4e6;
@@ -154,13 +156,37 @@ function createSections(world, cameras) {
     material.transmission > MIN_OPACITY ||
     (material.transparent && material.opacity < MIN_OPACITY);
 
+  /** A plant is drawn as upright sheets of one height that cross at their middles: its stem. */
+  function createPlants() {
+    /** @type {Map<string, {normal: number[], isPlant: boolean}>} */
+    const stems = new Map();
+    /**
+     * Notes an upright triangle. Its stem is known to be a plant's once all have been noted.
+     * @param {number[][]} corners @param {number[]} normal @param {number} top @param {number} widest
+     */
+    return function stemOf(corners, [nx, nz], top, widest) {
+      const [xs, zs] = [0, 2].map((axis) => corners.map((corner) => corner[axis]));
+      const [x0, x1, z0, z1] = [xs, zs].flatMap((all) => [Math.min(...all), Math.max(...all)]);
+      if (Math.hypot(x1 - x0, z1 - z0) > widest) return null;
+      // A power of two, so that no round number lies where float32 could tip it either way.
+      const key = String([(x0 + x1) / 2, (z0 + z1) / 2, top].map((part) => Math.round(part * 128)));
+      const stem = stems.get(key) ?? { normal: [nx, nz], isPlant: false };
+      stems.set(key, stem);
+      stem.isPlant ||= Math.abs(nx * stem.normal[1] - nz * stem.normal[0]) > MIN_PLANT_ANGLE;
+      return stem;
+    };
+  }
+
+  /** @typedef {{from: number, to: number, stem: {isPlant: boolean} | null}} Piece */
+
   /**
-   * The pieces along each line, by the line. A piece runs from `from` to `to` along it.
-   * @param {Solid[]} solids @param {number[]} heights
+   * The pieces along each line, by the line. Plants are left out, unless there is nothing else.
+   * @param {Solid[]} solids @param {number[]} heights @param {number} eyeHeight
    */
-  function cut(solids, heights) {
-    /** @type {Map<string, {normal: number[], offset: number, top: number, clear: boolean, pieces: number[][]}>} */
+  function cut(solids, heights, eyeHeight) {
+    /** @type {Map<string, {normal: number[], offset: number, top: number, clear: boolean, pieces: Piece[]}>} */
     const lines = new Map();
+    const stemOf = createPlants();
     eachTriangle(solids, (corners, material) => {
       for (const height of heights) {
         const ends = corners.flatMap((a, i) => {
@@ -173,6 +199,7 @@ function createSections(world, cameras) {
         if (!(Math.abs(ny) <= MAX_LEAN)) continue;
         const top = Math.max(...corners.map((corner) => corner[1]));
         const clear = Boolean(isClear(material));
+        const stem = stemOf(corners, [nx, nz], top, clear ? Infinity : MAX_PLANT_WIDTH * eyeHeight);
         const signs =
           material.side === DOUBLE_SIDE ? [1, -1] : [material.side === BACK_SIDE ? -1 : 1];
         for (const sign of signs) {
@@ -182,18 +209,22 @@ function createSections(world, cameras) {
           const line = lines.get(key) ?? { normal, offset, top, clear, pieces: [] };
           lines.set(key, line);
           const along = ends.map(([x, z]) => normal[1] * x - normal[0] * z);
-          line.pieces.push([Math.min(...along), Math.max(...along)]);
+          line.pieces.push({ from: Math.min(...along), to: Math.max(...along), stem });
         }
       }
     });
-    return [...lines.values()];
+    const all = [...lines.values()];
+    const weeded = all
+      .map((line) => ({ ...line, pieces: line.pieces.filter(({ stem }) => !stem?.isPlant) }))
+      .filter(({ pieces }) => pieces.length);
+    return weeded.length ? weeded : all;
   }
 
   /** Joins the pieces that touch. @param {ReturnType<typeof cut>[number]} line @param {number[]} eye */
   function facesOf({ normal: [nx, nz], offset, top, clear, pieces }, eye) {
     /** @type {number[][]} */
     const joined = [];
-    for (const [from, to] of pieces.sort((a, b) => a[0] - b[0])) {
+    for (const { from, to } of pieces.sort((a, b) => a.from - b.from)) {
       const last = joined[joined.length - 1];
       if (last && from <= last[1] + 1e-3) last[1] = Math.max(last[1], to);
       else joined.push([from, to]);
@@ -231,7 +262,7 @@ function createSections(world, cameras) {
         const crossed = solids.filter(({ centre, reach }) =>
           cuts.some((height) => Math.abs(height - centre[1]) <= reach[1]),
         );
-        return cut(crossed, cuts)
+        return cut(crossed, cuts, tall)
           .flatMap((line) => facesOf(line, eye))
           .filter(({ width, distance }) => width > Math.max(2e-3, tall / 20) && distance < 1e9)
           .sort((a, b) => a.distance - b.distance)

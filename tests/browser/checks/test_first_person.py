@@ -36,6 +36,9 @@ FAILS = {
     "picture-mirrored": "strafes turns",
     "body leans": "",
     "slow low-walls no-collision": "walls",
+    "cut-out plants": "",
+    "plants faces-east": "",
+    "cut-out plants no-collision": "walls",
     "orbits low-walls": "turns walls",  # the camera trails the player into walls
 }
 RANDOM_MAZE = Path(__file__).with_name("random_maze_game.html")
@@ -64,7 +67,9 @@ def failures(page):
     return {name: result.actual for name, result in results.items() if not result.passed}
 
 
-@pytest.mark.parametrize("traits", sampled(FAILS, "narrow ws-reversed low-walls no-collision"))
+@pytest.mark.parametrize(
+    "traits", sampled(FAILS, "narrow ws-reversed low-walls no-collision", "cut-out plants")
+)
 def test_each_fault_fails_its_own_check(traits):
     failed = failures(GAME.read_bytes().replace(b"TRAITS", traits.encode()))
     assert list(failed) == FAILS[traits].split(), failed
