@@ -8,8 +8,8 @@ function createSections(world, cameras) {
   const LOWEST_CUT = 0.05; // only where those meet nothing
   const MAX_LEAN = Math.sin((15 * Math.PI) / 180);
   const MIN_OPACITY = 0.5;
-  const MAX_PLANT_WIDTH = 1.5; // in eye heights; a wider cross is a wall, unless it is see-through
-  const MIN_PLANT_ANGLE = Math.sin((30 * Math.PI) / 180);
+  // With less than this many eye heights of other surfaces, the scenery is what walls the player in.
+  const MIN_SOLID_WIDTH = 8;
   const MAX_FACES = 1200;
   const MAX_UNDERFOOT = 256;
   const MAX_TRIANGLES = 4e6;
@@ -156,37 +156,13 @@ function createSections(world, cameras) {
     material.transmission > MIN_OPACITY ||
     (material.transparent && material.opacity < MIN_OPACITY);
 
-  /** A plant is drawn as upright sheets of one height that cross at their middles: its stem. */
-  function createPlants() {
-    /** @type {Map<string, {normal: number[], isPlant: boolean}>} */
-    const stems = new Map();
-    /**
-     * Notes an upright triangle. Its stem is known to be a plant's once all have been noted.
-     * @param {number[][]} corners @param {number[]} normal @param {number} top @param {number} widest
-     */
-    return function stemOf(corners, [nx, nz], top, widest) {
-      const [xs, zs] = [0, 2].map((axis) => corners.map((corner) => corner[axis]));
-      const [x0, x1, z0, z1] = [xs, zs].flatMap((all) => [Math.min(...all), Math.max(...all)]);
-      if (Math.hypot(x1 - x0, z1 - z0) > widest) return null;
-      // A power of two, so that no round number lies where float32 could tip it either way.
-      const key = String([(x0 + x1) / 2, (z0 + z1) / 2, top].map((part) => Math.round(part * 128)));
-      const stem = stems.get(key) ?? { normal: [nx, nz], isPlant: false };
-      stems.set(key, stem);
-      stem.isPlant ||= Math.abs(nx * stem.normal[1] - nz * stem.normal[0]) > MIN_PLANT_ANGLE;
-      return stem;
-    };
-  }
-
-  /** @typedef {{from: number, to: number, stem: {isPlant: boolean} | null}} Piece */
-
   /**
-   * The pieces along each line, by the line. Plants are left out, unless there is nothing else.
-   * @param {Solid[]} solids @param {number[]} heights @param {number} eyeHeight
+   * The pieces along each line, by the line. A piece runs from `from` to `to` along it.
+   * @param {Solid[]} solids @param {number[]} heights @param {ReturnType<typeof createScenery>} scenery
    */
-  function cut(solids, heights, eyeHeight) {
-    /** @type {Map<string, {normal: number[], offset: number, top: number, clear: boolean, pieces: Piece[]}>} */
+  function cut(solids, heights, scenery) {
+    /** @type {Map<string, {normal: number[], offset: number, top: number, clear: boolean, pieces: CutPiece[]}>} */
     const lines = new Map();
-    const stemOf = createPlants();
     eachTriangle(solids, (corners, material) => {
       for (const height of heights) {
         const ends = corners.flatMap((a, i) => {
@@ -199,7 +175,7 @@ function createSections(world, cameras) {
         if (!(Math.abs(ny) <= MAX_LEAN)) continue;
         const top = Math.max(...corners.map((corner) => corner[1]));
         const clear = Boolean(isClear(material));
-        const stem = stemOf(corners, [nx, nz], top, clear ? Infinity : MAX_PLANT_WIDTH * eyeHeight);
+        const noted = scenery.note(corners, [nx, nz], clear, height, ends);
         const signs =
           material.side === DOUBLE_SIDE ? [1, -1] : [material.side === BACK_SIDE ? -1 : 1];
         for (const sign of signs) {
@@ -209,31 +185,30 @@ function createSections(world, cameras) {
           const line = lines.get(key) ?? { normal, offset, top, clear, pieces: [] };
           lines.set(key, line);
           const along = ends.map(([x, z]) => normal[1] * x - normal[0] * z);
-          line.pieces.push({ from: Math.min(...along), to: Math.max(...along), stem });
+          line.pieces.push({ from: Math.min(...along), to: Math.max(...along), ...noted });
         }
       }
     });
-    const all = [...lines.values()];
-    const weeded = all
-      .map((line) => ({ ...line, pieces: line.pieces.filter(({ stem }) => !stem?.isPlant) }))
-      .filter(({ pieces }) => pieces.length);
-    return weeded.length ? weeded : all;
+    return [...lines.values()];
   }
 
   /** Joins the pieces that touch. @param {ReturnType<typeof cut>[number]} line @param {number[]} eye */
   function facesOf({ normal: [nx, nz], offset, top, clear, pieces }, eye) {
-    /** @type {number[][]} */
+    /** @type {{from: number, to: number, parts: CutPiece[]}[]} */
     const joined = [];
-    for (const { from, to } of pieces.sort((a, b) => a.from - b.from)) {
+    for (const piece of pieces.sort((a, b) => a.from - b.from)) {
       const last = joined[joined.length - 1];
-      if (last && from <= last[1] + 1e-3) last[1] = Math.max(last[1], to);
-      else joined.push([from, to]);
+      if (last && piece.from <= last.to + 1e-3) {
+        last.to = Math.max(last.to, piece.to);
+        last.parts.push(piece);
+      } else joined.push({ from: piece.from, to: piece.to, parts: [piece] });
     }
     const round = (/** @type {number} */ value) => Math.round(value * 1000) / 1000 + 0;
     const at = (/** @type {number} */ t) => [nx * offset + nz * t, nz * offset - nx * t].map(round);
     const [across, along] = [nx * eye[0] + nz * eye[2] - offset, nz * eye[0] - nx * eye[2]];
-    return joined.map(([from, to]) => ({
+    return joined.map(({ from, to, parts }) => ({
       face: { start: at(from), end: at(to), top: round(top), clear },
+      parts,
       width: to - from,
       distance: Math.hypot(across, Math.max(0, from - along, along - to)),
     }));
@@ -262,15 +237,26 @@ function createSections(world, cameras) {
         const crossed = solids.filter(({ centre, reach }) =>
           cuts.some((height) => Math.abs(height - centre[1]) <= reach[1]),
         );
-        return cut(crossed, cuts, tall)
-          .flatMap((line) => facesOf(line, eye))
-          .filter(({ width, distance }) => width > Math.max(2e-3, tall / 20) && distance < 1e9)
-          .sort((a, b) => a.distance - b.distance)
-          .slice(0, MAX_FACES)
-          .map(({ face }) => face);
+        const scenery = createScenery(level, tall);
+        const lines = cut(crossed, cuts, scenery);
+        /** @param {(piece: CutPiece) => boolean} keeps */
+        const join = (keeps) =>
+          lines
+            .flatMap((line) => facesOf({ ...line, pieces: line.pieces.filter(keeps) }, eye))
+            .filter(({ width, distance }) => width > Math.max(2e-3, tall / 20) && distance < 1e9);
+        const solid = join((piece) => !scenery.isCrossed(piece)).filter(
+          ({ parts, width }) => !scenery.standsFree(parts, width),
+        );
+        return { solid, all: join(() => true) };
       }
       const usual = facesAt(1, LOW_CUT);
-      const faces = usual.length ? usual : facesAt(LOWEST_CUT);
+      const lowest = usual.solid.length ? usual : facesAt(LOWEST_CUT);
+      const solidWidth = lowest.solid.reduce((sum, { width }) => sum + width, 0);
+      const { all } = usual.all.length ? usual : lowest;
+      const faces = (solidWidth >= MIN_SOLID_WIDTH * tall ? lowest.solid : all)
+        .sort((a, b) => a.distance - b.distance)
+        .slice(0, MAX_FACES)
+        .map(({ face }) => face);
       return { step: world.clock.step, floor: floor && Math.round(floor * 1e5) / 1e5, faces };
     },
   };

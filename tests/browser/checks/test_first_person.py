@@ -37,8 +37,11 @@ FAILS = {
     "body leans": "",
     "slow low-walls no-collision": "walls",
     "cut-out plants": "",
-    "plants faces-east": "",
-    "cut-out plants no-collision": "walls",
+    "plants kerbs faces-east": "",
+    "grass": "",
+    "hedges low-walls prize": "",
+    "cut-out plants grass no-collision": "walls",
+    "hedges low-walls no-collision": "walls",
     "orbits low-walls": "turns walls",  # the camera trails the player into walls
 }
 RANDOM_MAZE = Path(__file__).with_name("random_maze_game.html")

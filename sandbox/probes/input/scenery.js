@@ -1,0 +1,54 @@
+// Tells grass, flowers and other scenery from walls. Scenery is drawn as small upright sheets that
+// stand free or cross each other, while the surfaces of a solid meet at corners.
+
+/** A point, and whether two surfaces meet there at an angle. @typedef {{isAngled: boolean}} Joint */
+/**
+ * Where a level plane cuts one triangle. Its joints are final once every triangle has been noted.
+ * @typedef {{from: number, to: number, mayBeScenery: boolean, middle: Joint, ends: Joint[]}} CutPiece
+ */
+
+/** @param {number} level the height of the eye @param {number} eyeHeight above the floor */
+function createScenery(level, eyeHeight) {
+  const widest = 1.5 * eyeHeight;
+  const [middleAt, endAt] = [joints(30), joints(1)];
+
+  /** @param {number} degrees the least angle that counts */
+  function joints(degrees) {
+    /** @type {Map<string, Joint & {first: number[]}>} */
+    const known = new Map();
+    const least = Math.sin((degrees * Math.PI) / 180);
+    return (/** @type {number[]} */ point, /** @type {number[]} */ [nx, nz]) => {
+      // A power of two, so that no round number lies where float32 could tip it either way.
+      const key = String(point.map((part) => Math.round(part * 128)));
+      const joint = known.get(key) ?? { first: [nx, nz], isAngled: false };
+      known.set(key, joint);
+      joint.isAngled ||= Math.abs(nx * joint.first[1] - nz * joint.first[0]) > least;
+      return joint;
+    };
+  }
+
+  return {
+    /**
+     * Notes an upright triangle that is cut at `height`, between two `ends`.
+     * @param {number[][]} corners @param {number[]} normal @param {boolean} clear
+     * @param {number} height @param {number[][]} ends
+     */
+    note(corners, normal, clear, height, ends) {
+      const [[x0, x1], [, top], [z0, z1]] = [0, 1, 2].map((axis) => {
+        const parts = corners.map((corner) => corner[axis]);
+        return [Math.min(...parts), Math.max(...parts)];
+      });
+      return {
+        mayBeScenery: (clear || top < level) && Math.hypot(x1 - x0, z1 - z0) <= widest,
+        middle: middleAt([(x0 + x1) / 2, (z0 + z1) / 2, top], normal),
+        ends: ends.map((end) => endAt([...end, height], normal)),
+      };
+    },
+    /** Plants in neighbouring blocks touch, so they do not stand free. @param {CutPiece} piece */
+    isCrossed: (piece) => piece.mayBeScenery && piece.middle.isAngled,
+    /** @param {CutPiece[]} pieces those of one face @param {number} width */
+    standsFree: (pieces, width) =>
+      width <= widest &&
+      pieces.every(({ mayBeScenery, ends }) => mayBeScenery && !ends.some((end) => end.isAngled)),
+  };
+}
