@@ -9,7 +9,8 @@
 
 /** @param {number} level the height of the eye @param {number} eyeHeight above the floor */
 function createScenery(level, eyeHeight) {
-  const widest = 1.5 * eyeHeight;
+  // A wider sheet on its own may be a fence's panel.
+  const [widestCrossed, widestFree] = [1.5 * eyeHeight, 0.75 * eyeHeight];
   const [middleAt, endAt] = [joints(30), joints(1)];
 
   /** @param {number} degrees the least angle that counts */
@@ -39,16 +40,16 @@ function createScenery(level, eyeHeight) {
         return [Math.min(...parts), Math.max(...parts)];
       });
       return {
-        mayBeScenery: (clear || top < level) && Math.hypot(x1 - x0, z1 - z0) <= widest,
+        mayBeScenery: (clear || top < level) && Math.hypot(x1 - x0, z1 - z0) <= widestCrossed,
         middle: middleAt([(x0 + x1) / 2, (z0 + z1) / 2, top], normal),
         ends: ends.map((end) => endAt([...end, height], normal)),
       };
     },
-    /** Plants in neighbouring blocks touch, so they do not stand free. @param {CutPiece} piece */
-    isCrossed: (piece) => piece.mayBeScenery && piece.middle.isAngled,
-    /** @param {CutPiece[]} pieces those of one face @param {number} width */
+    /** False for a plant of sheets that cross at their middles. @param {CutPiece} piece */
+    isUncrossed: (piece) => !(piece.mayBeScenery && piece.middle.isAngled),
+    /** Whether a face is a small sheet with no corner. @param {CutPiece[]} pieces @param {number} width */
     standsFree: (pieces, width) =>
-      width <= widest &&
+      width <= widestFree &&
       pieces.every(({ mayBeScenery, ends }) => mayBeScenery && !ends.some((end) => end.isAngled)),
   };
 }

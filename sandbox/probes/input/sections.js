@@ -8,8 +8,10 @@ function createSections(world, cameras) {
   const LOWEST_CUT = 0.05; // only where those meet nothing
   const MAX_LEAN = Math.sin((15 * Math.PI) / 180);
   const MIN_OPACITY = 0.5;
-  // With less than this many eye heights of other surfaces, the scenery is what walls the player in.
-  const MIN_SOLID_WIDTH = 8;
+  // In eye heights. With less of other surfaces within reach, the scenery walls the player in.
+  const [MIN_SOLID_WIDTH, REACH] = [8, 40];
+  // A thing stands on what lies below it, unless the gap is this many times its gap to the eye.
+  const MAX_HOVER = 10;
   const MAX_FACES = 1200;
   const MAX_UNDERFOOT = 256;
   const MAX_TRIANGLES = 4e6;
@@ -129,6 +131,7 @@ function createSections(world, cameras) {
 
   /**
    * The height of the floor. A small thing on a wider one, such as the start's marker, is not it.
+   * The ground does not stand on the bottom of a sky dome.
    * @param {Solid[]} solids @param {number[]} eye
    */
   function floorUnder(solids, eye) {
@@ -137,13 +140,15 @@ function createSections(world, cameras) {
       .slice(0, MAX_UNDERFOOT)
       .map((solid) => ({
         top: topUnder(solid, eye),
+        base: solid.centre[1] - solid.reach[1],
         reach: solid.node.isInstancedMesh ? Infinity : Math.max(solid.reach[0], solid.reach[2]),
       }))
       .filter(({ top }) => top > -Infinity)
       .sort((a, b) => b.top - a.top);
-    const floor = under.find(({ reach }, i) => {
+    const floor = under.find(({ base, reach }, i) => {
       const next = under[i + 1];
-      return !(next && reach < eye[1] - next.top && 1.2 * reach < next.reach);
+      if (!next || base - next.top > MAX_HOVER * (eye[1] - base)) return true;
+      return !(reach < eye[1] - next.top && 1.2 * reach < next.reach);
     });
     return floor?.top ?? null;
   }
@@ -231,29 +236,29 @@ function createSections(world, cameras) {
       if (!asBefore) heights = { level: eye[1], floor: floorUnder(solids, eye) };
       const { level, floor } = heights;
       const tall = Math.max(0, level - (floor ?? 0));
+      const scenery = createScenery(level, tall);
       /** A wall exactly as high as a cut is cut too. @param {number[]} shares */
-      function facesAt(...shares) {
+      function linesAt(...shares) {
         const cuts = shares.map((share) => level - (1 - share) * tall - 1e-3);
         const crossed = solids.filter(({ centre, reach }) =>
           cuts.some((height) => Math.abs(height - centre[1]) <= reach[1]),
         );
-        const scenery = createScenery(level, tall);
-        const lines = cut(crossed, cuts, scenery);
-        /** @param {(piece: CutPiece) => boolean} keeps */
-        const join = (keeps) =>
-          lines
-            .flatMap((line) => facesOf({ ...line, pieces: line.pieces.filter(keeps) }, eye))
-            .filter(({ width, distance }) => width > Math.max(2e-3, tall / 20) && distance < 1e9);
-        const solid = join((piece) => !scenery.isCrossed(piece)).filter(
-          ({ parts, width }) => !scenery.standsFree(parts, width),
-        );
-        return { solid, all: join(() => true) };
+        return cut(crossed, cuts, scenery);
       }
-      const usual = facesAt(1, LOW_CUT);
-      const lowest = usual.solid.length ? usual : facesAt(LOWEST_CUT);
-      const solidWidth = lowest.solid.reduce((sum, { width }) => sum + width, 0);
-      const { all } = usual.all.length ? usual : lowest;
-      const faces = (solidWidth >= MIN_SOLID_WIDTH * tall ? lowest.solid : all)
+      /** @param {ReturnType<typeof cut>} lines */
+      const join = (lines) =>
+        lines
+          .flatMap((line) => facesOf(line, eye))
+          .filter(({ width, distance }) => width > Math.max(2e-3, tall / 20) && distance < 1e9);
+      const usual = linesAt(1, LOW_CUT);
+      const lines = join(usual).length ? usual : linesAt(LOWEST_CUT);
+      const solid = join(
+        lines.map((line) => ({ ...line, pieces: line.pieces.filter(scenery.isUncrossed) })),
+      ).filter(({ parts, width }) => !scenery.standsFree(parts, width));
+      const solidWidth = solid
+        .filter(({ distance }) => distance <= REACH * tall)
+        .reduce((sum, { width }) => sum + width, 0);
+      const faces = (solidWidth >= MIN_SOLID_WIDTH * tall ? solid : join(lines))
         .sort((a, b) => a.distance - b.distance)
         .slice(0, MAX_FACES)
         .map(({ face }) => face);

@@ -37,7 +37,9 @@ FAILS = {
     "body leans": "",
     "slow low-walls no-collision": "walls",
     "cut-out plants": "",
-    "plants kerbs faces-east": "",
+    "plants dome faces-east": "",
+    "dome only-outer-walls": "walls",
+    "panels": "walls",  # fences that stop nobody
     "grass": "",
     "hedges low-walls prize": "",
     "cut-out plants grass no-collision": "walls",
