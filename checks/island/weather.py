@@ -83,8 +83,7 @@ class Flowing(_Movers):
         return f"the peak count of {self.things()}"
 
     def read(self, island: Island) -> Reading:
-        fast = [f for f in self.flows(island) if f.speed >= self.min_speeds.get(f.colour, 0)]
-        counts = _total(fast, len(island.survey.times_s))
+        counts = self._fast_counts(island)
         peak = _peak(counts)
         rivals = self.model_copy(update={"motion": _WEATHER}).counts(island)
         if self.in_pixels and _peak(rivals) < (self.min or 0):
@@ -92,10 +91,14 @@ class Flowing(_Movers):
                 found = bursts.stream(island, biome)
                 if found and found.motion in self.motion:
                     return Reading(found.specks, None, found.frames)
-        upright = self.model_copy(update={"motion": ("falls", "rises")}).counts(island)
+        upright = self.model_copy(update={"motion": ("falls", "rises")})._fast_counts(island)
         if self.holds(peak) and counts.sum() < self.share * upright.sum():
             return Reading(peak, doubt="most of what is in the air there goes another way")
         return self.seen(island, peak) if peak else Reading(0)
+
+    def _fast_counts(self, island: Island) -> NDArray[Any]:
+        fast = [f for f in self.flows(island) if f.speed >= self.min_speeds.get(f.colour, 0)]
+        return _total(fast, len(island.survey.times_s))
 
 
 class Pace(_Movers):

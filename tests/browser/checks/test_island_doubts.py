@@ -135,6 +135,22 @@ def test_near_misses_lose_their_items(evidence):
     assert not undrawn & {"forest.snow-falls", "forest.snow-bursts", "jungle.rain-falls"}
 
 
+@pytest.mark.parametrize(
+    ("other", "holds"),
+    [({"colour": "white", "speed": 3}, True), ({"motion": "rises"}, False)],
+    ids=["snow", "rising rain"],
+)
+def test_rain_is_outweighed_by_rain_that_rises_and_not_by_snow(evidence, other, holds):
+    survey = evidence.survey
+    more = tuple(
+        flow.model_copy(update=other | {"counts": tuple(4 * count for count in flow.counts)})
+        for flow in survey.flows
+        if (flow.biome, flow.motion) == ("jungle", "falls")
+    )
+    mixed = survey.model_copy(update={"flows": survey.flows + more})
+    assert ("jungle.rain-falls" in holding(evidence.model_copy(update={"survey": mixed}))) == holds
+
+
 def test_snow_under_a_cloud_deck_shows_only_in_the_frames_of_specks_alone(evidence):
     alone = [frame.name for frame in evidence.tagged("specks")]
     assert "forest.snow-falls" not in holding(repainted(evidence, alone, np.zeros_like))
