@@ -4,13 +4,12 @@
 /** A point, and whether two surfaces meet there at an angle. @typedef {{isAngled: boolean}} Joint */
 /**
  * Where a level plane cuts one triangle. Its joints are final once every triangle has been noted.
- * @typedef {{from: number, to: number, mayBeScenery: boolean, middle: Joint, ends: Joint[]}} CutPiece
+ * @typedef {{from: number, to: number, mayBeScenery: boolean, widestFree: number, middle: Joint, ends: Joint[]}} CutPiece
  */
 
 /** @param {number} level the height of the eye @param {number} eyeHeight above the floor */
 function createScenery(level, eyeHeight) {
-  // A wider sheet on its own may be a fence's panel.
-  const [widestCrossed, widestFree] = [1.5 * eyeHeight, 0.75 * eyeHeight];
+  const widest = 1.5 * eyeHeight;
   const [middleAt, endAt] = [joints(30), joints(1)];
 
   /** @param {number} degrees the least angle that counts */
@@ -40,7 +39,9 @@ function createScenery(level, eyeHeight) {
         return [Math.min(...parts), Math.max(...parts)];
       });
       return {
-        mayBeScenery: (clear || top < level) && Math.hypot(x1 - x0, z1 - z0) <= widestCrossed,
+        mayBeScenery: (clear || top < level) && Math.hypot(x1 - x0, z1 - z0) <= widest,
+        // A free sheet that is wide, high and opaque is a fence's panel.
+        widestFree: clear || top <= level - eyeHeight / 2 ? widest : widest / 2,
         middle: middleAt([(x0 + x1) / 2, (z0 + z1) / 2, top], normal),
         ends: ends.map((end) => endAt([...end, height], normal)),
       };
@@ -49,7 +50,9 @@ function createScenery(level, eyeHeight) {
     isUncrossed: (piece) => !(piece.mayBeScenery && piece.middle.isAngled),
     /** Whether a face is a small sheet with no corner. @param {CutPiece[]} pieces @param {number} width */
     standsFree: (pieces, width) =>
-      width <= widestFree &&
-      pieces.every(({ mayBeScenery, ends }) => mayBeScenery && !ends.some((end) => end.isAngled)),
+      pieces.every(
+        ({ mayBeScenery, widestFree, ends }) =>
+          mayBeScenery && width <= widestFree && !ends.some((end) => end.isAngled),
+      ),
   };
 }

@@ -6,12 +6,11 @@ function createSections(world, cameras) {
   // One cut is at the eye, and one at this share of its height, for walls that one can see over.
   const LOW_CUT = 0.28;
   const LOWEST_CUT = 0.05; // only where those meet nothing
+  const KERB_CUT = 0.15; // only where they meet nothing but scenery; it passes over paving
   const MAX_LEAN = Math.sin((15 * Math.PI) / 180);
   const MIN_OPACITY = 0.5;
   // In eye heights. With less of other surfaces within reach, the scenery walls the player in.
   const [MIN_SOLID_WIDTH, REACH] = [8, 40];
-  // A thing stands on what lies below it, unless the gap is this many times its gap to the eye.
-  const MAX_HOVER = 10;
   const MAX_FACES = 1200;
   const MAX_UNDERFOOT = 256;
   const MAX_TRIANGLES = 4e6;
@@ -130,8 +129,16 @@ function createSections(world, cameras) {
   }
 
   /**
+   * A sky is as high as it is wide, has the eye about halfway up, and is empty far below the eye.
+   * @param {Solid} solid @param {number} top its surface under the eye @param {number[]} eye
+   */
+  function isSky({ centre, reach: [x, y, z] }, top, eye) {
+    const isHalfwayUp = Math.abs(eye[1] - centre[1]) < y / 4;
+    return y > 0.9 * Math.max(x, z) && isHalfwayUp && top < centre[1] - y / 2;
+  }
+
+  /**
    * The height of the floor. A small thing on a wider one, such as the start's marker, is not it.
-   * The ground does not stand on the bottom of a sky dome.
    * @param {Solid[]} solids @param {number[]} eye
    */
   function floorUnder(solids, eye) {
@@ -140,15 +147,14 @@ function createSections(world, cameras) {
       .slice(0, MAX_UNDERFOOT)
       .map((solid) => ({
         top: topUnder(solid, eye),
-        base: solid.centre[1] - solid.reach[1],
+        solid,
         reach: solid.node.isInstancedMesh ? Infinity : Math.max(solid.reach[0], solid.reach[2]),
       }))
-      .filter(({ top }) => top > -Infinity)
+      .filter(({ top, solid }) => top > -Infinity && !isSky(solid, top, eye))
       .sort((a, b) => b.top - a.top);
-    const floor = under.find(({ base, reach }, i) => {
+    const floor = under.find(({ reach }, i) => {
       const next = under[i + 1];
-      if (!next || base - next.top > MAX_HOVER * (eye[1] - base)) return true;
-      return !(reach < eye[1] - next.top && 1.2 * reach < next.reach);
+      return !(next && reach < eye[1] - next.top && 1.2 * reach < next.reach);
     });
     return floor?.top ?? null;
   }
@@ -250,11 +256,15 @@ function createSections(world, cameras) {
         lines
           .flatMap((line) => facesOf(line, eye))
           .filter(({ width, distance }) => width > Math.max(2e-3, tall / 20) && distance < 1e9);
+      /** @param {ReturnType<typeof cut>} lines */
+      const withoutScenery = (lines) =>
+        join(
+          lines.map((line) => ({ ...line, pieces: line.pieces.filter(scenery.isUncrossed) })),
+        ).filter(({ parts, width }) => !scenery.standsFree(parts, width));
       const usual = linesAt(1, LOW_CUT);
       const lines = join(usual).length ? usual : linesAt(LOWEST_CUT);
-      const solid = join(
-        lines.map((line) => ({ ...line, pieces: line.pieces.filter(scenery.isUncrossed) })),
-      ).filter(({ parts, width }) => !scenery.standsFree(parts, width));
+      const found = withoutScenery(lines);
+      const solid = found.length ? found : withoutScenery(linesAt(KERB_CUT));
       const solidWidth = solid
         .filter(({ distance }) => distance <= REACH * tall)
         .reduce((sum, { width }) => sum + width, 0);

@@ -37,8 +37,10 @@ FAILS = {
     "body leans": "",
     "slow low-walls no-collision": "walls",
     "cut-out plants": "",
-    "plants dome faces-east": "",
+    "plants kerbs faces-east": "",
+    "plants dome": "",
     "dome only-outer-walls": "walls",
+    "dome thick-ground only-outer-walls": "walls",
     "panels": "walls",  # fences that stop nobody
     "grass": "",
     "hedges low-walls prize": "",
