@@ -35,7 +35,7 @@ lint: install-dev
 	$(JS)/biome ci --config-path .biome.json --error-on-warnings sandbox grader
 	$(JS)/tsc --project .ci/tsconfig.json
 
-# Every case that `make test` only samples: some hours on two cores. `make sweep-NAME` runs one part.
+# Every case that `make test` only samples: three hours on two cores. `make sweep-NAME` runs one part.
 sweep:
 	$(MAKE) --keep-going $(addprefix sweep-,$(shell $(PYTHON) tests/support/sweeps.py))
 
