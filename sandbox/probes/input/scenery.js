@@ -30,19 +30,16 @@ function createScenery(level, eyeHeight) {
   return {
     /**
      * Notes an upright triangle that is cut at `height`, between two `ends`.
-     * @param {number[][]} corners @param {number[]} normal @param {boolean} clear
+     * @param {number[][]} corners @param {number[]} normal @param {number} top @param {boolean} clear
      * @param {number} height @param {number[][]} ends
      */
-    note(corners, normal, clear, height, ends) {
-      const [[x0, x1], [, top], [z0, z1]] = [0, 1, 2].map((axis) => {
-        const parts = corners.map((corner) => corner[axis]);
-        return [Math.min(...parts), Math.max(...parts)];
-      });
+    note(corners, normal, top, clear, height, ends) {
+      const { centre, size } = boxAround(corners.flat());
       return {
-        mayBeScenery: (clear || top < level) && Math.hypot(x1 - x0, z1 - z0) <= widest,
+        mayBeScenery: (clear || top < level) && Math.hypot(size[0], size[2]) <= widest,
         // A free sheet that is wide, high and opaque is a fence's panel.
         widestFree: clear || top <= level - eyeHeight / 2 ? widest : widest / 2,
-        middle: middleAt([(x0 + x1) / 2, (z0 + z1) / 2, top], normal),
+        middle: middleAt([centre[0], centre[2], top], normal),
         ends: ends.map((end) => endAt([...end, height], normal)),
       };
     },

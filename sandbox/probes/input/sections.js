@@ -186,7 +186,7 @@ function createSections(world, cameras) {
         if (!(Math.abs(ny) <= MAX_LEAN)) continue;
         const top = Math.max(...corners.map((corner) => corner[1]));
         const clear = Boolean(isClear(material));
-        const noted = scenery.note(corners, [nx, nz], clear, height, ends);
+        const noted = scenery.note(corners, [nx, nz], top, clear, height, ends);
         const signs =
           material.side === DOUBLE_SIDE ? [1, -1] : [material.side === BACK_SIDE ? -1 : 1];
         for (const sign of signs) {

@@ -64,7 +64,7 @@ function verticesOf({ attributes: { position } }) {
   return vertices;
 }
 
-/** The centre and size of the box around some vertices. @param {Float32Array} vertices */
+/** The centre and size of the box around some vertices. @param {ArrayLike<number>} vertices */
 function boxAround(vertices) {
   const [low, high] = [Infinity, -Infinity].map((start) => [start, start, start]);
   for (let i = 0; i < vertices.length; i++) {
